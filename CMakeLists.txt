@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.16)
+project(mpig VERSION 0.1.0 LANGUAGES C)
+
+set(MPIG_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+option(MPIG_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Assertions guard against our own bugs and are off the hot paths, so they stay in.
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-std=gnu17 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                    -Wno-unused-parameter -Wno-missing-field-initializers
+                    -ffp-contract=off) # Java never fuses a multiplication with an addition.
+if(MPIG_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(MPIG_SANITIZE)
+  add_compile_options(-O1 -fsanitize=${MPIG_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${MPIG_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_search_module(MONGOC REQUIRED IMPORTED_TARGET mongoc2 libmongoc-1.0)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libpcre2-8 readline gmp libxxhash)
+find_library(UNISTRING unistring REQUIRED)
+
+# Everything but main is a library, which the unit tests link too.
+file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS src/*.c stdlib/*.c)
+list(FILTER ENGINE_SOURCES EXCLUDE REGEX "src/shell/main\\.c$")
+add_library(engine STATIC ${ENGINE_SOURCES})
+target_include_directories(engine PUBLIC src .)
+target_link_libraries(engine PUBLIC PkgConfig::MONGOC PkgConfig::LIBRARIES ${UNISTRING}
+                                    Threads::Threads m)
+
+add_executable(mpig src/shell/main.c)
+target_compile_definitions(mpig PRIVATE MPIG_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mpig PRIVATE engine)
+
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(CMOCKA_FOUND)
+  enable_testing()
+  file(GLOB UNIT_TESTS CONFIGURE_DEPENDS tests/unit/*.c)
+  add_custom_target(unit-tests)
+  foreach(source ${UNIT_TESTS})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
+    target_link_libraries(${name} PRIVATE engine PkgConfig::CMOCKA)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
+    add_dependencies(unit-tests ${name})
+    add_test(NAME ${name} COMMAND ${name})
+  endforeach()
+endif()

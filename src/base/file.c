@@ -1,0 +1,130 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CHUNK = 256 << 10, TREE_OPEN_FOLDERS = 32 };
+
+static bool read_chunk(int fd, const char *name, Buffer *out, bool *at_end, Error *err) {
+    ssize_t count = read(fd, buffer_reserve(out, CHUNK), CHUNK);
+    if (count < 0)
+        return error_errno(err, "read", name);
+    out->length += (size_t)count;
+    *at_end = count == 0;
+    return true;
+}
+
+bool file_read_rest(int fd, const char *name, Buffer *out, Error *err) {
+    for (bool at_end = false; !at_end;)
+        if (!read_chunk(fd, name, out, &at_end, err))
+            return false;
+    return true;
+}
+
+bool file_read(const char *path, Buffer *out, Error *err) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, "open", path);
+    bool ok = file_read_rest(fd, path, out, err);
+    close(fd);
+    return ok;
+}
+
+bool file_write_all(int fd, const char *name, Text bytes, Error *err) {
+    while (bytes.length) {
+        ssize_t count = write(fd, bytes.bytes, bytes.length);
+        if (count < 0 && errno == EPIPE && fd == STDOUT_FILENO)
+            return error_set(err, ERROR_READER_LEFT, NO_SPAN, "%s was closed", name);
+        if (count < 0)
+            return error_errno(err, "write to", name);
+        bytes = text_from(bytes, (size_t)count);
+    }
+    return true;
+}
+
+bool file_copy_rest(int from, const char *from_name, int to, const char *to_name, Error *err) {
+    Buffer chunk = {0};
+    bool ok = true;
+    for (bool at_end = false; ok && !at_end; chunk.length = 0)
+        ok = read_chunk(from, from_name, &chunk, &at_end, err) &&
+             file_write_all(to, to_name, buffer_text(&chunk), err);
+    buffer_free(&chunk);
+    return ok;
+}
+
+bool file_create(const char *path, Text contents, Error *err) {
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return error_errno(err, "create", path);
+    if (contents.length && file_write_all(fd, path, contents, err))
+        return file_sync_and_close(fd, path, err);
+    close(fd); /* An empty file is all in its folder's entry. */
+    return contents.length == 0;
+}
+
+bool file_sync_and_close(int fd, const char *name, Error *err) {
+    bool ok = fsync(fd) == 0 || errno == EINVAL || error_errno(err, "write to", name);
+    return (close(fd) == 0 || error_errno(err, "write to", name)) && ok;
+}
+
+bool folder_sync(const char *path, Error *err) {
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return fd >= 0 ? file_sync_and_close(fd, path, err) : error_errno(err, "open", path);
+}
+
+int file_open_temporary(const char *folder, Error *err) {
+    Buffer path = {0};
+    buffer_printf(&path, "%s/mpig-XXXXXX", folder);
+    int fd = mkostemp(path.bytes, O_CLOEXEC);
+    if (fd < 0)
+        error_errno(err, "create a temporary file in", folder);
+    else
+        unlink(path.bytes);
+    buffer_free(&path);
+    return fd;
+}
+
+bool file_exists(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+bool file_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool folder_create(const char *path, Error *err) {
+    if (file_is_folder(path))
+        return true;
+    Arena arena = {0};
+    const char *parent = path_folder(path, &arena);
+    bool ok = (strcmp(parent, path) == 0 || folder_create(parent, err)) &&
+              (mkdir(path, 0777) == 0 || (errno == EEXIST && file_is_folder(path)) ||
+               error_errno(err, "create the folder", path));
+    arena_free(&arena);
+    return ok;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+    return remove(path);
+}
+
+bool file_remove_tree(const char *path, Error *err) {
+    return nftw(path, remove_entry, TREE_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 ||
+           error_errno(err, "remove", path);
+}
+
+char *path_folder(const char *path, Arena *arena) {
+    return dirname(arena_string(arena, text_of(path)));
+}
+
+char *path_name(const char *path, Arena *arena) {
+    return basename(arena_string(arena, text_of(path)));
+}

@@ -1,0 +1,39 @@
+/* file.h: whole operations on local files, with errors that name the path. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* Appends everything up to the end of `fd`, which is called `name` in messages. */
+bool file_read_rest(int fd, const char *name, Buffer *out, Error *err);
+bool file_read(const char *path, Buffer *out, Error *err);
+
+bool file_write_all(int fd, const char *name, Text bytes, Error *err);
+
+/* Copies from the position of `from` to its end. */
+bool file_copy_rest(int from, const char *from_name, int to, const char *to_name, Error *err);
+
+/* Makes a new file and waits until it is on disk. */
+bool file_create(const char *path, Text contents, Error *err);
+
+/* Waits until `fd` is on disk, and closes it whatever happens. */
+bool file_sync_and_close(int fd, const char *name, Error *err);
+
+/* Waits until the names in a folder are on disk. */
+bool folder_sync(const char *path, Error *err);
+
+/* A file in `folder` that has no name, so it is private and goes when the process does. Or -1. */
+int file_open_temporary(const char *folder, Error *err);
+
+bool file_exists(const char *path);
+bool file_is_folder(const char *path);
+
+/* Like `mkdir -p` and `rm -r`. */
+bool folder_create(const char *path, Error *err);
+bool file_remove_tree(const char *path, Error *err);
+
+/* Without a "/" at the end; "." for a bare name. */
+char *path_folder(const char *path, Arena *arena);
+char *path_name(const char *path, Arena *arena);

@@ -1,0 +1,26 @@
+/* memory.h: heap allocation that does not return NULL.
+ * No caller could go on without its memory, so exhaustion goes to one handler, which the front end
+ * sets and which must not return. Output is staged, so ending there loses nothing. */
+#pragma once
+
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+void memory_on_exhaustion(void (*handler)(void));
+
+/* Uninitialised. Release with free(). */
+void *memory_alloc(size_t size);
+void *memory_zeroed(size_t count, size_t size);
+void *memory_resize(void *memory, size_t size);
+
+#define NEW(type) ((type *)memory_zeroed(1, sizeof(type)))
+#define NEW_ARRAY(type, count) ((type *)memory_zeroed(count, sizeof(type)))
+
+static inline size_t size_min(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t size_max(size_t a, size_t b) {
+    return a > b ? a : b;
+}

@@ -1,0 +1,69 @@
+#include "base/redact.h"
+
+#include <assert.h>
+
+enum { MARKS_MAX = 2 };
+
+static const char mask[] = "***";
+static const char *const secret_options[] = {"password=", "token:", "secret="};
+
+/* People paste passwords without escaping them, so one may hold "@", "/", quotes or spaces. It is
+ * taken to run to the last "@" before the next URI or the end of the line. */
+static Text password_after_scheme(Text rest) {
+    const char *next_uri = memmem(rest.bytes, rest.length, "://", 3);
+    const char *newline = memchr(rest.bytes, '\n', rest.length);
+    Text uri = text_between(rest.bytes, newline ? newline : text_end(rest));
+    const char *last_at = NULL, *colon = memchr(uri.bytes, ':', uri.length);
+    for (const char *at = colon; at && at < text_end(uri); at++) {
+        if (last_at && next_uri && at >= next_uri)
+            break;
+        if (*at == '@')
+            last_at = at;
+    }
+    return last_at && colon != next_uri ? text_between(colon + 1, last_at) : (Text){0};
+}
+
+static Text option_value(Text rest) {
+    size_t length = 0;
+    while (length < rest.length && !strchr("&,'\" \n", rest.bytes[length]))
+        length++;
+    return (Text){rest.bytes, length};
+}
+
+static Text next_secret(Text text, bool *in_uri) {
+    for (; text.length; text = text_from(text, 1)) {
+        if (text_starts_with(text, "://")) {
+            *in_uri = true;
+            Text password = password_after_scheme(text_from(text, 3));
+            if (password.length)
+                return password;
+        }
+        for (size_t i = 0; *in_uri && i < COUNT_OF(secret_options); i++) {
+            size_t length = strlen(secret_options[i]);
+            if (text.length > length && text_is_word((Text){text.bytes, length}, secret_options[i]))
+                return option_value(text_from(text, length));
+        }
+    }
+    return (Text){0};
+}
+
+void redact(Buffer *out, Text text, size_t *marks, size_t mark_count) {
+    assert(mark_count <= MARKS_MAX);
+    const char *marked[MARKS_MAX];
+    for (size_t i = 0; i < mark_count; i++)
+        marked[i] = text.bytes + marks[i];
+    size_t base = out->length;
+    for (bool in_uri = false;;) {
+        Text secret = next_secret(text, &in_uri);
+        Text plain = secret.bytes ? text_between(text.bytes, secret.bytes) : text;
+        for (size_t i = 0; i < mark_count; i++)
+            if (marked[i] >= plain.bytes)
+                marks[i] =
+                    out->length - base + size_min((size_t)(marked[i] - plain.bytes), plain.length);
+        buffer_add_text(out, plain);
+        if (!secret.bytes)
+            return;
+        buffer_add(out, mask);
+        text = text_between(text_end(secret), text_end(text));
+    }
+}

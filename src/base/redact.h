@@ -1,0 +1,8 @@
+/* redact.h: keeps the secrets in URIs out of everything that mpig prints. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Appends `text` with each secret replaced by "***". If `marks` is given, the `mark_count` offsets
+ * into `text` that it holds are changed to the matching offsets into what was appended. */
+void redact(Buffer *out, Text text, size_t *marks, size_t mark_count);

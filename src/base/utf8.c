@@ -1,0 +1,44 @@
+#include "base/utf8.h"
+
+#include <unistr.h>
+
+enum { UTF8_MAX = 4, QUOTED_MAX = 60 };
+
+bool utf8_is_valid_beyond_ascii(Text text) {
+    return u8_check((const uint8_t *)text.bytes, text.length) == NULL;
+}
+
+Text utf8_repair(Text text, Arena *arena) {
+    Buffer out = {0};
+    while (text.length) {
+        ucs4_t code_point;
+        int length = u8_mbtouc(&code_point, (const uint8_t *)text.bytes, text.length);
+        utf8_add(&out, code_point);
+        text = text_from(text, (size_t)length);
+    }
+    size_t length = out.length;
+    return (Text){buffer_finish(&out, arena), length};
+}
+
+void utf8_add(Buffer *out, uint32_t code_point) {
+    int length = u8_uctomb((uint8_t *)buffer_reserve(out, UTF8_MAX), code_point, UTF8_MAX);
+    if (length > 0)
+        out->length += (size_t)length;
+    else
+        buffer_add_char(out, '?');
+}
+
+void utf8_add_quoted(Buffer *out, Text text) {
+    buffer_add_char(out, '"');
+    for (size_t shown = 0; text.length && shown < QUOTED_MAX; shown++) {
+        ucs4_t code_point;
+        int length = u8_mbtoucr(&code_point, (const uint8_t *)text.bytes, text.length);
+        bool is_plain = length > 0 && code_point >= ' ' && (code_point < 0x7F || code_point > 0x9F);
+        if (is_plain)
+            utf8_add(out, code_point);
+        else
+            buffer_printf(out, "\\x%02x", (unsigned char)text.bytes[0]);
+        text = text_from(text, is_plain ? (size_t)length : 1);
+    }
+    buffer_add(out, text.length ? "...\"" : "\"");
+}

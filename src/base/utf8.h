@@ -1,0 +1,21 @@
+/* utf8.h: keeps the promise that a chararray is valid UTF-8. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/bytes.h"
+
+bool utf8_is_valid_beyond_ascii(Text text);
+
+static inline bool utf8_is_valid(Text text) {
+    return bytes_are_ascii(text.bytes, text.length) || utf8_is_valid_beyond_ascii(text);
+}
+
+/* A copy in which each invalid sequence is U+FFFD. */
+Text utf8_repair(Text text, Arena *arena);
+
+/* Half of a surrogate pair is written as "?", as Java writes it. */
+void utf8_add(Buffer *out, uint32_t code_point);
+
+/* For showing data in a message: in double quotes, with control characters and invalid bytes
+ * escaped, and cut short if it is long. */
+void utf8_add_quoted(Buffer *out, Text text);

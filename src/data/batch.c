@@ -1,0 +1,34 @@
+#include "data/batch.h"
+
+const Value null_column[BATCH_ROWS];
+
+void batch_store_init(BatchStore *store, size_t width, const Usage *usage, Arena *arena) {
+    *store = (BatchStore){
+        .batch = {.width = width, .columns = ARENA_ARRAY(arena, const Value *, width)},
+        .columns = ARENA_ARRAY(arena, Value *, width),
+        .used = ARENA_ARRAY(arena, size_t, width),
+        .origin_rows = arena_alloc(arena, BATCH_ROWS * sizeof(RowIndex)),
+    };
+    for (size_t i = 0; i < width; i++) {
+        if (usage_of_position(usage, i)) {
+            store->columns[i] = values_alloc(arena, BATCH_ROWS);
+            store->used[store->used_count++] = i;
+        }
+        store->batch.columns[i] = store->columns[i] ? store->columns[i] : null_column;
+    }
+}
+
+void batch_store_gather(BatchStore *store, size_t first, const Batch *from, const RowIndex *rows,
+                        size_t count) {
+    for (size_t column = 0; column < from->width; column++) {
+        const Value *in = from->columns[column];
+        Value *out = store->columns[first + column];
+        for (size_t i = 0; out && i < count; i++)
+            out[i] = in[rows[i]];
+    }
+    for (size_t i = 0; from->origin && i < count; i++)
+        store->origin_rows[i] = batch_origin_row(from, rows[i]);
+    store->batch.count = count;
+    store->batch.origin = from->origin;
+    store->batch.origin_rows = store->origin_rows;
+}

@@ -1,0 +1,180 @@
+#include "data/bignum.h"
+
+#include "data/number.h"
+
+#include <stdlib.h>
+
+enum { QUOTIENT_SCALE_MIN = 6, PLAIN_EXPONENT_MIN = -6 };
+
+/* Sets an initialised decimal. */
+static bool read_decimal(Text text, Decimal *decimal) {
+    Buffer digits = {0};
+    bool is_negative = text_starts_with(text, "-"), has_point = false;
+    size_t at = is_negative || text_starts_with(text, "+");
+    for (decimal->scale = 0; at < text.length; at++) {
+        if (is_digit(text.bytes[at])) {
+            buffer_add_char(&digits, text.bytes[at]);
+            decimal->scale += has_point;
+        } else if (text.bytes[at] == '.' && !has_point) {
+            has_point = true;
+        } else {
+            break;
+        }
+    }
+    int64_t exponent = 0;
+    bool ok = mpz_set_str(decimal->unscaled, buffer_string(&digits), 10) == 0 &&
+              (at == text.length || ((text.bytes[at] | 0x20) == 'e' &&
+                                     number_parse_integer(text_from(text, at + 1), &exponent))) &&
+              exponent >= INT32_MIN && exponent <= INT32_MAX;
+    buffer_free(&digits);
+    if (is_negative)
+        mpz_neg(decimal->unscaled, decimal->unscaled);
+    decimal->scale -= ok ? exponent : 0;
+    return ok;
+}
+
+void decimal_of(Decimal *decimal, Value number) {
+    mpz_init(decimal->unscaled);
+    decimal->scale = 0;
+    if (type_is_big(number.type)) {
+        read_decimal(value_text(number), decimal);
+    } else if (type_is_real(number.type)) {
+        Buffer text = {0};
+        number_add_double(&text, number.real);
+        read_decimal(buffer_text(&text), decimal);
+        buffer_free(&text);
+    } else {
+        mpz_set_si(decimal->unscaled, number.integer);
+    }
+}
+
+void decimal_clear(Decimal *decimal) {
+    mpz_clear(decimal->unscaled);
+}
+
+/* Multiplies by ten to the `exponent`, cutting toward zero. */
+static void shift_digits(mpz_t number, int64_t exponent) {
+    if (exponent == 0)
+        return;
+    mpz_t power;
+    mpz_init(power);
+    mpz_ui_pow_ui(power, 10, (unsigned long)llabs(exponent));
+    (exponent > 0 ? mpz_mul : mpz_tdiv_q)(number, number, power);
+    mpz_clear(power);
+}
+
+static void set_scale(Decimal *decimal, int64_t scale) {
+    shift_digits(decimal->unscaled, scale - decimal->scale);
+    decimal->scale = scale;
+}
+
+static Text signed_digits(const Decimal *decimal, Buffer *storage) {
+    char *room = buffer_reserve(storage, mpz_sizeinbase(decimal->unscaled, 10) + 2);
+    return text_of(mpz_get_str(room, 10, decimal->unscaled));
+}
+
+int64_t decimal_precision(const Decimal *decimal) {
+    Buffer storage = {0};
+    size_t length = signed_digits(decimal, &storage).length;
+    buffer_free(&storage);
+    return (int64_t)length - (mpz_sgn(decimal->unscaled) < 0);
+}
+
+static void add_decimal(Buffer *out, Text digits, int64_t scale) {
+    int64_t whole = (int64_t)digits.length - scale;
+    bool is_plain = scale >= 0 && whole - 1 >= PLAIN_EXPONENT_MIN;
+    size_t before_point = !is_plain ? 1 : whole > 0 ? (size_t)whole : 0;
+    buffer_add_text(out, before_point ? (Text){digits.bytes, before_point} : text_of("0"));
+    if (before_point < digits.length) {
+        buffer_add_char(out, '.');
+        buffer_repeat(out, '0', is_plain && whole < 0 ? (size_t)-whole : 0);
+        buffer_add_text(out, text_from(digits, before_point));
+    }
+    if (!is_plain)
+        buffer_printf(out, "E%+lld", (long long)whole - 1);
+}
+
+Value decimal_to_value(Decimal *decimal, Type type, Arena *arena) {
+    if (type == TYPE_BIGINTEGER)
+        set_scale(decimal, 0);
+    Buffer storage = {0}, out = {0};
+    Text digits = signed_digits(decimal, &storage);
+    bool is_negative = digits.bytes[0] == '-';
+    buffer_add(&out, is_negative ? "-" : "");
+    add_decimal(&out, text_from(digits, is_negative), decimal->scale);
+    buffer_free(&storage);
+    return value_of_text(type, text_of(buffer_finish(&out, arena)));
+}
+
+void decimal_divide(Decimal *a, const Decimal *b, int64_t scale, Rounding rounding) {
+    /* One digit more than is kept decides the rounding. */
+    int64_t extra = rounding == ROUND_HALF_UP, shift = scale + extra - a->scale + b->scale;
+    shift_digits(a->unscaled, shift > 0 ? shift : 0);
+    mpz_tdiv_q(a->unscaled, a->unscaled, b->unscaled);
+    shift_digits(a->unscaled, shift < 0 ? shift : 0);
+    if (extra) {
+        (mpz_sgn(a->unscaled) < 0 ? mpz_sub_ui : mpz_add_ui)(a->unscaled, a->unscaled, 5);
+        mpz_tdiv_q_ui(a->unscaled, a->unscaled, 10);
+    }
+    a->scale = scale;
+}
+
+void decimal_strip_zeros(Decimal *decimal, int64_t least_scale) {
+    for (; decimal->scale > least_scale && mpz_divisible_ui_p(decimal->unscaled, 10); decimal->scale--)
+        mpz_divexact_ui(decimal->unscaled, decimal->unscaled, 10);
+}
+
+bool bignum_parse(Text text, Type type, Arena *arena, Value *number) {
+    Decimal decimal;
+    mpz_init(decimal.unscaled);
+    bool ok = read_decimal(text, &decimal) && llabs(decimal.scale) <= DECIMAL_SCALE_MAX;
+    for (size_t i = 1; type == TYPE_BIGINTEGER && i < text.length; i++)
+        ok = ok && is_digit(text.bytes[i]) && text.bytes[0] != '.';
+    if (ok)
+        *number = decimal_to_value(&decimal, type, arena);
+    decimal_clear(&decimal);
+    return ok;
+}
+
+static int64_t quotient_scale(const Decimal *a, const Decimal *b) {
+    int64_t scale = a->scale + decimal_precision(b) + 1;
+    return scale > QUOTIENT_SCALE_MIN ? scale : QUOTIENT_SCALE_MIN;
+}
+
+static void apply(char op, Type type, Decimal *a, Decimal *b) {
+    if (op == '*') {
+        mpz_mul(a->unscaled, a->unscaled, b->unscaled);
+        a->scale += b->scale;
+    } else if (op == '/' && type == TYPE_BIGINTEGER) {
+        decimal_divide(a, b, 0, ROUND_TOWARD_ZERO);
+    } else if (op == '/') {
+        decimal_divide(a, b, quotient_scale(a, b), ROUND_HALF_UP);
+    } else {
+        set_scale(a->scale < b->scale ? a : b, a->scale < b->scale ? b->scale : a->scale);
+        (op == '+' ? mpz_add : op == '-' ? mpz_sub : mpz_tdiv_r)(a->unscaled, a->unscaled, b->unscaled);
+    }
+}
+
+Value bignum_arithmetic(char op, Value a, Value b, Arena *arena) {
+    Decimal x, y;
+    decimal_of(&x, a);
+    decimal_of(&y, b);
+    Value result = value_null();
+    if ((op != '/' && op != '%') || mpz_sgn(y.unscaled) != 0) {
+        apply(op, a.type, &x, &y);
+        result = decimal_to_value(&x, a.type, arena);
+    }
+    decimal_clear(&x);
+    decimal_clear(&y);
+    return result;
+}
+
+int64_t bignum_to_long(Value number) {
+    Decimal decimal;
+    decimal_of(&decimal, number);
+    set_scale(&decimal, 0);
+    uint64_t low = mpz_get_ui(decimal.unscaled);
+    low = mpz_sgn(decimal.unscaled) < 0 ? -low : low;
+    decimal_clear(&decimal);
+    return (int64_t)low;
+}

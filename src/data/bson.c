@@ -1,0 +1,159 @@
+#include "data/bson.h"
+
+#include <stdlib.h>
+
+static size_t prefixed_size(Text rest, size_t uncounted) {
+    return rest.length >= 4 ? load_u32(rest.bytes) + uncounted : SIZE_MAX;
+}
+
+static size_t regex_size(Text rest) {
+    const char *pattern_end = memchr(rest.bytes, 0, rest.length);
+    if (!pattern_end)
+        return SIZE_MAX;
+    const char *end = memchr(pattern_end + 1, 0, (size_t)(text_end(rest) - pattern_end - 1));
+    return end ? (size_t)(end + 1 - rest.bytes) : SIZE_MAX;
+}
+
+size_t bson_rare_value_size(uint8_t type, Text rest) {
+    size_t size;
+    switch (type) {
+    case BSON_TYPE_NULL:
+    case BSON_TYPE_UNDEFINED:
+    case BSON_TYPE_MINKEY:
+    case BSON_TYPE_MAXKEY:
+        return 0;
+    case BSON_TYPE_DOCUMENT:
+    case BSON_TYPE_ARRAY:
+    case BSON_TYPE_CODEWSCOPE:
+        size = bson_document_size(rest);
+        return size ? size : SIZE_MAX;
+    case BSON_TYPE_BINARY:
+        return prefixed_size(rest, 5);
+    case BSON_TYPE_REGEX:
+        return regex_size(rest);
+    case BSON_TYPE_CODE:
+    case BSON_TYPE_SYMBOL:
+        return bson_string_size(rest);
+    case BSON_TYPE_DBPOINTER:
+        size = bson_string_size(rest);
+        return size == SIZE_MAX ? size : size + BSON_OID_SIZE;
+    default:
+        return SIZE_MAX;
+    }
+}
+
+bool bson_find(Text document, Text key, BsonElement *element) {
+    for (BsonWalk walk = bson_walk(document); bson_next(&walk, element);)
+        if (element->key.length == key.length && bytes_equal(element->key.bytes, key.bytes, key.length))
+            return true;
+    return false;
+}
+
+static bool is_sound(Text document, int depth) {
+    BsonWalk walk = bson_walk(document);
+    for (BsonElement element; bson_next(&walk, &element);)
+        if (bson_is_nested(element.type) &&
+            (depth == NESTING_MAX || !is_sound(element.value, depth + 1)))
+            return false;
+    return bson_walk_ended(&walk);
+}
+
+bool bson_is_sound(Text document) {
+    return is_sound(document, 1);
+}
+
+void bson_swap_legacy_uuid(char uuid[BSON_UUID_SIZE]) {
+    store_u64(uuid, __builtin_bswap64(load_u64(uuid)));
+    store_u64(uuid + 8, __builtin_bswap64(load_u64(uuid + 8)));
+}
+
+static Value uuid_value(Text bytes, uint8_t subtype, Arena *arena) {
+    static const size_t group_sizes[] = {4, 2, 2, 2, 6};
+    char uuid[BSON_UUID_SIZE];
+    memcpy(uuid, bytes.bytes, sizeof uuid);
+    if (subtype == BSON_SUBTYPE_UUID_DEPRECATED)
+        bson_swap_legacy_uuid(uuid);
+    Buffer text = {0};
+    for (size_t group = 0, at = 0; group < COUNT_OF(group_sizes); at += group_sizes[group++]) {
+        buffer_add(&text, group ? "-" : "");
+        buffer_add_hex(&text, (Text){uuid + at, group_sizes[group]});
+    }
+    return value_chararray(text_of(buffer_finish(&text, arena)));
+}
+
+static Value binary_value(Text encoded, Arena *arena) {
+    uint8_t subtype = (uint8_t)encoded.bytes[4];
+    Text bytes = text_from(encoded, 5);
+    bool is_uuid = bytes.length == BSON_UUID_SIZE &&
+                   (subtype == BSON_SUBTYPE_UUID || subtype == BSON_SUBTYPE_UUID_DEPRECATED);
+    Value value = is_uuid ? uuid_value(bytes, subtype, arena) : value_bytearray(bytes);
+    value.bson_subtype = subtype;
+    return value;
+}
+
+static Value object_id_value(Text bytes, Arena *arena) {
+    bson_oid_t id;
+    bson_oid_init_from_data(&id, (const uint8_t *)bytes.bytes);
+    char *hex = arena_alloc(arena, 2 * BSON_OID_SIZE + 1);
+    bson_oid_to_string(&id, hex);
+    return value_chararray((Text){hex, 2 * (size_t)BSON_OID_SIZE});
+}
+
+static Value decimal_value(Text bytes, Arena *arena) {
+    bson_decimal128_t decimal = {.low = load_u64(bytes.bytes), .high = load_u64(bytes.bytes + 8)};
+    char text[BSON_DECIMAL128_STRING];
+    bson_decimal128_to_string(&decimal, text);
+    if (is_letter(text[strlen(text) - 1])) /* NaN or an infinity, which no bigdecimal holds. */
+        return value_double(strtod(text, NULL));
+    return value_of_text(TYPE_BIGDECIMAL, text_of(arena_string(arena, text_of(text))));
+}
+
+static Value regex_value(Text encoded, Arena *arena) {
+    const char *flags = encoded.bytes + strlen(encoded.bytes) + 1;
+    Text text = text_of(arena_printf(arena, "/%s/%s", encoded.bytes, flags));
+    return value_chararray(bson_valid_text(text, arena));
+}
+
+static Value stand_in(const BsonElement *element, Arena *arena) {
+    switch (element->type) {
+    case BSON_TYPE_OID:
+        return object_id_value(element->value, arena);
+    case BSON_TYPE_BINARY:
+        return binary_value(element->value, arena);
+    case BSON_TYPE_DECIMAL128:
+        return decimal_value(element->value, arena);
+    case BSON_TYPE_TIMESTAMP:
+        return value_long((int64_t)load_u64(element->value.bytes));
+    case BSON_TYPE_REGEX:
+        return regex_value(element->value, arena);
+    case BSON_TYPE_CODE:
+    case BSON_TYPE_SYMBOL:
+        return value_chararray(bson_valid_text(bson_string(element->value), arena));
+    case BSON_TYPE_MINKEY:
+        return value_chararray(text_of("MinKey"));
+    case BSON_TYPE_MAXKEY:
+        return value_chararray(text_of("MaxKey"));
+    case BSON_TYPE_UNDEFINED:
+        return value_null();
+    default:
+        return value_bytearray(element->value);
+    }
+}
+
+Value bson_rare_element_value(const BsonElement *element, Arena *arena) {
+    switch (element->type) {
+    case BSON_TYPE_NULL:
+        return value_null();
+    case BSON_TYPE_BOOL:
+        return value_boolean(element->value.bytes[0] != 0);
+    case BSON_TYPE_DOCUMENT:
+        return bson_encoded(TYPE_MAP, element->value);
+    case BSON_TYPE_ARRAY:
+        return bson_encoded(TYPE_TUPLE, element->value);
+    default: {
+        Value value = stand_in(element, arena);
+        value.bson_type = element->type;
+        return value;
+    }
+    }
+}

@@ -1,0 +1,59 @@
+/* context.h: what one thread has at hand while it works on rows, and its tally of bad values.
+ * Bad data follows Pig, usually to null. Each cause is counted, and reported once at the end. */
+#pragma once
+
+#include "data/batch.h"
+#include "data/environment.h"
+
+#include <stdatomic.h>
+
+/* Reads as "`subject` `problem`". Causes are told apart by span, and by the address of the texts,
+ * which must last until the warnings are reported. */
+typedef struct Cause {
+    Span span;
+    const char *subject; /* A field's name in quotes, or a function's name. */
+    const char *problem;
+    const char *outcome; /* NULL for the usual "became null". */
+} Cause;
+
+typedef struct Warning {
+    Cause cause;
+    uint64_t count;
+    uint64_t first_split;
+    char first_value[320]; /* Empty if there is none to show. */
+    Place first_place;
+} Warning;
+
+typedef struct Warnings {
+    Warning *at;
+    size_t count;
+} Warnings;
+
+typedef struct Context {
+    const Environment *env;
+    const Value *scalars;   /* The rows of relations that are used as scalars. */
+    atomic_bool *cancelled; /* Set by Ctrl-C, and by the first thread to fail. */
+    uint64_t split;         /* Orders the piece of input in hand among all those of the run. */
+    Warnings warnings;
+    Error err;
+} Context;
+
+static inline bool context_failed(const Context *context) {
+    return context->err.kind != ERROR_NONE;
+}
+
+/* Fails with ERROR_CANCELLED, for a caller that has seen the flag. */
+bool context_give_up(Context *context);
+
+/* Counts a bad value in `row` of `batch`; `offender` may be null. Under --strict it fails. */
+bool context_warn(Context *context, const Cause *cause, Value offender, const Batch *batch,
+                  size_t row);
+
+/* Adds to the context's error where `row` of `batch` came from. Returns false. */
+bool context_blame_row(Context *context, const Batch *batch, size_t row);
+
+/* Moves all of `from` into `into`. */
+void warnings_merge(Warnings *into, Warnings *from);
+void warnings_free(Warnings *warnings);
+
+void warning_format(Buffer *out, const Warning *warning);

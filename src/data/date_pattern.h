@@ -1,0 +1,39 @@
+/* date_pattern.h: Joda-Time's patterns, such as "yyyy-MM-dd'T'HH", compiled once.
+ * date_pattern_print.c and date_pattern_parse.c hold the two directions. Names are English. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "data/value.h"
+
+typedef struct DateToken {
+    char letter;    /* 0 for literal text. */
+    size_t repeats; /* How many times the letter was written. */
+    Text literal;
+} DateToken;
+
+typedef struct DatePattern {
+    DateToken *tokens;
+    size_t count;
+} DatePattern;
+
+extern const char *const month_names[12];
+extern const char *const weekday_names[7]; /* From Monday. */
+
+/* NULL for a letter that means nothing. */
+const DatePattern *date_pattern_compile(Text text, Arena *arena, Error *err);
+
+bool date_token_is_number(const DateToken *token);
+
+/* The longest of a day, hour and minute such that the pattern prints the same for any two times
+ * that are in one of them on the wall clock. 0 if it shows seconds or a zone. */
+int64_t date_pattern_resolution(const DatePattern *pattern);
+
+void date_pattern_print(Buffer *out, const DatePattern *pattern, Value datetime);
+
+typedef struct DateDefaults {
+    Zone zone;   /* Of the result, unless the text names one. */
+    int64_t now; /* Two-digit years are near it. */
+} DateDefaults;
+
+bool date_pattern_parse(const DatePattern *pattern, Text text, DateDefaults defaults, Value *datetime);

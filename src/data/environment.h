@@ -1,0 +1,26 @@
+/* environment.h: the facts from outside the script that a segment is planned and run with.
+ * Nothing below the shell reads the clock, the options or the process's variables by itself. */
+#pragma once
+
+#include "base/map.h"
+#include "data/zone.h"
+
+typedef struct Environment {
+    Map settings; /* From SET and -D, as strings. */
+    Zone zone;    /* The default time zone. */
+    int64_t now;
+    uint64_t random_seed;
+    size_t thread_count;
+    const char *temporary_folder;
+    const char *mongo_target; /* From --mongo, or NULL. */
+    bool is_strict;
+} Environment;
+
+/* NULL if it was never set. */
+static inline const char *environment_setting(const Environment *env, const char *key) {
+    return map_get(&env->settings, text_of(key));
+}
+
+/* These leave `*value` alone if the key was never set. */
+bool environment_count(const Environment *env, const char *key, int64_t *value, Error *err);
+bool environment_flag(const Environment *env, const char *key, bool *value, Error *err);

@@ -1,0 +1,106 @@
+#include "data/iso8601.h"
+
+#include "data/calendar.h"
+#include "data/number.h"
+
+enum { YEAR_DIGITS_MAX = 9, DATE_LENGTH = 10 };
+
+static void add_part(Buffer *out, char separator, int number, size_t width) {
+    buffer_add_char(out, separator);
+    number_add_padded(out, number, width);
+}
+
+void iso8601_add(Buffer *out, Value datetime) {
+    int64_t wall = zone_wall_time(datetime.zone, datetime.integer);
+    Date date = date_from_day(day_of(wall));
+    int time = time_of_day(wall);
+    number_add_padded(out, date.year, 4);
+    add_part(out, '-', date.month, 2);
+    add_part(out, '-', date.day, 2);
+    add_part(out, 'T', time / (int)HOUR_MS, 2);
+    add_part(out, ':', time / (int)MINUTE_MS % 60, 2);
+    add_part(out, ':', time / (int)SECOND_MS % 60, 2);
+    add_part(out, '.', time % 1000, 3);
+    int32_t offset = zone_offset(datetime.zone, datetime.integer);
+    if (offset)
+        zone_add_offset(out, offset, true);
+    else
+        buffer_add_char(out, 'Z');
+}
+
+static bool skip(Text *text, char c) {
+    if (text->length == 0 || text->bytes[0] != c)
+        return false;
+    *text = text_from(*text, 1);
+    return true;
+}
+
+static bool read_week_date(Text *text, int year, int64_t *day) {
+    WeekDate date = {.year = year, .weekday = 1};
+    if (!number_read_digits(text, 2, &date.week) ||
+        (skip(text, '-') && !number_read_digits(text, 1, &date.weekday)))
+        return false;
+    *day = day_from_week_date(date);
+    return date.week >= 1 && date.week <= weeks_in_year(year) && date.weekday >= 1 &&
+           date.weekday <= 7;
+}
+
+static bool read_date(Text *text, int64_t *day) {
+    bool is_negative = skip(text, '-') || (skip(text, '+'), false);
+    Date date = {.month = 1, .day = 1};
+    if (!number_read_digits(text, YEAR_DIGITS_MAX, &date.year))
+        return false;
+    date.year = is_negative ? -date.year : date.year;
+    if (!date_is_valid(date))
+        return false;
+    if (skip(text, '-')) {
+        if (skip(text, 'W') || skip(text, 'w'))
+            return read_week_date(text, date.year, day);
+        int number;
+        size_t digits = number_read_digits(text, 3, &number);
+        if (digits == 3) {
+            *day = day_from_date(date) + number - 1;
+            return date_from_day(*day).year == date.year;
+        }
+        date.month = number;
+        if (!digits || (skip(text, '-') && !number_read_digits(text, 2, &date.day)) ||
+            !date_is_valid(date))
+            return false;
+    }
+    *day = day_from_date(date);
+    return true;
+}
+
+/* Whichever of hour, minute and second comes last may have a fraction. */
+static bool read_time(Text *text, int64_t *time) {
+    int64_t unit = HOUR_MS;
+    for (int limit = 24, number;; unit /= 60, limit = 60) {
+        if (!number_read_digits(text, 2, &number))
+            return unit == HOUR_MS;
+        if (number >= limit)
+            return false;
+        *time += number * unit;
+        if (unit == SECOND_MS || !skip(text, ':'))
+            break;
+    }
+    if (!skip(text, '.') && !skip(text, ','))
+        return true;
+    int fraction;
+    size_t digits = number_read_fraction(text, YEAR_DIGITS_MAX, unit, &fraction);
+    *time += fraction;
+    return digits > 0;
+}
+
+bool iso8601_parse(Text text, Zone zone, Value *datetime) {
+    const char *start = text.bytes;
+    int64_t day, time = 0, instant;
+    if (!read_date(&text, &day))
+        return false;
+    if (skip(&text, 'T') || skip(&text, 't') || (text.bytes - start == DATE_LENGTH && skip(&text, ' ')))
+        if (!read_time(&text, &time) || (text.length && !zone_read_offset(&text, &zone)))
+            return false;
+    if (text.length || !zone_instant(zone, day * DAY_MS + time, &instant))
+        return false;
+    *datetime = value_datetime(instant, zone);
+    return true;
+}

@@ -1,0 +1,110 @@
+/* A value starts with a byte that holds its type and, for an integer, its sign and length. */
+#include "data/key.h"
+
+#include "base/bytes.h"
+#include "data/bignum.h"
+
+#include <stdlib.h>
+
+enum { CODES_PER_TYPE = 18, NULL_LAST = 0xFF, TEXT_END = 0, TEXT_ESCAPE = 1 };
+
+static void add_code(Buffer *key, Type type, unsigned detail) {
+    buffer_add_char(key, (char)(type * CODES_PER_TYPE + detail));
+}
+
+static void add_integer(Buffer *key, Type type, int64_t number) {
+    uint64_t significant = (uint64_t)(number < 0 ? ~number : number);
+    unsigned length = significant ? (unsigned)(71 - __builtin_clzll(significant)) / 8 : 0;
+    add_code(key, type, number < 0 ? 8 - length : 9 + length);
+    store_u64(buffer_reserve(key, 8), __builtin_bswap64((uint64_t)number << (-8 * length & 63)));
+    key->length += length;
+}
+
+static void add_text(Buffer *key, Value text) {
+    add_code(key, TYPE_BYTEARRAY, 0); /* Untyped text equals the same chararray. */
+    uint8_t *start = (uint8_t *)buffer_reserve(key, 2 * (size_t)text.length + 1), *out = start;
+    for (size_t i = 0; i < text.length; i++) {
+        uint8_t byte = (uint8_t)text.bytes[i];
+        if (byte <= TEXT_ESCAPE)
+            *out++ = TEXT_ESCAPE;
+        *out++ = key_text_byte(text.type, byte);
+    }
+    *out++ = TEXT_END;
+    key->length += (size_t)(out - start);
+}
+
+static void invert_from(Buffer *key, size_t start) {
+    for (size_t i = start; i < key->length; i++)
+        key->bytes[i] = (char)~key->bytes[i];
+}
+
+/* The sign, the place of the first digit, then the digits without zeros at the end. */
+static void add_big(Buffer *key, Value number) {
+    Decimal decimal;
+    decimal_of(&decimal, number);
+    int sign = mpz_sgn(decimal.unscaled);
+    add_code(key, number.type, (unsigned)(sign + 1));
+    if (sign) {
+        size_t start = key->length;
+        mpz_abs(decimal.unscaled, decimal.unscaled);
+        int64_t precision = decimal_precision(&decimal);
+        add_integer(key, TYPE_LONG, precision - decimal.scale);
+        mpz_get_str(buffer_reserve(key, (size_t)precision + 2), 10, decimal.unscaled);
+        key->length += (size_t)precision;
+        while (key->bytes[key->length - 1] == '0')
+            key->length--;
+        buffer_add_char(key, TEXT_END);
+        if (sign < 0)
+            invert_from(key, start);
+    }
+    decimal_clear(&decimal);
+}
+
+static int compare_keys(const void *a, const void *b) {
+    return key_compare(*(const Text *)a, *(const Text *)b);
+}
+
+/* The members of a bag or map, each of `width` items, have no order of their own. */
+static void add_sorted_members(Buffer *key, Items items, size_t width, KeyOrder order, Arena *arena) {
+    size_t count = items.count / width, start = key->length;
+    Text *members = ARENA_ARRAY(arena, Text, count);
+    for (size_t i = 0; i < count; i++, key->length = start) {
+        for (size_t j = 0; j < width; j++)
+            key_add(key, items.at[i * width + j], order);
+        members[i].length = key->length - start;
+        members[i].bytes = arena_copy(arena, key->bytes + start, members[i].length);
+    }
+    qsort(members, count, sizeof *members, compare_keys);
+    for (size_t i = 0; i < count; i++)
+        buffer_add_text(key, members[i]);
+}
+
+static void add_nested(Buffer *key, Value value, KeyOrder order) {
+    Arena scratch = {0};
+    Items items = value_items(value, &scratch);
+    add_integer(key, value.type, (int64_t)items.count); /* Pig compares sizes first. */
+    if (value.type == TYPE_TUPLE)
+        for (size_t i = 0; i < items.count; i++)
+            key_add(key, items.at[i], order);
+    else
+        add_sorted_members(key, items, value.type == TYPE_MAP ? 2 : 1, order, &scratch);
+    arena_free(&scratch);
+}
+
+void key_add(Buffer *key, Value value, KeyOrder order) {
+    if (order == KEY_DESCENDING) {
+        size_t start = key->length;
+        key_add(key, value, KEY_ASCENDING);
+        invert_from(key, start);
+    } else if (value_is_null(value)) {
+        buffer_add_char(key, (char)(order == KEY_GROUPED ? NULL_LAST : 0));
+    } else if (type_is_word(value.type)) {
+        add_integer(key, value.type, type_is_real(value.type) ? key_real_bits(value) : value.integer);
+    } else if (type_is_text(value.type)) {
+        add_text(key, value);
+    } else if (type_is_big(value.type)) {
+        add_big(key, value);
+    } else {
+        add_nested(key, value, order);
+    }
+}

@@ -1,0 +1,133 @@
+#include "data/schema.h"
+
+#include "base/map.h"
+#include "base/suggest.h"
+
+Schema *schema_new(size_t count, Arena *arena) {
+    Schema *schema = arena_alloc(arena, sizeof *schema + count * sizeof(Field));
+    schema->count = count;
+    for (size_t i = 0; i < count; i++)
+        schema->fields[i] = field_of_type(TYPE_BYTEARRAY);
+    return schema;
+}
+
+Schema *schema_of(const Field *fields, size_t count, Arena *arena) {
+    Schema *schema = schema_new(count, arena);
+    for (size_t i = 0; i < count; i++)
+        schema->fields[i] = fields[i];
+    return schema;
+}
+
+Field schema_field(const Schema *schema, size_t index) {
+    return schema && index < schema->count ? schema->fields[index] : field_of_type(TYPE_BYTEARRAY);
+}
+
+bool field_same_type(const Field *a, const Field *b) {
+    if (a->type != b->type || a->inner == b->inner)
+        return a->type == b->type;
+    if (!a->inner || !b->inner || a->inner->count != b->inner->count)
+        return false;
+    for (size_t i = 0; i < a->inner->count; i++)
+        if (!field_same_type(&a->inner->fields[i], &b->inner->fields[i]))
+            return false;
+    return true;
+}
+
+bool name_has_suffix(const char *name, const char *suffix) {
+    Text whole = text_of(name);
+    return text_ends_with(whole, suffix) &&
+           text_ends_with((Text){name, whole.length - strlen(suffix)}, "::");
+}
+
+SchemaMatch schema_find(const Schema *schema, const char *name, size_t *index) {
+    size_t suffix_count = 0;
+    for (size_t i = 0; schema && i < schema->count; i++) {
+        const char *candidate = schema->fields[i].name;
+        if (candidate && strcmp(candidate, name) == 0) {
+            *index = i;
+            return SCHEMA_FOUND;
+        }
+    }
+    for (size_t i = 0; schema && i < schema->count; i++) {
+        if (schema->fields[i].name && name_has_suffix(schema->fields[i].name, name)) {
+            *index = i;
+            suffix_count++;
+        }
+    }
+    return suffix_count == 1 ? SCHEMA_FOUND : suffix_count ? SCHEMA_AMBIGUOUS : SCHEMA_ABSENT;
+}
+
+bool schema_hint(const Schema *schema, Error *err) {
+    if (!schema)
+        return error_hint(err, "there is no schema here: use a position such as $0, or add AS");
+    Buffer text = {0};
+    schema_format(&text, schema);
+    error_hint(err, "the schema here is {%s}", buffer_string(&text));
+    buffer_free(&text);
+    return false;
+}
+
+bool schema_resolve(const Schema *schema, const char *name, Span span, size_t *index, Error *err) {
+    SchemaMatch match = schema_find(schema, name, index);
+    if (match == SCHEMA_FOUND)
+        return true;
+    if (match == SCHEMA_AMBIGUOUS) {
+        error_set(err, ERROR_SCRIPT, span, "more than one field is called \"%s\"", name);
+        error_hint(err, "write it in full, as in \"%s\"", schema->fields[*index].name);
+        return schema_hint(schema, err);
+    }
+    error_set(err, ERROR_SCRIPT, span, "field \"%s\" does not exist", name);
+    Suggestion suggestion = {.wanted = text_of(name)};
+    for (size_t i = 0; schema && i < schema->count; i++) {
+        const char *full = schema->fields[i].name, *colon = full ? strrchr(full, ':') : NULL;
+        suggestion_offer(&suggestion, full);
+        suggestion_offer(&suggestion, colon ? colon + 1 : NULL);
+    }
+    suggestion_hint(&suggestion, err);
+    return schema_hint(schema, err);
+}
+
+bool schema_check_names(const Schema *schema, Span span, Error *err) {
+    Arena scratch = {0};
+    Map seen = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && schema && i < schema->count; i++) {
+        const char *name = schema->fields[i].name;
+        if (name && map_get(&seen, text_of(name))) {
+            error_set(err, ERROR_SCRIPT, span, "two fields are called \"%s\"", name);
+            ok = error_hint(err, "give one another name with AS");
+        } else if (name) {
+            map_put(&seen, text_of(name), name, &scratch);
+        }
+    }
+    arena_free(&scratch);
+    return ok;
+}
+
+void schema_format(Buffer *out, const Schema *schema) {
+    for (size_t i = 0; schema && i < schema->count; i++) {
+        buffer_add(out, i ? "," : "");
+        if (schema->fields[i].name)
+            buffer_printf(out, "%s: ", schema->fields[i].name);
+        field_format_type(out, &schema->fields[i]);
+    }
+}
+
+void field_format_type(Buffer *out, const Field *field) {
+    if (!type_is_nested(field->type)) {
+        buffer_add(out, type_name(field->type == TYPE_NULL ? TYPE_BYTEARRAY : field->type));
+        return;
+    }
+    buffer_add(out, field->type == TYPE_MAP ? "map[" : field->type == TYPE_BAG ? "{" : "");
+    if (field->type == TYPE_BAG && field->tuple_name)
+        buffer_printf(out, "%s: ", field->tuple_name);
+    buffer_add(out, field->type == TYPE_MAP ? "" : "(");
+    schema_format(out, field->inner);
+    buffer_add(out, field->type == TYPE_MAP ? "]" : field->type == TYPE_BAG ? ")}" : ")");
+}
+
+const char *field_type_text(const Field *field, Arena *arena) {
+    Buffer text = {0};
+    field_format_type(&text, field);
+    return buffer_finish(&text, arena);
+}

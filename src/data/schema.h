@@ -1,0 +1,62 @@
+/* schema.h: the names and types of a relation's or a tuple's fields.
+ * A NULL Schema is an unknown one. Schemas are never changed once made, so they are shared. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "data/value.h"
+
+typedef struct Schema Schema;
+
+typedef struct Field {
+    const char *name; /* NULL if it has none. */
+    Type type;
+    const Schema *inner;    /* A tuple's fields, a bag's tuples' fields, or a map's one value. */
+    const char *tuple_name; /* Of a bag's tuples. Only DESCRIBE cares. */
+} Field;
+
+struct Schema {
+    size_t count;
+    Field fields[];
+};
+
+static inline Field field_of_type(Type type) {
+    return (Field){.type = type};
+}
+
+static inline Field field_named(Field field, const char *name) {
+    field.name = name;
+    return field;
+}
+
+/* With `count` untyped fields, for the caller to fill. */
+Schema *schema_new(size_t count, Arena *arena);
+Schema *schema_of(const Field *fields, size_t count, Arena *arena);
+
+/* Untyped where the schema is unknown or too short. */
+Field schema_field(const Schema *schema, size_t index);
+
+/* Whether the types are the same at every level. Names do not count. */
+bool field_same_type(const Field *a, const Field *b);
+
+typedef enum SchemaMatch { SCHEMA_FOUND, SCHEMA_ABSENT, SCHEMA_AMBIGUOUS } SchemaMatch;
+
+/* Whether `name` is `suffix` with one or more "alias::" in front. */
+bool name_has_suffix(const char *name, const char *suffix);
+
+/* An exact name wins. Failing that, "x" finds "a::x" if only one field ends that way. */
+SchemaMatch schema_find(const Schema *schema, const char *name, size_t *index);
+
+/* As schema_find, with an error that shows the schema and suggests a name. */
+bool schema_resolve(const Schema *schema, const char *name, Span span, size_t *index, Error *err);
+
+/* Adds the schema to an error, as a hint. Returns false. */
+bool schema_hint(const Schema *schema, Error *err);
+
+/* Fails if two fields have one name. */
+bool schema_check_names(const Schema *schema, Span span, Error *err);
+
+/* As DESCRIBE shows them: "a: int,b: {(c: long)}", and "{(c: long)}". */
+void schema_format(Buffer *out, const Schema *schema);
+void field_format_type(Buffer *out, const Field *field);
+const char *field_type_text(const Field *field, Arena *arena);

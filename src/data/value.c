@@ -1,0 +1,100 @@
+#include "data/value.h"
+
+#include "base/map.h"
+#include "data/bson.h"
+
+/* Up to this many keys, comparing each pair is quicker than hashing. */
+enum { SMALL_MAP = 16 };
+
+const char *type_name(Type type) {
+    static const char *const names[TYPE_COUNT] = {
+        [TYPE_NULL] = "null",
+        [TYPE_BOOLEAN] = "boolean",
+        [TYPE_INT] = "int",
+        [TYPE_LONG] = "long",
+        [TYPE_FLOAT] = "float",
+        [TYPE_DOUBLE] = "double",
+        [TYPE_BIGINTEGER] = "biginteger",
+        [TYPE_BIGDECIMAL] = "bigdecimal",
+        [TYPE_DATETIME] = "datetime",
+        [TYPE_BYTEARRAY] = "bytearray",
+        [TYPE_CHARARRAY] = "chararray",
+        [TYPE_MAP] = "map",
+        [TYPE_TUPLE] = "tuple",
+        [TYPE_BAG] = "bag",
+    };
+    return names[type];
+}
+
+static const Value *find_entry(Items entries, Text key) {
+    for (size_t i = 0; i < entries.count; i += 2)
+        if (entries.at[i].length == key.length && bytes_equal(entries.at[i].bytes, key.bytes, key.length))
+            return &entries.at[i];
+    return NULL;
+}
+
+/* Drops repeated keys in place, and returns how many items are left. */
+static size_t keep_distinct_keys(Value *entries, size_t count, bool last_wins) {
+    Arena scratch = {0};
+    Map seen = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < 2 * count; i += 2) {
+        Text key = value_text(entries[i]);
+        Value *entry = count > SMALL_MAP ? map_get(&seen, key)
+                                         : (Value *)find_entry((Items){entries, kept}, key);
+        if (entry && !last_wins)
+            continue;
+        if (!entry) {
+            entry = &entries[kept];
+            kept += 2;
+            if (count > SMALL_MAP)
+                map_put(&seen, key, entry, &scratch);
+        }
+        entry[0] = entries[i];
+        entry[1] = entries[i + 1];
+    }
+    arena_free(&scratch);
+    return kept;
+}
+
+Value value_map(Value *entries, size_t count) {
+    return value_of_items(TYPE_MAP, entries, keep_distinct_keys(entries, count, true));
+}
+
+Items value_decode_items(Value value, Arena *arena) {
+    bool is_map = value.type == TYPE_MAP;
+    size_t count = 0;
+    BsonElement element;
+    for (BsonWalk walk = bson_walk(value_text(value)); bson_next(&walk, &element);)
+        count++;
+
+    Value *items = values_alloc(arena, is_map ? 2 * count : count), *out = items;
+    for (BsonWalk walk = bson_walk(value_text(value)); bson_next(&walk, &element);) {
+        if (is_map)
+            *out++ = value_chararray(bson_valid_text(element.key, arena));
+        *out++ = bson_element_value(&element, arena);
+    }
+    return (Items){items, is_map ? keep_distinct_keys(items, count, false) : count};
+}
+
+Value map_lookup(Value map, Text key, Arena *arena) {
+    if (map.is_encoded) {
+        BsonElement element;
+        return bson_find(value_text(map), key, &element) ? bson_element_value(&element, arena)
+                                                         : value_null();
+    }
+    const Value *entry = find_entry(value_items(map, arena), key);
+    return entry ? entry[1] : value_null();
+}
+
+Value value_copy_contents(Value value, Arena *arena) {
+    if (!type_is_nested(value.type) || value.is_encoded) {
+        value.bytes = arena_copy(arena, value.bytes, value.length);
+        return value;
+    }
+    Value *items = values_alloc(arena, value.length);
+    for (size_t i = 0; i < value.length; i++)
+        items[i] = value_copy(value.items_[i], arena);
+    value.items_ = items;
+    return value;
+}
