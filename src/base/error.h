@@ -9,11 +9,11 @@
 
 typedef enum ErrorKind {
     ERROR_NONE,
-    ERROR_USAGE,     /* The command line is wrong. */
-    ERROR_SCRIPT,    /* Syntax, names or types. */
-    ERROR_DATA,      /* A value or record that the script cannot go on with. */
-    ERROR_IO,        /* A file, server or command failed. */
-    ERROR_CANCELLED, /* Ctrl-C, or another thread's failure. */
+    ERROR_USAGE,       /* The command line is wrong. */
+    ERROR_SCRIPT,      /* Syntax, names or types. */
+    ERROR_DATA,        /* A value or record that the script cannot go on with. */
+    ERROR_IO,          /* A file, server or command failed. */
+    ERROR_CANCELLED,   /* Ctrl-C, or another thread's failure. */
     ERROR_READER_LEFT, /* Standard output was closed, as by `head`. */
 } ErrorKind;
 

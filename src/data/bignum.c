@@ -120,7 +120,8 @@ void decimal_divide(Decimal *a, const Decimal *b, int64_t scale, Rounding roundi
 }
 
 void decimal_strip_zeros(Decimal *decimal, int64_t least_scale) {
-    for (; decimal->scale > least_scale && mpz_divisible_ui_p(decimal->unscaled, 10); decimal->scale--)
+    for (; decimal->scale > least_scale && mpz_divisible_ui_p(decimal->unscaled, 10);
+         decimal->scale--)
         mpz_divexact_ui(decimal->unscaled, decimal->unscaled, 10);
 }
 
@@ -151,7 +152,9 @@ static void apply(char op, Type type, Decimal *a, Decimal *b) {
         decimal_divide(a, b, quotient_scale(a, b), ROUND_HALF_UP);
     } else {
         set_scale(a->scale < b->scale ? a : b, a->scale < b->scale ? b->scale : a->scale);
-        (op == '+' ? mpz_add : op == '-' ? mpz_sub : mpz_tdiv_r)(a->unscaled, a->unscaled, b->unscaled);
+        (op == '+'   ? mpz_add
+         : op == '-' ? mpz_sub
+                     : mpz_tdiv_r)(a->unscaled, a->unscaled, b->unscaled);
     }
 }
 

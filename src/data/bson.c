@@ -44,7 +44,8 @@ size_t bson_rare_value_size(uint8_t type, Text rest) {
 
 bool bson_find(Text document, Text key, BsonElement *element) {
     for (BsonWalk walk = bson_walk(document); bson_next(&walk, element);)
-        if (element->key.length == key.length && bytes_equal(element->key.bytes, key.bytes, key.length))
+        if (element->key.length == key.length &&
+            bytes_equal(element->key.bytes, key.bytes, key.length))
             return true;
     return false;
 }

@@ -43,9 +43,9 @@ static inline size_t bson_string_size(Text rest) {
 
 static inline size_t bson_value_size(uint8_t type, Text rest) {
     static const uint8_t fixed_sizes[UINT8_MAX + 1] = {
-        [BSON_TYPE_DOUBLE] = 8, [BSON_TYPE_OID] = 12,        [BSON_TYPE_BOOL] = 1,
-        [BSON_TYPE_DATE_TIME] = 8, [BSON_TYPE_INT32] = 4,    [BSON_TYPE_TIMESTAMP] = 8,
-        [BSON_TYPE_INT64] = 8,  [BSON_TYPE_DECIMAL128] = 16,
+        [BSON_TYPE_DOUBLE] = 8,    [BSON_TYPE_OID] = 12,        [BSON_TYPE_BOOL] = 1,
+        [BSON_TYPE_DATE_TIME] = 8, [BSON_TYPE_INT32] = 4,       [BSON_TYPE_TIMESTAMP] = 8,
+        [BSON_TYPE_INT64] = 8,     [BSON_TYPE_DECIMAL128] = 16,
     };
     if (type == BSON_TYPE_UTF8)
         return bson_string_size(rest);
@@ -127,8 +127,9 @@ static inline Value bson_element_value(const BsonElement *element, Arena *arena)
     case BSON_TYPE_DOUBLE:
         return value_double((Value){.integer = (int64_t)load_u64(bytes)}.real);
     case BSON_TYPE_DATE_TIME:
-        return (Value){
-            .type = TYPE_LONG, .integer = (int64_t)load_u64(bytes), .bson_type = BSON_TYPE_DATE_TIME};
+        return (Value){.type = TYPE_LONG,
+                       .integer = (int64_t)load_u64(bytes),
+                       .bson_type = BSON_TYPE_DATE_TIME};
     default:
         return bson_rare_element_value(element, arena);
     }

@@ -47,7 +47,8 @@ static Value text_to_integer(Value text, Type to) {
     if (!number_parse_integer(value_text(text), &number)) {
         Text trimmed = text_trim(value_text(text));
         bool takes_suffix = to == TYPE_LONG && text.type == TYPE_BYTEARRAY;
-        trimmed.length -= takes_suffix && (text_ends_with(trimmed, "L") || text_ends_with(trimmed, "l"));
+        trimmed.length -=
+            takes_suffix && (text_ends_with(trimmed, "L") || text_ends_with(trimmed, "l"));
         if (!number_parse_integer(trimmed, &number)) {
             double real;
             if (!number_parse_double(trimmed, &real) || !(fabs(real) < 0x1p63))
@@ -140,7 +141,8 @@ static Value to_chararray(Value value, Cast *cast) {
     cast->scratch->length = 0;
     value_format(cast->scratch, value);
     Text text = buffer_text(cast->scratch);
-    return valid_chararray((Text){arena_copy(cast->arena, text.bytes, text.length), text.length}, cast);
+    return valid_chararray((Text){arena_copy(cast->arena, text.bytes, text.length), text.length},
+                           cast);
 }
 
 /* A map fills the fields by name, which is how an untyped document becomes a tuple. */
@@ -167,8 +169,8 @@ static Value to_bag(Value value, const Schema *schema, Cast *cast) {
         return value;
     Items members = value_items(value, cast->arena);
     Value *tuples = values_alloc(cast->arena, members.count);
-    bool holds_maps = !schema || (schema->count == 1 && (schema->fields->type == TYPE_MAP ||
-                                                         !schema->fields->name));
+    bool holds_maps = !schema || (schema->count == 1 &&
+                                  (schema->fields->type == TYPE_MAP || !schema->fields->name));
     for (size_t i = 0; i < members.count; i++) {
         Value member = members.at[i];
         bool is_row = member.type == TYPE_TUPLE || (member.type == TYPE_MAP && !holds_maps);

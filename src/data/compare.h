@@ -24,7 +24,8 @@ static inline bool value_equal(Value a, Value b) {
     if (type_is_word(a.type))
         return a.type == b.type && a.integer == b.integer;
     if (type_is_text(a.type))
-        return type_is_text(b.type) && a.length == b.length && bytes_equal(a.bytes, b.bytes, a.length);
+        return type_is_text(b.type) && a.length == b.length &&
+               bytes_equal(a.bytes, b.bytes, a.length);
     return a.type == b.type && value_compare_by_key(a, b) == 0;
 }
 

@@ -15,12 +15,13 @@ static Warning *find_or_add(Warnings *warnings, const Cause *cause) {
     for (size_t i = 0; i < warnings->count; i++) {
         const Cause *known = &warnings->at[i].cause;
         if (known->problem == cause->problem && known->span.offset == cause->span.offset &&
-            known->span.source == cause->span.source &&
-            (known->subject == cause->subject || strcmp(known->subject, cause->subject) == 0))
+            known->span.source == cause->span.source && strcmp(known->subject, cause->subject) == 0)
             return &warnings->at[i];
     }
     warnings->at = memory_resize(warnings->at, (warnings->count + 1) * sizeof(Warning));
     warnings->at[warnings->count] = (Warning){.cause = *cause};
+    warnings->at[warnings->count].cause.subject =
+        arena_string(&warnings->arena, text_of(cause->subject));
     return &warnings->at[warnings->count++];
 }
 
@@ -73,16 +74,18 @@ bool context_warn(Context *context, const Cause *cause, Value offender, const Ba
 void warnings_merge(Warnings *into, Warnings *from) {
     for (size_t i = 0; i < from->count; i++) {
         Warning *merged = find_or_add(into, &from->at[i].cause);
-        uint64_t count = merged->count + from->at[i].count;
-        if (merged->count == 0 || from->at[i].first_split < merged->first_split)
+        Warning known = *merged;
+        if (known.count == 0 || from->at[i].first_split < known.first_split)
             *merged = from->at[i];
-        merged->count = count;
+        merged->cause = known.cause;
+        merged->count = known.count + from->at[i].count;
     }
     warnings_free(from);
 }
 
 void warnings_free(Warnings *warnings) {
     free(warnings->at);
+    arena_free(&warnings->arena);
     *warnings = (Warnings){0};
 }
 

@@ -7,8 +7,7 @@
 
 #include <stdatomic.h>
 
-/* Reads as "`subject` `problem`". Causes are told apart by span, and by the address of the texts,
- * which must last until the warnings are reported. */
+/* Reads as "`subject` `problem`". `problem` and `outcome` are string literals. */
 typedef struct Cause {
     Span span;
     const char *subject; /* A field's name in quotes, or a function's name. */
@@ -27,6 +26,7 @@ typedef struct Warning {
 typedef struct Warnings {
     Warning *at;
     size_t count;
+    Arena arena; /* For the subjects. */
 } Warnings;
 
 typedef struct Context {

@@ -2,12 +2,14 @@
 
 #include "data/calendar.h"
 
-const char *const month_names[12] = {"January", "February", "March", "April", "May", "June", "July",
-                                     "August", "September", "October", "November", "December"};
+const char *const month_names[12] = {"January",   "February", "March",    "April",
+                                     "May",       "June",     "July",     "August",
+                                     "September", "October",  "November", "December"};
 const char *const weekday_names[7] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
                                       "Friday", "Saturday", "Sunday"};
 
-static const char day_letters[] = "GCYxweEyDMd", hour_letters[] = "aKhHk", finer_letters[] = "msSzZ";
+static const char day_letters[] = "GCYxweEyDMd", hour_letters[] = "aKhHk",
+                  finer_letters[] = "msSzZ";
 
 /* Takes all up to the next letter that is outside quotes. Two quotes stand for one. */
 static Text read_literal(Text *rest, Arena *arena) {
@@ -35,8 +37,8 @@ const DatePattern *date_pattern_compile(Text text, Arena *arena, Error *err) {
             for (token.letter = c; rest.length && rest.bytes[0] == c; rest = text_from(rest, 1))
                 token.repeats++;
         } else {
-            error_set(err, ERROR_DATA, NO_SPAN, "\"%c\" means nothing in the date pattern \"%.*s\"", c,
-                      TEXT_ARGS(text));
+            error_set(err, ERROR_DATA, NO_SPAN, "\"%c\" means nothing in the date pattern \"%.*s\"",
+                      c, TEXT_ARGS(text));
             error_hint(err, "put letters that stand for themselves in quotes, as in \\'T\\'");
             return NULL;
         }

@@ -36,4 +36,5 @@ typedef struct DateDefaults {
     int64_t now; /* Two-digit years are near it. */
 } DateDefaults;
 
-bool date_pattern_parse(const DatePattern *pattern, Text text, DateDefaults defaults, Value *datetime);
+bool date_pattern_parse(const DatePattern *pattern, Text text, DateDefaults defaults,
+                        Value *datetime);

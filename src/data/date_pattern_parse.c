@@ -35,10 +35,12 @@ static bool read_word(Text *text, Text word) {
 }
 
 /* A name in full or by its first three letters. The first of `names` counts as 1. */
-static bool read_name(Text *text, const char *const *names, int count, char letter, Fields *fields) {
+static bool read_name(Text *text, const char *const *names, int count, char letter,
+                      Fields *fields) {
     for (int i = 0; i < count; i++) {
         Text name = text_of(names[i]);
-        if (read_word(text, name) || read_word(text, (Text){name.bytes, size_min(name.length, 3)})) {
+        if (read_word(text, name) ||
+            read_word(text, (Text){name.bytes, size_min(name.length, 3)})) {
             set(fields, letter, i + 1);
             return true;
         }
@@ -48,11 +50,17 @@ static bool read_name(Text *text, const char *const *names, int count, char lett
 
 static bool read_zone_abbreviation(Text *text, Zone *zone) {
     static const char *const known[][2] = {
-        {"UTC", "UTC"}, {"UT", "UTC"}, {"GMT", "UTC"},
-        {"EST", "America/New_York"}, {"EDT", "America/New_York"},
-        {"CST", "America/Chicago"}, {"CDT", "America/Chicago"},
-        {"MST", "America/Denver"}, {"MDT", "America/Denver"},
-        {"PST", "America/Los_Angeles"}, {"PDT", "America/Los_Angeles"},
+        {"UTC", "UTC"},
+        {"UT", "UTC"},
+        {"GMT", "UTC"},
+        {"EST", "America/New_York"},
+        {"EDT", "America/New_York"},
+        {"CST", "America/Chicago"},
+        {"CDT", "America/Chicago"},
+        {"MST", "America/Denver"},
+        {"MDT", "America/Denver"},
+        {"PST", "America/Los_Angeles"},
+        {"PDT", "America/Los_Angeles"},
     };
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (read_word(text, text_of(known[i][0])))
@@ -138,7 +146,8 @@ static bool resolve_day(const Fields *fields, int64_t *day) {
     year = get(fields, 'y', get(fields, 'G', 0) == 1 ? 1 - year : year);
     Date date = {year, get(fields, 'M', 1), get(fields, 'd', 1)};
     int year_length = days_in_month(year, 2) == 29 ? 366 : 365;
-    if (!date_is_valid(date) || !in_range(fields, 'D', 1, year_length) || !in_range(fields, 'e', 1, 7))
+    if (!date_is_valid(date) || !in_range(fields, 'D', 1, year_length) ||
+        !in_range(fields, 'e', 1, 7))
         return false;
     *day = day_from_date(date);
     if (has(fields, 'D'))
@@ -167,20 +176,23 @@ static bool resolve_time(const Fields *fields, int64_t *time) {
            in_range(fields, 'm', 0, 59) && in_range(fields, 's', 0, 59);
 }
 
-bool date_pattern_parse(const DatePattern *pattern, Text text, DateDefaults defaults, Value *datetime) {
+bool date_pattern_parse(const DatePattern *pattern, Text text, DateDefaults defaults,
+                        Value *datetime) {
     Fields fields;
     fields.seen = 0;
     fields.zone = defaults.zone;
     for (size_t i = 0; i < pattern->count; i++) {
         const DateToken *token = &pattern->tokens[i];
         bool is_packed = i + 1 < pattern->count && date_token_is_number(token + 1);
-        if (!(date_token_is_number(token) ? read_number(&text, token, is_packed, defaults.now, &fields)
-                                          : read_text(&text, token, &fields)))
+        if (!(date_token_is_number(token)
+                  ? read_number(&text, token, is_packed, defaults.now, &fields)
+                  : read_text(&text, token, &fields)))
             return false;
     }
     int64_t day, time, instant;
     if (text.length || !resolve_day(&fields, &day) || !resolve_time(&fields, &time) ||
-        !zone_instant(has(&fields, 'Z') ? fields.offset : fields.zone, day * DAY_MS + time, &instant))
+        !zone_instant(has(&fields, 'Z') ? fields.offset : fields.zone, day * DAY_MS + time,
+                      &instant))
         return false;
     *datetime = value_datetime(instant, fields.zone);
     return true;

@@ -6,7 +6,8 @@ bool environment_count(const Environment *env, const char *key, int64_t *value, 
     const char *text = environment_setting(env, key);
     if (!text || (number_parse_integer(text_of(text), value) && *value >= 0))
         return true;
-    return error_set(err, ERROR_SCRIPT, NO_SPAN, "%s must be a whole number, not \"%s\"", key, text);
+    return error_set(err, ERROR_SCRIPT, NO_SPAN, "%s must be a whole number, not \"%s\"", key,
+                     text);
 }
 
 bool environment_flag(const Environment *env, const char *key, bool *value, Error *err) {

@@ -96,7 +96,8 @@ bool iso8601_parse(Text text, Zone zone, Value *datetime) {
     int64_t day, time = 0, instant;
     if (!read_date(&text, &day))
         return false;
-    if (skip(&text, 'T') || skip(&text, 't') || (text.bytes - start == DATE_LENGTH && skip(&text, ' ')))
+    if (skip(&text, 'T') || skip(&text, 't') ||
+        (text.bytes - start == DATE_LENGTH && skip(&text, ' ')))
         if (!read_time(&text, &time) || (text.length && !zone_read_offset(&text, &zone)))
             return false;
     if (text.length || !zone_instant(zone, day * DAY_MS + time, &instant))

@@ -65,7 +65,8 @@ static int compare_keys(const void *a, const void *b) {
 }
 
 /* The members of a bag or map, each of `width` items, have no order of their own. */
-static void add_sorted_members(Buffer *key, Items items, size_t width, KeyOrder order, Arena *arena) {
+static void add_sorted_members(Buffer *key, Items items, size_t width, KeyOrder order,
+                               Arena *arena) {
     size_t count = items.count / width, start = key->length;
     Text *members = ARENA_ARRAY(arena, Text, count);
     for (size_t i = 0; i < count; i++, key->length = start) {
@@ -99,7 +100,8 @@ void key_add(Buffer *key, Value value, KeyOrder order) {
     } else if (value_is_null(value)) {
         buffer_add_char(key, (char)(order == KEY_GROUPED ? NULL_LAST : 0));
     } else if (type_is_word(value.type)) {
-        add_integer(key, value.type, type_is_real(value.type) ? key_real_bits(value) : value.integer);
+        add_integer(key, value.type,
+                    type_is_real(value.type) ? key_real_bits(value) : value.integer);
     } else if (type_is_text(value.type)) {
         add_text(key, value);
     } else if (type_is_big(value.type)) {

@@ -10,7 +10,8 @@ static bool read_nested(Reader *reader, const Field *field, Value *value);
 /* Stops on the first of `stops`, without taking it. */
 static bool read_until(Reader *reader, const char *stops, Text *passed) {
     const char *start = reader->at;
-    while (reader->at < reader->end && *reader->at != stops[0] && (!stops[1] || *reader->at != stops[1]))
+    while (reader->at < reader->end && *reader->at != stops[0] &&
+           (!stops[1] || *reader->at != stops[1]))
         reader->at++;
     *passed = text_between(start, reader->at);
     return reader->at < reader->end;
@@ -101,7 +102,8 @@ static bool read_map(Reader *reader, const Schema *schema, Value *map) {
             !read_member(reader, ']', &member))
             return false;
         Value value = member.length ? value_bytearray(member) : value_null();
-        ARENA_APPEND(cast->arena, entries, count, value_cast(value_bytearray(key), &key_field, cast));
+        ARENA_APPEND(cast->arena, entries, count,
+                     value_cast(value_bytearray(key), &key_field, cast));
         ARENA_APPEND(cast->arena, entries, count, value_cast(value, &value_field, cast));
     }
     *map = value_map(entries, count / 2);

@@ -38,7 +38,8 @@ static bool to_c_syntax(Text text, Buffer *out) {
         if (magnitude.length == 0 || (!is_digit(magnitude.bytes[0]) && magnitude.bytes[0] != '.'))
             return false;
         bool is_hex = magnitude.length > 1 && (magnitude.bytes[1] | 0x20) == 'x';
-        if (is_hex && !memchr(text.bytes, 'p', text.length) && !memchr(text.bytes, 'P', text.length))
+        if (is_hex && !memchr(text.bytes, 'p', text.length) &&
+            !memchr(text.bytes, 'P', text.length))
             return false;
         char suffix = (char)(text.bytes[text.length - 1] | 0x20);
         text.length -= suffix == 'f' || suffix == 'd';
@@ -93,10 +94,26 @@ size_t number_read_fraction(Text *text, size_t most, int64_t unit, int *amount) 
 }
 
 static size_t digit_count(uint64_t number) {
-    static const uint64_t limits[DIGITS_MAX] = {
-        0, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000, 10000000000,
-        100000000000, 1000000000000, 10000000000000, 100000000000000, 1000000000000000,
-        10000000000000000, 100000000000000000, 1000000000000000000, 10000000000000000000U};
+    static const uint64_t limits[DIGITS_MAX] = {0,
+                                                10,
+                                                100,
+                                                1000,
+                                                10000,
+                                                100000,
+                                                1000000,
+                                                10000000,
+                                                100000000,
+                                                1000000000,
+                                                10000000000,
+                                                100000000000,
+                                                1000000000000,
+                                                10000000000000,
+                                                100000000000000,
+                                                1000000000000000,
+                                                10000000000000000,
+                                                100000000000000000,
+                                                1000000000000000000,
+                                                10000000000000000000U};
     size_t at_least = (size_t)(64 - __builtin_clzll(number | 1)) * 1233 >> 12; /* log10(2) */
     return at_least + (number >= limits[at_least]);
 }

@@ -69,7 +69,8 @@ static bool parse_fields(SchemaParser *parser, const Schema **schema) {
         ARENA_APPEND(parser->arena, fields, count, field);
     } while (accept(parser, ','));
     *schema = schema_of(fields, count, parser->arena);
-    return schema_check_names(*schema, span_at(parser, text_between(start, parser->at)), parser->err);
+    return schema_check_names(*schema, span_at(parser, text_between(start, parser->at)),
+                              parser->err);
 }
 
 /* tuple = "(" fields? ")" */
@@ -128,7 +129,7 @@ static bool fail_unknown_type(SchemaParser *parser, Text word) {
 bool schema_parse_type(SchemaParser *parser, Field *field) {
     Text word = peek_word(parser);
     char opener = peek(parser);
-    field->type = opener == '(' ? TYPE_TUPLE
+    field->type = opener == '('   ? TYPE_TUPLE
                   : opener == '{' ? TYPE_BAG
                   : opener == '[' ? TYPE_MAP
                                   : type_named(word);
@@ -151,7 +152,8 @@ bool schema_parse_type(SchemaParser *parser, Field *field) {
 bool schema_parse_field(SchemaParser *parser, Field *field) {
     *field = (Field){.name = accept_label(parser), .type = TYPE_BYTEARRAY};
     Text word = peek_word(parser);
-    if (field->name || type_named(word) != TYPE_NULL || (peek(parser) && strchr("({[", peek(parser))))
+    if (field->name || type_named(word) != TYPE_NULL ||
+        (peek(parser) && strchr("({[", peek(parser))))
         return schema_parse_type(parser, field);
     if (word.length == 0 || is_digit(word.bytes[0]))
         return fail(parser, "a field's name");

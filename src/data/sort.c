@@ -11,7 +11,8 @@ static int compare(const SortEntry *a, const SortEntry *b, size_t depth) {
         return a->prefix < b->prefix ? -1 : 1;
     if (a->record->key_length <= depth + 8) /* No key is a prefix of another. */
         return 0;
-    return key_compare(text_from(record_key(a->record), depth), text_from(record_key(b->record), depth));
+    return key_compare(text_from(record_key(a->record), depth),
+                       text_from(record_key(b->record), depth));
 }
 
 static void sort_small(SortEntry *entries, size_t count, size_t depth) {

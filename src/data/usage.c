@@ -38,6 +38,7 @@ void usage_merge(Usage *into, const Usage *from, Arena *arena) {
     for (size_t i = 0; i < from->position_count; i++)
         if (from->positions[i])
             usage_merge(usage_add_position(into, i, arena), from->positions[i], arena);
-    for (const MapEntry *key = from->keys.entries; key < from->keys.entries + from->keys.count; key++)
+    for (const MapEntry *key = from->keys.entries; key < from->keys.entries + from->keys.count;
+         key++)
         usage_merge(usage_add_key(into, key->key, arena), key->value, arena);
 }

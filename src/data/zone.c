@@ -128,11 +128,13 @@ bool zone_of_process(Zone *zone, Error *err) {
         return true;
     }
     name += name[0] == ':';
-    if (!name[0] || (name[0] == '/' ? zone_of_file(name, zone)
-                                    : zone_find(text_of(name), zone) || intern(text_of(name), NULL, zone)))
+    if (!name[0] ||
+        (name[0] == '/' ? zone_of_file(name, zone)
+                        : zone_find(text_of(name), zone) || intern(text_of(name), NULL, zone)))
         return true;
     error_set(err, ERROR_USAGE, NO_SPAN, "TZ names the unknown time zone \"%s\"", name);
-    return error_hint(err, "zones have names such as \"Europe/Paris\", and need the tzdata package");
+    return error_hint(err,
+                      "zones have names such as \"Europe/Paris\", and need the tzdata package");
 }
 
 void zone_add_offset(Buffer *out, int32_t offset, bool with_colons) {

@@ -108,7 +108,8 @@ bool zone_rules_from_posix(const char *rule, ZonePeriods *periods, Arena *arena)
         !read_change(&rule, &start) || !read_change(&rule, &end) || *rule)
         return false;
     int year = date_from_day(day_of(periods->at[periods->count - 1].start)).year;
-    for (year = year > FIRST_RULE_YEAR ? year : FIRST_RULE_YEAR; year <= ZONE_RULES_LAST_YEAR; year++) {
+    for (year = year > FIRST_RULE_YEAR ? year : FIRST_RULE_YEAR; year <= ZONE_RULES_LAST_YEAR;
+         year++) {
         summer.start = change_wall_time(&start, year) - standard.offset;
         standard.start = change_wall_time(&end, year) - summer.offset;
         add_period(periods, summer.start < standard.start ? summer : standard, arena);

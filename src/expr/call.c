@@ -1,0 +1,97 @@
+#include "base/utf8.h"
+#include "data/cast.h"
+#include "data/format.h"
+#include "expr/function.h"
+
+#include <stdlib.h>
+
+typedef struct Prepared {
+    const Preparer *preparer;
+    Arena arena;
+    Text text;
+    void *made;
+    Error err;
+} Prepared;
+
+static void forget(Prepared *prepared) {
+    if (prepared->made && prepared->preparer->release)
+        prepared->preparer->release(prepared->made);
+    prepared->made = NULL;
+    arena_reset(&prepared->arena);
+}
+
+static void blame_call(Call *call, const Error *cause) {
+    if (context_failed(call->context))
+        return;
+    Error *err = &call->context->err;
+    error_set(err, ERROR_DATA, call->expr->span, "%s: %s", call->function->name, cause->message);
+    if (cause->hint[0])
+        error_hint(err, "%s", cause->hint);
+    context_blame_row(call->context, call->batch, call->row);
+}
+
+void *call_prepare(Call *call, const Value *args, size_t index, const Preparer *preparer) {
+    Text text = value_text(args[index]);
+    Prepared *prepared = call->prepared[index];
+    if (!prepared || prepared->text.length != text.length ||
+        !bytes_equal(prepared->text.bytes, text.bytes, text.length)) {
+        if (!prepared)
+            prepared = call->prepared[index] = NEW(Prepared);
+        forget(prepared);
+        prepared->preparer = preparer;
+        prepared->text = (Text){arena_string(&prepared->arena, text), text.length};
+        prepared->made = preparer->make(prepared->text, &prepared->arena, &prepared->err);
+    }
+    if (!prepared->made && preparer->failure_is_null)
+        call_warn(call, "got a bad pattern", args[index]);
+    else if (!prepared->made)
+        blame_call(call, &prepared->err);
+    return prepared->made;
+}
+
+Value call_fail(Call *call, const char *format, ...) {
+    Error cause;
+    va_list args;
+    va_start(args, format);
+    error_vset(&cause, ERROR_DATA, NO_SPAN, format, args);
+    va_end(args);
+    blame_call(call, &cause);
+    return value_null();
+}
+
+Value call_warn(Call *call, const char *problem, Value offender) {
+    Cause cause = {call->expr->span, call->function->name, problem, "gave null"};
+    context_warn(call->context, &cause, offender, call->batch, call->row);
+    return value_null();
+}
+
+const char *call_quote(Call *call, Value value) {
+    Buffer text = {0}, quoted = {0};
+    value_format(&text, value);
+    utf8_add_quoted(&quoted, buffer_text(&text));
+    buffer_free(&text);
+    return buffer_finish(&quoted, call->arena);
+}
+
+Value call_cast(Call *call, Value value, Type to) {
+    Buffer scratch = {0};
+    Cast cast = {call->arena, &scratch, call->context->env->zone};
+    Field field = field_of_type(to);
+    Value result = value_cast(value, &field, &cast);
+    buffer_free(&scratch);
+    if (cast.lost_value) {
+        Cause cause = {call->expr->span, "an argument", cast_problem(to)};
+        context_warn(call->context, &cause, value, call->batch, call->row);
+    }
+    return result;
+}
+
+void call_release(Call *call) {
+    for (size_t i = 0; i < PREPARED_ARGS_MAX; i++) {
+        if (!call->prepared[i])
+            continue;
+        forget(call->prepared[i]);
+        arena_free(&call->prepared[i]->arena);
+        free(call->prepared[i]);
+    }
+}

@@ -1,0 +1,142 @@
+#include "expr/step.h"
+
+#include <stdlib.h>
+
+/* A constant's column is filled only as far as any batch has reached. */
+static void run_constant(Step *step, Rows rows) {
+    const Expr *expr = step->expr;
+    Value value =
+        expr->kind == EXPR_SCALAR ? step->evaluator->context->scalars[expr->index] : expr->constant;
+    for (size_t *filled = step->state; *filled < step->evaluator->input->count; ++*filled)
+        step->results[*filled] = value;
+}
+
+static void start_constant(Step *step) {
+    step->state = ARENA_NEW(&step->evaluator->lasting, size_t);
+}
+
+static const Kernel constant_kernel = {run_constant, start_constant}, column_kernel;
+
+static const Kernel *const kernels[EXPR_KIND_COUNT] = {
+    [EXPR_CONSTANT] = &constant_kernel,
+    [EXPR_COLUMN] = &column_kernel,
+    [EXPR_SCALAR] = &constant_kernel,
+    [EXPR_CAST] = &cast_kernel,
+    [EXPR_NEGATE] = &negate_kernel,
+    [EXPR_ARITHMETIC] = &arithmetic_kernel,
+    [EXPR_COMPARE] = &compare_kernel,
+    [EXPR_AND] = &junction_kernel,
+    [EXPR_OR] = &junction_kernel,
+    [EXPR_NOT] = &not_kernel,
+    [EXPR_IS_NULL] = &is_null_kernel,
+    [EXPR_IN] = &in_kernel,
+    [EXPR_IF] = &if_kernel,
+    [EXPR_FIELD] = &field_kernel,
+    [EXPR_LOOKUP] = &lookup_kernel,
+    [EXPR_TUPLE] = &tuple_kernel,
+    [EXPR_SPREAD] = &spread_kernel,
+    [EXPR_CALL] = &call_kernel,
+    [EXPR_WALL_CLOCK] = &wall_clock_kernel,
+    [EXPR_FLATTEN] = &flatten_kernel,
+    [EXPR_AGGREGATE] = &aggregate_kernel,
+    [EXPR_BAG_FILTER] = &bag_filter_kernel,
+    [EXPR_BAG_MAP] = &bag_map_kernel,
+    [EXPR_BAG_SORT] = &bag_sort_kernel,
+    [EXPR_BAG_DISTINCT] = &bag_sort_kernel,
+    [EXPR_BAG_LIMIT] = &bag_limit_kernel,
+    [EXPR_BAG_CROSS] = &bag_cross_kernel,
+};
+
+static bool needs_results(const Expr *expr) {
+    return expr->kind == EXPR_CONSTANT ? !value_is_null(expr->constant) : expr->kind != EXPR_COLUMN;
+}
+
+const Value *step_run(Step *step, Rows rows) {
+    Evaluator *evaluator = step->evaluator;
+    if (!step->results)
+        return step->expr->kind == EXPR_COLUMN ? evaluator->input->columns[step->expr->index]
+                                               : null_column;
+    if (rows.count && step->complete_batch != evaluator->batch_number) {
+        kernels[step->expr->kind]->run(step, rows);
+        if (rows.count == evaluator->input->count)
+            step->complete_batch = evaluator->batch_number;
+    }
+    return step->results;
+}
+
+static Step *step_for(Evaluator *evaluator, const Expr *expr) {
+    Step *step = map_get_by_address(&evaluator->steps, expr);
+    if (step)
+        return step;
+    Arena *lasting = &evaluator->lasting;
+    step = ARENA_NEW(lasting, Step);
+    *step = (Step){expr, evaluator, ARENA_ARRAY(lasting, Step *, expr->arg_count)};
+    for (size_t i = 0; i < expr->arg_count; i++)
+        step->args[i] = step_for(evaluator, expr->args[i]);
+    if (needs_results(expr))
+        step->results = values_alloc(lasting, BATCH_ROWS);
+    if (expr->body) {
+        /* A sort wants its keys as columns, not as a tuple. */
+        const Expr *body = expr->body;
+        step->body =
+            evaluator_new(expr->kind == EXPR_BAG_SORT ? (ExprList){body->args, body->arg_count}
+                                                      : (ExprList){&body, 1},
+                          evaluator->context);
+    }
+    if (kernels[expr->kind]->start)
+        kernels[expr->kind]->start(step);
+    map_put_by_address(&evaluator->steps, expr, step, lasting);
+    return step;
+}
+
+Evaluator *evaluator_new(ExprList exprs, Context *context) {
+    Evaluator *evaluator = NEW(Evaluator);
+    evaluator->context = context;
+    evaluator->arena = &evaluator->own_arena;
+    for (size_t row = 0; row < BATCH_ROWS; row++)
+        evaluator->every_row[row] = (RowIndex)row;
+    evaluator->output.width = exprs.count;
+    evaluator->output.columns = ARENA_ARRAY(&evaluator->lasting, const Value *, exprs.count);
+    evaluator->outputs = ARENA_ARRAY(&evaluator->lasting, Step *, exprs.count);
+    for (size_t i = 0; i < exprs.count; i++)
+        evaluator->outputs[i] = step_for(evaluator, exprs.at[i]);
+    return evaluator;
+}
+
+const Batch *evaluator_run(Evaluator *evaluator, const Batch *input) {
+    arena_reset(&evaluator->own_arena);
+    evaluator->input = input;
+    evaluator->batch_number++;
+    Batch *output = &evaluator->output;
+    for (size_t i = 0; i < output->width; i++)
+        output->columns[i] =
+            step_run(evaluator->outputs[i], (Rows){evaluator->every_row, input->count});
+    output->count = input->count;
+    output->origin = input->origin;
+    output->origin_rows = input->origin_rows;
+    return context_failed(evaluator->context) ? NULL : output;
+}
+
+void evaluator_free(Evaluator *evaluator) {
+    if (!evaluator)
+        return;
+    for (size_t i = 0; i < evaluator->steps.count; i++) {
+        Step *step = evaluator->steps.entries[i].value;
+        if (kernels[step->expr->kind]->end)
+            kernels[step->expr->kind]->end(step);
+        evaluator_free(step->body);
+    }
+    buffer_free(&evaluator->scratch);
+    arena_free(&evaluator->own_arena);
+    arena_free(&evaluator->lasting);
+    free(evaluator);
+}
+
+bool expr_evaluate(const Expr *expr, Context *context, Arena *arena, Value *value) {
+    Evaluator *evaluator = evaluator_new((ExprList){&expr, 1}, context);
+    const Batch one_row = {.count = 1}, *result = evaluator_run(evaluator, &one_row);
+    if (result)
+        *value = value_copy(result->columns[0][0], arena);
+    evaluator_free(evaluator);
+    return result != NULL;
+}

@@ -1,0 +1,176 @@
+#include "expr/expr.h"
+
+#include "base/map.h"
+#include "data/compare.h"
+#include "expr/function.h"
+
+static void absorb(Expr *expr, const Expr *part) {
+    expr->depth = part->depth >= expr->depth ? part->depth + 1 : expr->depth;
+    expr->size = (uint32_t)size_min((size_t)expr->size + part->size, INT32_MAX);
+    expr->is_volatile |= part->is_volatile;
+    expr->reads_scalar |= part->reads_scalar;
+}
+
+const Expr *expr_new(Arena *arena, Expr model) {
+    Expr *expr = arena_copy(arena, &model, sizeof model);
+    expr->args = arena_copy(arena, model.args, model.arg_count * sizeof(const Expr *));
+    expr->depth = expr->size = 1;
+    expr->is_volatile = expr->callee && expr->callee->function->is_volatile;
+    expr->reads_input = expr->kind == EXPR_COLUMN;
+    expr->reads_scalar = expr->kind == EXPR_SCALAR;
+    for (size_t i = 0; i < expr->arg_count; i++) {
+        absorb(expr, expr->args[i]);
+        expr->reads_input |= expr->args[i]->reads_input;
+    }
+    if (expr->body)
+        absorb(expr, expr->body);
+    return expr;
+}
+
+const Expr *expr_constant(Arena *arena, Span span, Value value) {
+    return expr_new(arena,
+                    (Expr){EXPR_CONSTANT, span, field_of_type(value.type), .constant = value});
+}
+
+const Expr *expr_null(Arena *arena, Field field) {
+    return expr_new(arena, (Expr){EXPR_CONSTANT, .field = field});
+}
+
+const Expr *expr_column(Arena *arena, Span span, size_t index, Field field) {
+    return expr_new(arena, (Expr){EXPR_COLUMN, span, field, .index = index});
+}
+
+const Expr *expr_unary(Arena *arena, ExprKind kind, const Expr *arg, Field field) {
+    return expr_new(arena, (Expr){kind, arg->span, field, &arg, 1});
+}
+
+const Expr *expr_with_field(Arena *arena, const Expr *expr, Field field) {
+    Expr model = *expr;
+    model.field = field;
+    return expr_new(arena, model);
+}
+
+const Expr *expr_cast(Arena *arena, const Expr *expr, Field to) {
+    to.name = expr->field.name;
+    if (field_same_type(&expr->field, &to))
+        return expr;
+    if (expr->field.type == TYPE_NULL)
+        return expr_with_field(arena, expr, to);
+    return expr_unary(arena, EXPR_CAST, expr, to);
+}
+
+bool exprs_have_spread(const Expr *const *exprs, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (exprs[i]->kind == EXPR_SPREAD)
+            return true;
+    return false;
+}
+
+static const Expr *built_field(const Expr *tuple, size_t index) {
+    bool is_built = tuple->kind == EXPR_TUPLE && index < tuple->arg_count &&
+                    !exprs_have_spread(tuple->args, index + 1);
+    return is_built ? tuple->args[index] : NULL;
+}
+
+const Expr *expr_field(Arena *arena, const Expr *tuple, size_t index) {
+    Field field = schema_field(tuple->field.inner, index);
+    const Expr *built = built_field(tuple, index);
+    if (built && field_same_type(&built->field, &field))
+        return built->field.name == field.name ? built : expr_with_field(arena, built, field);
+    return expr_new(arena, (Expr){EXPR_FIELD, tuple->span, field, &tuple, 1, .index = index});
+}
+
+const Expr *expr_tuple(Arena *arena, Span span, ExprList items) {
+    Schema *schema = NULL;
+    if (!exprs_have_spread(items.at, items.count)) {
+        schema = schema_new(items.count, arena);
+        for (size_t i = 0; i < items.count; i++)
+            schema->fields[i] = items.at[i]->field;
+    }
+    Field field = {.type = TYPE_TUPLE, .inner = schema};
+    return expr_new(arena, (Expr){EXPR_TUPLE, span, field, items.at, items.count});
+}
+
+const Expr *expr_bag_element(Arena *arena, const Expr *bag) {
+    return expr_column(arena, bag->span, 0, (Field){.type = TYPE_TUPLE, .inner = bag->field.inner});
+}
+
+/* Stricter than Pig's equality, to which 1.0BD is 1.00BD and a datetime is only its instant. */
+static bool same_constant(Value a, Value b) {
+    if (a.type != b.type || a.length != b.length || a.is_encoded || b.is_encoded)
+        return false;
+    if (type_is_word(a.type))
+        return a.integer == b.integer;
+    if (!type_is_nested(a.type))
+        return text_equal(value_text(a), value_text(b));
+    for (size_t i = 0; i < a.length; i++)
+        if (!same_constant(a.items_[i], b.items_[i]))
+            return false;
+    return true;
+}
+
+bool expr_equal(const Expr *a, const Expr *b) {
+    if (a == b)
+        return true;
+    if (!a || !b || a->kind != b->kind || a->size != b->size || a->arg_count != b->arg_count ||
+        a->op != b->op || a->index != b->index || a->orders != b->orders || a->is_volatile ||
+        !callee_equal(a->callee, b->callee) || !field_same_type(&a->field, &b->field) ||
+        !same_constant(a->constant, b->constant) || !expr_equal(a->body, b->body))
+        return false;
+    for (size_t i = 0; i < a->arg_count; i++)
+        if (!expr_equal(a->args[i], b->args[i]))
+            return false;
+    return true;
+}
+
+uint64_t expr_hash(const Expr *expr) {
+    uint64_t hash = hash_pair(expr->kind + ((uint64_t)expr->op << 8), expr->index);
+    hash = hash_pair(hash, expr->callee ? (uintptr_t)expr->callee->overload : expr->field.type);
+    hash = value_hash(expr->constant, hash);
+    for (size_t i = 0; i < expr->arg_count; i++)
+        hash = hash_pair(hash, expr_hash(expr->args[i]));
+    return hash;
+}
+
+typedef struct Rewrite {
+    ExprChange change;
+    void *data;
+    Arena *arena;
+    Arena scratch;
+    Map done;
+} Rewrite;
+
+static const Expr *rewrite_node(Rewrite *rewrite, const Expr *expr) {
+    const Expr *result = map_get_by_address(&rewrite->done, expr);
+    if (result)
+        return result;
+    Expr model = *expr;
+    model.args = ARENA_ARRAY(&rewrite->scratch, const Expr *, expr->arg_count);
+    bool has_changed = false;
+    for (size_t i = 0; i < expr->arg_count; i++) {
+        model.args[i] = rewrite_node(rewrite, expr->args[i]);
+        has_changed |= model.args[i] != expr->args[i];
+    }
+    result = has_changed ? expr_new(rewrite->arena, model) : expr;
+    result = rewrite->change(result, rewrite->data, rewrite->arena);
+    map_put_by_address(&rewrite->done, expr, result, &rewrite->scratch);
+    return result;
+}
+
+const Expr *expr_rewrite(const Expr *expr, ExprChange change, void *data, Arena *arena) {
+    Rewrite rewrite = {change, data, arena};
+    expr = rewrite_node(&rewrite, expr);
+    arena_free(&rewrite.scratch);
+    return expr;
+}
+
+static const Expr *substitute_node(const Expr *expr, void *data, Arena *arena) {
+    const Expr *const *columns = data;
+    const Expr *built = expr->kind == EXPR_FIELD ? built_field(expr->args[0], expr->index) : NULL;
+    const Expr *replacement = expr->kind == EXPR_COLUMN ? columns[expr->index] : built;
+    return replacement ? expr_cast(arena, replacement, expr->field) : expr;
+}
+
+const Expr *expr_substitute(const Expr *expr, const Expr *const *columns, Arena *arena) {
+    return expr_rewrite(expr, substitute_node, (void *)columns, arena);
+}

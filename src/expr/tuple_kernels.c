@@ -1,0 +1,172 @@
+/* The kernels that take tuples and maps apart, and that gather values for a tuple or a call. */
+#include "data/cast.h"
+#include "expr/function.h"
+#include "expr/step.h"
+
+static void run_field(Step *step, Rows rows) {
+    const Value *in = step_run(step->args[0], rows);
+    size_t index = step->expr->index;
+    FOR_EACH_ROW (row, rows) {
+        step->results[row] = tuple_field(in[row], index, step->evaluator->arena);
+    }
+}
+
+static void run_lookup(Step *step, Rows rows) {
+    const Value *in = step_run(step->args[0], rows);
+    Text key = value_text(step->expr->constant);
+    FOR_EACH_ROW (row, rows) {
+        step->results[row] = map_lookup(in[row], key, step->evaluator->arena);
+    }
+}
+
+/* Gives the fields as a tuple, for its parent to splice in. */
+static void run_spread(Step *step, Rows rows) {
+    Evaluator *evaluator = step->evaluator;
+    const Value *in = step_run(step->args[0], rows);
+    const Field *type = &step->expr->field;
+    FOR_EACH_ROW (row, rows) {
+        Items fields = value_items(in[row], evaluator->arena);
+        size_t count = fields.count - size_min(step->expr->index, fields.count);
+        const Value *rest = count ? fields.at + step->expr->index : NULL;
+        if (type->type != TYPE_BYTEARRAY) {
+            Cast cast = {evaluator->arena, &evaluator->scratch, evaluator->context->env->zone};
+            Value *typed = values_alloc(evaluator->arena, count);
+            for (size_t i = 0; i < count; i++)
+                typed[i] = value_cast(rest[i], type, &cast);
+            Cause cause = {step->expr->span, "a field", cast_problem(type->type)};
+            if (cast.lost_value)
+                context_warn(evaluator->context, &cause, in[row], evaluator->input, row);
+            rest = typed;
+        }
+        step->results[row] = value_tuple(rest, count);
+    }
+}
+
+typedef struct Arguments {
+    const Value **columns;
+    Value *row; /* Room for one row of them, if there is no spread. */
+    size_t count;
+    bool has_spread;
+    Call call;
+} Arguments;
+
+static void start_arguments(Step *step) {
+    Arena *lasting = &step->evaluator->lasting;
+    size_t count = step->expr->arg_count;
+    Arguments *arguments = step->state = ARENA_NEW(lasting, Arguments);
+    *arguments =
+        (Arguments){ARENA_ARRAY(lasting, const Value *, count), values_alloc(lasting, count), count,
+                    exprs_have_spread(step->expr->args, count)};
+}
+
+static Arguments *run_arguments(Step *step, Rows rows) {
+    Arguments *arguments = step->state;
+    for (size_t i = 0; i < arguments->count; i++)
+        arguments->columns[i] = step_run(step->args[i], rows);
+    return arguments;
+}
+
+static Items argument_items(const Step *step, size_t index, size_t row) {
+    const Value *value = &((const Arguments *)step->state)->columns[index][row];
+    return step->expr->args[index]->kind == EXPR_SPREAD
+               ? value_items(*value, step->evaluator->arena)
+               : (Items){value, 1};
+}
+
+static Items splice_row(const Step *step, size_t row) {
+    size_t count = 0;
+    for (size_t i = 0; i < step->expr->arg_count; i++)
+        count += argument_items(step, i, row).count;
+    Value *values = values_alloc(step->evaluator->arena, count), *out = values;
+    for (size_t i = 0; i < step->expr->arg_count; i++) {
+        Items items = argument_items(step, i, row);
+        for (size_t j = 0; j < items.count; j++)
+            *out++ = items.at[j];
+    }
+    return (Items){values, count};
+}
+
+static inline Items gather_row(const Arguments *arguments, size_t row, Value *into) {
+    for (size_t i = 0; i < arguments->count; i++)
+        into[i] = arguments->columns[i][row];
+    return (Items){into, arguments->count};
+}
+
+static void run_tuple(Step *step, Rows rows) {
+    const Arguments *arguments = run_arguments(step, rows);
+    Arena *arena = step->evaluator->arena;
+    FOR_EACH_ROW (row, rows) {
+        Items fields = arguments->has_spread
+                           ? splice_row(step, row)
+                           : gather_row(arguments, row, values_alloc(arena, arguments->count));
+        step->results[row] = value_tuple(fields.at, fields.count);
+    }
+}
+
+static inline bool has_null(Items items) {
+    for (size_t i = 0; i < items.count; i++)
+        if (value_is_null(items.at[i]))
+            return true;
+    return false;
+}
+
+static void run_call(Step *step, Rows rows) {
+    Evaluator *evaluator = step->evaluator;
+    Arguments *arguments = run_arguments(step, rows);
+    const Callee *callee = step->expr->callee;
+    Call *call = &arguments->call;
+    call->expr = step->expr;
+    call->function = callee->function;
+    call->data = callee->data;
+    call->arena = evaluator->arena;
+    call->text = &evaluator->scratch;
+    call->context = evaluator->context;
+    call->batch = evaluator->input;
+
+    FunctionBody body = callee->overload->body;
+    bool takes_nulls = callee->function->takes_nulls;
+    const Value *only =
+        arguments->count == 1 && !arguments->has_spread ? arguments->columns[0] : NULL;
+    Value *out = step->results;
+    FOR_EACH_ROW (row, rows) {
+        Items args = only                    ? (Items){&only[row], 1}
+                     : arguments->has_spread ? splice_row(step, row)
+                                             : gather_row(arguments, row, arguments->row);
+        call->row = row;
+        call->arg_count = args.count;
+        out[row] = !takes_nulls && has_null(args) ? value_null() : body(call, args.at);
+    }
+}
+
+static void end_call(Step *step) {
+    call_release(&((Arguments *)step->state)->call);
+}
+
+static Value flatten(Value value, Arena *arena) {
+    if (value.type == TYPE_BAG)
+        return value;
+    if (value.type == TYPE_MAP) {
+        Items entries = value_items(value, arena);
+        Value *pairs = values_alloc(arena, entries.count / 2);
+        for (size_t i = 0; i < entries.count; i += 2)
+            pairs[i / 2] = value_tuple(&entries.at[i], 2);
+        return value_bag(pairs, entries.count / 2);
+    }
+    if (value.type != TYPE_TUPLE)
+        value = value_tuple(arena_copy(arena, &value, sizeof value), 1);
+    return value_bag(arena_copy(arena, &value, sizeof value), 1);
+}
+
+static void run_flatten(Step *step, Rows rows) {
+    const Value *in = step_run(step->args[0], rows);
+    FOR_EACH_ROW (row, rows) {
+        step->results[row] = flatten(in[row], step->evaluator->arena);
+    }
+}
+
+const Kernel field_kernel = {run_field};
+const Kernel lookup_kernel = {run_lookup};
+const Kernel spread_kernel = {run_spread};
+const Kernel tuple_kernel = {run_tuple, start_arguments};
+const Kernel call_kernel = {run_call, start_arguments, end_call};
+const Kernel flatten_kernel = {run_flatten};

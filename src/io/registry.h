@@ -1,0 +1,12 @@
+/* registry.h: finds the loader or storer that a statement names, or that its location implies. */
+#pragma once
+
+#include "io/storer.h"
+
+const Loader *registry_new_loader(const StorageSpec *spec, const Environment *env, Arena *arena,
+                                  Error *err);
+const Storer *registry_new_storer(const StorageSpec *spec, const Environment *env, Arena *arena,
+                                  Error *err);
+
+/* Whether a LOAD of `loaded` could read anything that a STORE into `stored` writes. */
+bool registry_locations_overlap(const char *loaded, const char *stored, const Environment *env);

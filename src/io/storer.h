@@ -1,0 +1,35 @@
+/* storer.h: what STORE and DUMP need from a format and a location.
+ * Rows are encoded in parallel and written in order, to a place that nobody can see. Nothing
+ * becomes visible before `commit`, which is called only once every STORE of the segment has been
+ * computed. Where the relation has no schema, a batch has one column, which holds each row as a
+ * tuple. */
+#pragma once
+
+#include "io/loader.h"
+
+typedef struct Output Output;
+struct Output {
+    /* Appends whole records to `out`. Any thread may call this at any time. */
+    bool (*encode)(const Output *output, const Batch *batch, Buffer *out, Context *context);
+
+    /* Takes what one or more calls of `encode` made. One thread at a time calls this. */
+    bool (*write)(Output *output, Text bytes, Context *context);
+
+    bool (*commit)(Output *output, Context *context);
+
+    /* Always called last. Discards whatever was not committed, and frees the output. */
+    void (*close)(Output *output);
+};
+
+typedef struct Storer Storer;
+struct Storer {
+    StorageSpec spec;
+    bool appends; /* Several STOREs of a segment may have its location. */
+
+    /* Called before anything is computed, so this is where an existing output is refused. */
+    Output *(*open)(const Storer *storer, Context *context);
+};
+
+/* Checks the options, and allocates only from `arena`. */
+typedef const Storer *(*StorerConstructor)(const StorageSpec *spec, const Environment *env,
+                                           Arena *arena, Error *err);

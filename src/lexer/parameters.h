@@ -1,0 +1,28 @@
+/* parameters.h: replaces $NAME in a script, and carries out %declare and %default.
+ * The result is a derived Source, so a span in it still leads to what the user wrote. The bodies of
+ * macros are left as they are until they are expanded. */
+#pragma once
+
+#include "base/error.h"
+#include "base/map.h"
+
+typedef struct Parameters {
+    Map values; /* Of strings. */
+    Arena *arena;
+
+    /* Under -c no command is run: a backtick gives a stand-in, and its span is noted. */
+    bool skips_commands;
+    Span *skipped;
+    size_t skipped_count;
+} Parameters;
+
+/* A user's text as a Source, without any byte-order mark. Fails if it holds a NUL or is not UTF-8.
+ */
+const Source *source_new(const char *name, Text text, Arena *arena, Error *err);
+const Source *source_read(const char *path, Arena *arena, Error *err);
+
+/* "NAME=VALUE" as given to -p, and a file of such lines. A later value replaces an earlier one. */
+bool parameters_assign(Parameters *parameters, const char *assignment, Error *err);
+bool parameters_read_file(Parameters *parameters, const char *path, Error *err);
+
+const Source *parameters_substitute(Parameters *parameters, const Source *source, Error *err);

@@ -1,0 +1,20 @@
+/* parser.h: script text to statements. Macros and IMPORT are expanded on the way. */
+#pragma once
+
+#include "lexer/parameters.h"
+#include "parser/ast.h"
+
+/* What lasts from one piece of script to the next. Zero it, then set `parameters`, whose arena also
+ * takes the statements. */
+typedef struct ParserState {
+    Parameters *parameters;
+    const char *import_path; /* Folders to search, separated by commas, or NULL. */
+    Map macros;
+    Map imported;
+} ParserState;
+
+/* Substitutes parameters in `source`, then parses all of it. */
+bool parser_parse(ParserState *state, const Source *source, Script *script, Error *err);
+
+/* For the REPL: whether `text` ends between statements, rather than needing another line. */
+bool parser_is_complete(const char *text);

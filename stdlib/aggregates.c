@@ -1,0 +1,174 @@
+/* The aggregates. After GROUP they run as the rows go by, and no bag is built. */
+#include "data/compare.h"
+#include "expr/arithmetic.h"
+#include "stdlib/library.h"
+
+enum { DECIMAL128_DIGITS = 34 };
+
+static void count_add(const AggregateInput *input) {
+    Value *const *states = input->states;
+    for (size_t i = 0, slot = input->slot; i < input->count; i++) {
+        states[i][slot].type = TYPE_LONG;
+        states[i][slot].integer += !value_is_null(input->values[i]);
+    }
+}
+
+static Value count_finish(const Value *state, Arena *arena) {
+    return value_long(state->integer);
+}
+
+static inline void add_to_sum(Value *sum, Value addend, Arena *arena) {
+    if (type_is_integer(addend.type))
+        *sum = integer_arithmetic('+', TYPE_LONG, sum->integer, addend.integer);
+    else if (type_is_real(addend.type))
+        *sum = real_arithmetic('+', TYPE_DOUBLE, sum->real, addend.real);
+    else if (type_is_big(addend.type))
+        *sum = value_is_null(*sum) ? value_copy(addend, arena)
+                                   : bignum_arithmetic('+', *sum, addend, arena);
+}
+
+static void sum_add(const AggregateInput *input) {
+    for (size_t i = 0; i < input->count; i++)
+        add_to_sum(&input->states[i][input->slot], input->values[i], input->arena);
+}
+
+static void sum_merge(Value *into, const Value *from, Arena *arena) {
+    add_to_sum(into, *from, arena);
+}
+
+static Value state_itself(const Value *state, Arena *arena) {
+    return *state;
+}
+
+/* The state is a sum, then a count. */
+static void average_add(const AggregateInput *input) {
+    AggregateInput counting = *input;
+    counting.slot++;
+    sum_add(input);
+    count_add(&counting);
+}
+
+static void average_merge(Value *into, const Value *from, Arena *arena) {
+    add_to_sum(&into[0], from[0], arena);
+    add_to_sum(&into[1], from[1], arena);
+}
+
+/* Pig divides to 34 digits, with no more zeros at the end than the sum has. */
+static Value big_average(Value sum, Value count, Arena *arena) {
+    Decimal quotient, divisor;
+    decimal_of(&quotient, sum);
+    decimal_of(&divisor, count);
+    int64_t scale = quotient.scale;
+    int64_t spare = DECIMAL128_DIGITS + 1 + decimal_precision(&divisor);
+    decimal_divide(&quotient, &divisor, scale + spare, ROUND_TOWARD_ZERO);
+    mpz_set_ui(divisor.unscaled, 1);
+    int64_t excess = decimal_precision(&quotient) - DECIMAL128_DIGITS;
+    if (excess > 0)
+        decimal_divide(&quotient, &divisor, quotient.scale - excess, ROUND_HALF_UP);
+    decimal_strip_zeros(&quotient, scale);
+    Value average = decimal_to_value(&quotient, TYPE_BIGDECIMAL, arena);
+    decimal_clear(&quotient);
+    decimal_clear(&divisor);
+    return average;
+}
+
+static Value average_finish(const Value *state, Arena *arena) {
+    Value sum = state[0], count = state[1];
+    if (value_is_null(sum))
+        return sum;
+    if (type_is_big(sum.type))
+        return big_average(sum, count, arena);
+    return value_double((sum.type == TYPE_LONG ? (double)sum.integer : sum.real) /
+                        (double)count.integer);
+}
+
+static bool is_nan(Value value) {
+    return type_is_real(value.type) && isnan(value.real);
+}
+
+/* `sign` is 1 for the greatest and -1 for the least. NaN wins either way, as in Java. */
+static inline void keep_extreme(Value *best, Value value, int sign, Arena *arena) {
+    if (value_is_null(value) || is_nan(*best))
+        return;
+    if (value_is_null(*best) || sign * value_compare(value, *best) > 0 || is_nan(value))
+        *best = value_copy(value, arena);
+}
+
+static void min_add(const AggregateInput *input) {
+    for (size_t i = 0; i < input->count; i++)
+        keep_extreme(&input->states[i][input->slot], input->values[i], -1, input->arena);
+}
+
+static void max_add(const AggregateInput *input) {
+    for (size_t i = 0; i < input->count; i++)
+        keep_extreme(&input->states[i][input->slot], input->values[i], 1, input->arena);
+}
+
+static void min_merge(Value *into, const Value *from, Arena *arena) {
+    keep_extreme(into, *from, -1, arena);
+}
+
+static void max_merge(Value *into, const Value *from, Arena *arena) {
+    keep_extreme(into, *from, 1, arena);
+}
+
+static const Aggregate count = {1, false, count_add, sum_merge, count_finish};
+static const Aggregate count_star = {1, true, count_add, sum_merge, count_finish};
+static const Aggregate sum = {1, false, sum_add, sum_merge, state_itself};
+static const Aggregate average = {2, false, average_add, average_merge, average_finish};
+static const Aggregate least = {1, false, min_add, min_merge, state_itself};
+static const Aggregate greatest = {1, false, max_add, max_merge, state_itself};
+
+/* Double comes first, since that is what an untyped field is taken for. */
+#define EXTREME_OVERLOADS(extreme)                                                                 \
+    OVERLOADS({"({(double)}) -> double", .aggregate = (extreme)},                                  \
+              {"({(int)}) -> int", .aggregate = (extreme)},                                        \
+              {"({(long)}) -> long", .aggregate = (extreme)},                                      \
+              {"({(float)}) -> float", .aggregate = (extreme)},                                    \
+              {"({(biginteger)}) -> biginteger", .aggregate = (extreme)},                          \
+              {"({(bigdecimal)}) -> bigdecimal", .aggregate = (extreme)},                          \
+              {"({(datetime)}) -> datetime", .aggregate = (extreme)},                              \
+              {"({(chararray)}) -> chararray", .aggregate = (extreme)})
+
+static const Function functions[] = {
+    {.name = "AVG",
+     .overloads = OVERLOADS({"({(double)}) -> double", .aggregate = &average},
+                            {"({(int)}) -> double", .aggregate = &average},
+                            {"({(long)}) -> double", .aggregate = &average},
+                            {"({(biginteger)}) -> bigdecimal", .aggregate = &average},
+                            {"({(bigdecimal)}) -> bigdecimal", .aggregate = &average}),
+     .doc = "The mean of the values that are not null, or null if there are none.",
+     .example = "AVG({(1), (2)})",
+     .result = "1.5"},
+    {.name = "COUNT",
+     .overloads = OVERLOADS({"({}) -> long", .aggregate = &count}),
+     .doc = "The number of tuples whose first field is not null.",
+     .example = "COUNT({(1), (null)})",
+     .result = "1"},
+    {.name = "COUNT_STAR",
+     .overloads = OVERLOADS({"({}) -> long", .aggregate = &count_star}),
+     .doc = "The number of tuples.",
+     .example = "COUNT_STAR({(1), (null)})",
+     .result = "2"},
+    {.name = "MAX",
+     .overloads = EXTREME_OVERLOADS(&greatest),
+     .doc = "The greatest value that is not null, or null if there is none.",
+     .example = "MAX({('fig'), ('plum')})",
+     .result = "plum"},
+    {.name = "MIN",
+     .overloads = EXTREME_OVERLOADS(&least),
+     .doc = "The least value that is not null, or null if there is none.",
+     .example = "MIN({(3), (-2)})",
+     .result = "-2"},
+    {.name = "SUM",
+     .overloads = OVERLOADS({"({(double)}) -> double", .aggregate = &sum},
+                            {"({(int)}) -> long", .aggregate = &sum},
+                            {"({(long)}) -> long", .aggregate = &sum},
+                            {"({(biginteger)}) -> biginteger", .aggregate = &sum},
+                            {"({(bigdecimal)}) -> bigdecimal", .aggregate = &sum}),
+     .doc = "The sum of the values that are not null, or null if there are none.",
+     .example = "SUM({(3), (4)})",
+     .result = "7"},
+};
+
+const Family aggregate_family = FAMILY("Aggregates", functions);

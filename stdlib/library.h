@@ -1,0 +1,22 @@
+/* library.h: finds a function by name. Each file of this folder holds one family, as a table. */
+#pragma once
+
+#include "base/suggest.h"
+#include "expr/function.h"
+
+typedef struct Family {
+    const char *title;
+    const Function *functions;
+    size_t count;
+} Family;
+
+#define FAMILY(title, table)                                                                       \
+    { title, table, COUNT_OF(table) }
+
+/* In the order of the manual, and ended by NULL. */
+extern const Family *const library_families[];
+
+/* By its short name or its Java class. Of two with one short name, the earlier family's wins. */
+const Function *library_find(const char *name);
+
+void library_suggest(Suggestion *suggestion);
