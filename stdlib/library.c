@@ -1,12 +1,10 @@
 #include "stdlib/library.h"
 
 extern const Family aggregate_family, date_family, string_family;
+extern const Family constructor_family;
 
 const Family *const library_families[] = {
-    &aggregate_family,
-    &string_family,
-    &date_family,
-    NULL,
+    &aggregate_family, &string_family, &date_family, &constructor_family, NULL,
 };
 
 static bool is_called(const Function *function, const char *name) {
