@@ -27,8 +27,9 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_search_module(MONGOC REQUIRED IMPORTED_TARGET mongoc2 libmongoc-1.0)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libpcre2-8 readline gmp libxxhash)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libpcre2-8 readline gmp libxxhash zlib libzstd)
 find_library(UNISTRING unistring REQUIRED)
+find_package(BZip2 REQUIRED)
 
 # Everything but main is a library, which the unit tests link too.
 file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS src/*.c stdlib/*.c)
@@ -36,7 +37,7 @@ list(FILTER ENGINE_SOURCES EXCLUDE REGEX "src/shell/main\\.c$")
 add_library(engine STATIC ${ENGINE_SOURCES})
 target_include_directories(engine PUBLIC src .)
 target_link_libraries(engine PUBLIC PkgConfig::MONGOC PkgConfig::LIBRARIES ${UNISTRING}
-                                    Threads::Threads m)
+                                    BZip2::BZip2 Threads::Threads m)
 
 add_executable(mpig src/shell/main.c)
 target_compile_definitions(mpig PRIVATE MPIG_VERSION="${PROJECT_VERSION}")

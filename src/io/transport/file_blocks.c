@@ -1,0 +1,217 @@
+#include "io/transport/file_blocks.h"
+
+#include "base/turnstile.h"
+#include "io/transport/input_file.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+enum {
+    PIECE_SIZE = 256 << 10, /* Stays in a core's cache between being read and being decoded. */
+    HEADROOM = 32 << 10,    /* Before a piece, for the start of its first record. */
+    RECORD_MAX = 1 << 30,   /* Lengths in a block then fit in 32 bits. */
+};
+
+typedef struct SharedFile {
+    const char *path;
+    InputFile *input; /* Open from its first piece's claim to its last piece's turn. */
+    uint64_t piece_count;
+
+    Turnstile turnstile; /* Guards the rest. */
+    Buffer unfinished;
+    size_t framed_length; /* How much of `unfinished` is known to hold no whole record. */
+    uint64_t offset;      /* Of `unfinished` in the file. */
+} SharedFile;
+
+typedef struct FileBlocks {
+    BlockSource source;
+    const Framing *framing;
+    Arena arena;
+    SharedFile *files;
+    size_t file_count;
+    atomic_bool has_failed; /* No later piece may be framed, since it would follow a gap. */
+
+    pthread_mutex_t lock; /* Guards the claiming of pieces. */
+    size_t current_file;
+    uint64_t block_count;
+} FileBlocks;
+
+/* Its bytes go in the block's storage, after the headroom. */
+typedef struct Piece {
+    SharedFile *file;
+    uint64_t ticket;
+    size_t unread_length; /* What is left to read once the lock is released. */
+    bool is_last;
+} Piece;
+
+static ReadResult claim_piece(FileBlocks *blocks, Block *block, Piece *piece, Context *context) {
+    if (blocks->current_file == blocks->file_count || blocks->has_failed)
+        return READ_END;
+    SharedFile *file = &blocks->files[blocks->current_file];
+    if (file->piece_count == 0 && !(file->input = input_file_open(file->path, &context->err)))
+        return READ_FAILED;
+    *piece = (Piece){.file = file, .ticket = file->piece_count++};
+    int64_t size = input_file_size(file->input);
+    if (size >= 0) {
+        uint64_t left = (uint64_t)size - piece->ticket * PIECE_SIZE;
+        piece->unread_length = size_min(left, PIECE_SIZE);
+        piece->is_last = left <= PIECE_SIZE;
+    } else if (input_file_read(file->input, &block->storage, PIECE_SIZE, context)) {
+        piece->is_last = block->storage.length == HEADROOM;
+    } else {
+        return READ_FAILED;
+    }
+    blocks->current_file += piece->is_last;
+    block->index = blocks->block_count++;
+    block->name = file->path;
+    return READ_OK;
+}
+
+/* Puts the unfinished record in front of the piece, and gives where the two start in `storage`.
+ * A long record collects in the file's buffer, and is looked at again only when it has doubled, so
+ * that it costs linear time. Until then nothing is left in `storage`. */
+static size_t join_unfinished(SharedFile *file, Buffer *storage, bool is_last) {
+    Buffer *unfinished = &file->unfinished;
+    if (unfinished->length <= HEADROOM) {
+        size_t start = HEADROOM - unfinished->length;
+        memcpy(storage->bytes + start, buffer_text(unfinished).bytes, unfinished->length);
+        unfinished->length = 0;
+        return start;
+    }
+    buffer_add_text(unfinished, text_from(buffer_text(storage), HEADROOM));
+    storage->length = 0;
+    if (is_last || unfinished->length >= size_min(2 * file->framed_length, RECORD_MAX)) {
+        Buffer joined = *unfinished;
+        *unfinished = *storage;
+        *storage = joined;
+    }
+    return 0;
+}
+
+static bool fail_at(const SharedFile *file, const char *state, const char *reason, Error *err) {
+    return error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" is %s at byte %" PRIu64 ": %s", file->path,
+                     state, file->offset, reason);
+}
+
+/* Makes the block's bytes the whole records at hand, and keeps the rest for the next piece. */
+static bool frame_piece(const Framing *framing, const Piece *piece, Block *block, Error *err) {
+    SharedFile *file = piece->file;
+    Buffer *storage = &block->storage;
+    size_t start = join_unfinished(file, storage, piece->is_last);
+    buffer_reserve(storage, (framing->ending ? strlen(framing->ending) : 0) + BLOCK_PADDING);
+    Text bytes = text_from(buffer_text(storage), start);
+    if (file->offset == 0 && framing->preamble && text_starts_with(bytes, framing->preamble)) {
+        file->offset = strlen(framing->preamble);
+        bytes = text_from(bytes, file->offset);
+    }
+    block->bytes = bytes;
+    block->offset = file->offset;
+    if (bytes.length == 0)
+        return true;
+
+    const char *damage = NULL;
+    block->bytes.length = framing->frame(framing, bytes, &damage);
+    file->offset += block->bytes.length;
+    Text rest = text_from(bytes, block->bytes.length);
+    if (damage)
+        return fail_at(file, "damaged", damage, err);
+    if (rest.length >= RECORD_MAX)
+        return fail_at(file, "unreadable", "a record is longer than 1 GB", err);
+    if (!piece->is_last) {
+        buffer_add_text(&file->unfinished, rest);
+        file->framed_length = rest.length;
+    } else if (rest.length) {
+        if (!framing->ending)
+            return fail_at(file, "cut off", "its last record does not end", err);
+        buffer_add(storage, framing->ending);
+        block->bytes.length = bytes.length + strlen(framing->ending);
+    }
+    return true;
+}
+
+static void release_file(SharedFile *file) {
+    input_file_close(file->input);
+    file->input = NULL;
+    buffer_free(&file->unfinished);
+}
+
+static bool complete_piece(FileBlocks *blocks, const Piece *piece, Block *block, Context *context) {
+    SharedFile *file = piece->file;
+    bool ok =
+        input_file_read_at(file->input, piece->ticket * PIECE_SIZE, block->storage.bytes + HEADROOM,
+                           piece->unread_length, &context->err);
+    block->storage.length += piece->unread_length;
+    if (!turnstile_wait(&file->turnstile, piece->ticket, context->cancelled))
+        return ok && context_give_up(context);
+    block->bytes = text_of("");
+    if (!ok ||
+        (!blocks->has_failed && !frame_piece(blocks->framing, piece, block, &context->err))) {
+        blocks->has_failed = true;
+        ok = false;
+    }
+    if (piece->is_last)
+        release_file(file);
+    turnstile_advance(&file->turnstile);
+    return ok;
+}
+
+static ReadResult read_block(BlockSource *source, Block *block, Context *context) {
+    FileBlocks *blocks = (FileBlocks *)source;
+    block->storage.length = 0;
+    buffer_reserve(&block->storage, HEADROOM + PIECE_SIZE + 2 * BLOCK_PADDING);
+    block->storage.length = HEADROOM;
+
+    Piece piece;
+    pthread_mutex_lock(&blocks->lock);
+    ReadResult result = claim_piece(blocks, block, &piece, context);
+    if (result == READ_FAILED)
+        blocks->current_file = blocks->file_count;
+    pthread_mutex_unlock(&blocks->lock);
+    if (result != READ_OK)
+        return result;
+    return complete_piece(blocks, &piece, block, context) ? READ_OK : READ_FAILED;
+}
+
+static void close_blocks(BlockSource *source) {
+    FileBlocks *blocks = (FileBlocks *)source;
+    for (size_t i = 0; i < blocks->file_count; i++)
+        release_file(&blocks->files[i]);
+    pthread_mutex_destroy(&blocks->lock);
+    arena_free(&blocks->arena);
+    free(blocks);
+}
+
+BlockSource *file_blocks_open(const Listing *listing, const Framing *framing) {
+    FileBlocks *blocks = NEW(FileBlocks);
+    blocks->source = (BlockSource){.read = read_block, .close = close_blocks};
+    blocks->framing = framing;
+    blocks->files = ARENA_ARRAY(&blocks->arena, SharedFile, listing->count);
+    blocks->file_count = listing->count;
+    for (size_t i = 0; i < listing->count; i++)
+        blocks->files[i].path = arena_string(&blocks->arena, text_of(listing->paths[i]));
+    pthread_mutex_init(&blocks->lock, NULL);
+    return &blocks->source;
+}
+
+BlockSource *file_blocks_open_location(const StorageSpec *spec, const Framing *framing,
+                                       Error *err) {
+    Arena arena = {0};
+    Listing listing = {0};
+    BlockSource *source = NULL;
+    if (listing_add_location(&listing, spec->location, &arena, err))
+        source = file_blocks_open(&listing, framing);
+    else
+        error_locate(err, spec->location_span);
+    arena_free(&arena);
+    return source;
+}
+
+int64_t file_blocks_size(const Loader *loader, const Environment *env) {
+    Arena arena = {0};
+    Listing listing = {0};
+    Error ignored = {0};
+    bool ok = listing_add_location(&listing, loader->spec.location, &arena, &ignored);
+    arena_free(&arena);
+    return ok ? listing.size : -1;
+}

@@ -1,0 +1,127 @@
+#include "io/transport/input_file.h"
+
+#include "io/codec/codec.h"
+#include "io/transport/location.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { COMPRESSED_CHUNK = 64 << 10, CANCEL_POLL_MS = 50 };
+
+struct InputFile {
+    const char *path;
+    int fd;
+    int64_t size;
+    const Codec *codec;
+    void *frame; /* The decompressor's state. NULL between frames. */
+    Buffer compressed;
+    Text unread; /* The part of `compressed` that the decompressor has yet to take. */
+};
+
+InputFile *input_file_open(const char *path, Error *err) {
+    const Codec *codec;
+    if (!codec_for_path(path, &codec, err))
+        return NULL;
+    bool is_standard = location_is_standard(path);
+    /* Opening a named pipe would wait for its writer, where Ctrl-C could not be seen. */
+    int fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                         : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) {
+        error_errno(err, "open", path);
+        return NULL;
+    }
+    InputFile *file = NEW(InputFile);
+    *file = (InputFile){.path = path, .fd = fd, .size = -1, .codec = codec};
+    struct stat status;
+    if (codec)
+        file->frame = codec->decompressor.start();
+    else if (!is_standard && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_blocks)
+        file->size = status.st_size; /* Files without blocks, as in /proc, misstate their size. */
+    return file;
+}
+
+int64_t input_file_size(const InputFile *file) {
+    return file->size;
+}
+
+bool input_file_read_at(const InputFile *file, uint64_t offset, char *out, size_t length,
+                        Error *err) {
+    for (size_t done = 0; done < length;) {
+        ssize_t count = pread(file->fd, out + done, length - done, (off_t)(offset + done));
+        if (count < 0)
+            return error_errno(err, "read", file->path);
+        if (count == 0)
+            return error_set(err, ERROR_IO, NO_SPAN, "\"%s\" shrank while it was being read",
+                             file->path);
+        done += (size_t)count;
+    }
+    return true;
+}
+
+static bool read_raw(InputFile *file, Buffer *out, size_t most, Context *context) {
+    while (!*context->cancelled) {
+        struct pollfd wanted = {.fd = file->fd, .events = POLLIN};
+        if (poll(&wanted, 1, CANCEL_POLL_MS) <= 0)
+            continue;
+        ssize_t count = read(file->fd, buffer_reserve(out, most), most);
+        if (count >= 0) {
+            out->length += (size_t)count;
+            return true;
+        }
+        if (errno != EAGAIN && errno != EINTR)
+            return error_errno(&context->err, "read", file->path);
+    }
+    return context_give_up(context);
+}
+
+static bool read_compressed(InputFile *file, Buffer *out, size_t most, Context *context) {
+    const Coder *coder = &file->codec->decompressor;
+    CodecFlow flow = {.in = file->unread, .out = buffer_reserve(out, most), .room = most};
+    while (flow.room) {
+        if (!flow.in.length) {
+            file->compressed.length = 0;
+            if (!read_raw(file, &file->compressed, COMPRESSED_CHUNK, context))
+                return false;
+            flow.in = buffer_text(&file->compressed);
+        }
+        bool is_drained = flow.in.length == 0;
+        if (is_drained && !file->frame)
+            break;
+        if (!file->frame)
+            file->frame = coder->start();
+        size_t room_before = flow.room;
+        CodecResult result = coder->step(file->frame, &flow);
+        if (result == CODEC_FAILED)
+            return error_set(&context->err, ERROR_DATA, NO_SPAN,
+                             "\"%s\" is damaged, or is not %s data", file->path, file->codec->name);
+        if (result == CODEC_FRAME_END) {
+            coder->end(file->frame);
+            file->frame = NULL;
+        } else if (is_drained && flow.room == room_before) {
+            return error_set(&context->err, ERROR_DATA, NO_SPAN,
+                             "\"%s\" is cut off: its %s data does not end", file->path,
+                             file->codec->name);
+        }
+    }
+    file->unread = flow.in;
+    out->length += most - flow.room;
+    return true;
+}
+
+bool input_file_read(InputFile *file, Buffer *out, size_t most, Context *context) {
+    return (file->codec ? read_compressed : read_raw)(file, out, most, context);
+}
+
+void input_file_close(InputFile *file) {
+    if (!file)
+        return;
+    if (file->frame)
+        file->codec->decompressor.end(file->frame);
+    buffer_free(&file->compressed);
+    close(file->fd);
+    free(file);
+}

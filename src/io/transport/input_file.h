@@ -1,0 +1,23 @@
+/* input_file.h: the bytes of one listed file, decompressed if its name asks for that. */
+#pragma once
+
+#include "base/buffer.h"
+#include "data/context.h"
+
+typedef struct InputFile InputFile;
+
+/* `path` must outlive the file. NULL on failure. */
+InputFile *input_file_open(const char *path, Error *err);
+
+/* The size when it was opened. Negative if the file can only be read from start to end. */
+int64_t input_file_size(const InputFile *file);
+
+/* Fills `out` from a file that has a size. Any thread may call this at any time. */
+bool input_file_read_at(const InputFile *file, uint64_t offset, char *out, size_t length,
+                        Error *err);
+
+/* Appends up to `most` of the next bytes, and none only at the end. A compressed file that is cut
+ * off is an error. Waiting for a pipe ends when the context is cancelled. */
+bool input_file_read(InputFile *file, Buffer *out, size_t most, Context *context);
+
+void input_file_close(InputFile *file);

@@ -1,0 +1,24 @@
+/* staged_folder.h: an output folder that appears whole or not at all.
+ * It is filled under a hidden name on the same file system, and renamed once it is on disk. Its
+ * parents are made only then, so a failure leaves nothing. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+typedef struct StagedFolder {
+    const char *target;
+    const char *path;    /* Where to put files. Their writer syncs them. */
+    const char *wrapper; /* Hidden and private. It holds `path`, which has the usual permissions. */
+    bool overwrites;
+} StagedFolder;
+
+/* Refuses a `target` that exists, unless it `overwrites`. */
+bool staged_folder_open(StagedFolder *folder, const char *target, bool overwrites, Arena *arena,
+                        Error *err);
+
+/* Adds _SUCCESS, and makes the folder visible. */
+bool staged_folder_commit(const StagedFolder *folder, Arena *arena, Error *err);
+
+/* Removes whatever is not visible. A zeroed folder, or one that failed to open, may be closed. */
+void staged_folder_close(const StagedFolder *folder);
