@@ -2,9 +2,10 @@
 
 extern const Family aggregate_family, date_family, string_family;
 extern const Family constructor_family;
+extern const Family pattern_family;
 
 const Family *const library_families[] = {
-    &aggregate_family, &string_family, &date_family, &constructor_family, NULL,
+    &aggregate_family, &string_family, &pattern_family, &date_family, &constructor_family, NULL,
 };
 
 static bool is_called(const Function *function, const char *name) {

@@ -1,0 +1,243 @@
+#include "stdlib/regex.h"
+
+#include "base/bytes.h"
+#include "base/utf8.h"
+#include "stdlib/regex_syntax.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <stdio.h>
+
+/* Seconds of backtracking; and a stack whose pages are touched only as they are needed. */
+enum { WORK_MAX = 500 * 1000 * 1000, STACK_START = 1 << 16, STACK_MAX = 1 << 28 };
+
+/* A pattern that is plain text, perhaps with ".*" on either side, seldom needs PCRE2. */
+typedef struct Literal {
+    Text text; /* `bytes` is NULL if the pattern is anything else. */
+    bool has_any_before, has_any_after;
+} Literal;
+
+struct Regex {
+    Text pattern;
+    RegexScope scope;
+    Literal literal;
+    size_t group_count;
+    Text subject;
+    size_t *bounds; /* The start and end of each group. */
+    size_t literal_bounds[2];
+    pcre2_code *code;
+    pcre2_match_data *match;
+    pcre2_match_context *limits;
+    pcre2_jit_stack *stack;
+    char failure[512];
+};
+
+static bool skip(Text *text, const char *prefix) {
+    bool is_there = text_starts_with(*text, prefix);
+    *text = text_from(*text, is_there ? strlen(prefix) : 0);
+    return is_there;
+}
+
+static Literal literal_of(Text rest, RegexScope scope, Arena *arena) {
+    bool is_whole = scope == REGEX_WHOLE;
+    if (is_whole)
+        skip(&rest, "^");
+    Literal literal = {.has_any_before = is_whole && skip(&rest, ".*")};
+    char *bytes = arena_alloc(arena, rest.length);
+    size_t length = 0;
+    for (;; rest = text_from(rest, 1)) {
+        if (rest.length > 1 && rest.bytes[0] == '\\' && !is_word_char(rest.bytes[1]))
+            rest = text_from(rest, 1);
+        else if (!rest.length || strchr("\\^$.|?*+()[{", rest.bytes[0]))
+            break;
+        bytes[length++] = rest.bytes[0];
+    }
+    literal.has_any_after = is_whole && skip(&rest, ".*");
+    if (is_whole)
+        skip(&rest, "$");
+    if (length && !rest.length)
+        literal.text = (Text){bytes, length};
+    return literal;
+}
+
+static RegexResult fail(Regex *regex, int code) {
+    PCRE2_UCHAR reason[128];
+    pcre2_get_error_message(code, reason, sizeof reason);
+    Buffer quoted = {0};
+    utf8_add_quoted(&quoted, regex->pattern);
+    snprintf(regex->failure, sizeof regex->failure, "cannot run the regular expression %s: %s",
+             buffer_string(&quoted), reason);
+    buffer_free(&quoted);
+    return REGEX_FAILED;
+}
+
+static void compile_translated(Regex *regex, Text translated) {
+    int code;
+    size_t offset;
+    regex->code = pcre2_compile((PCRE2_SPTR)translated.bytes, translated.length,
+                                PCRE2_UTF | PCRE2_DOTALL, &code, &offset, NULL);
+    if (!regex->code) {
+        fail(regex, code);
+        return;
+    }
+    pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE);
+    regex->match = pcre2_match_data_create_from_pattern(regex->code, NULL);
+    regex->limits = pcre2_match_context_create(NULL);
+    if (!regex->match || !regex->limits) {
+        fail(regex, PCRE2_ERROR_NOMEMORY);
+        return;
+    }
+    pcre2_set_match_limit(regex->limits, WORK_MAX);
+    regex->bounds = pcre2_get_ovector_pointer(regex->match);
+    regex->group_count = pcre2_get_ovector_count(regex->match) - 1;
+}
+
+Regex *regex_compile(Text pattern, RegexScope scope, Arena *arena, Error *err) {
+    Regex *regex = ARENA_NEW(arena, Regex);
+    regex->pattern = pattern;
+    regex->scope = scope;
+    regex->literal = literal_of(pattern, scope, arena);
+    regex->bounds = regex->literal_bounds;
+    if (regex->literal.text.bytes && !regex->literal.has_any_before &&
+        !regex->literal.has_any_after)
+        return regex;
+
+    Buffer translated = {0};
+    buffer_add(&translated, scope == REGEX_WHOLE ? "\\A(?:" : "");
+    bool ok = regex_translate(pattern, &translated, err);
+    buffer_add(&translated, scope == REGEX_WHOLE ? ")\\z" : "");
+    if (ok)
+        compile_translated(regex, buffer_text(&translated));
+    buffer_free(&translated);
+    return ok ? regex : NULL;
+}
+
+void regex_release(Regex *regex) {
+    pcre2_jit_stack_free(regex->stack);
+    pcre2_match_context_free(regex->limits);
+    pcre2_match_data_free(regex->match);
+    pcre2_code_free(regex->code);
+}
+
+static RegexResult run(Regex *regex, size_t start) {
+    if (!regex->code || !regex->match || !regex->limits)
+        return REGEX_FAILED;
+    int code = pcre2_match(regex->code, (PCRE2_SPTR)regex->subject.bytes, regex->subject.length,
+                           start, PCRE2_NO_UTF_CHECK, regex->match, regex->limits);
+    if (code == PCRE2_ERROR_JIT_STACKLIMIT && !regex->stack &&
+        (regex->stack = pcre2_jit_stack_create(STACK_START, STACK_MAX, NULL))) {
+        pcre2_jit_stack_assign(regex->limits, NULL, regex->stack);
+        return run(regex, start);
+    }
+    return code > 0                      ? REGEX_MATCH
+           : code == PCRE2_ERROR_NOMATCH ? REGEX_NO_MATCH
+                                         : fail(regex, code);
+}
+
+static RegexResult found(Regex *regex, size_t start, size_t length) {
+    regex->bounds[0] = start;
+    regex->bounds[1] = start + length;
+    return REGEX_MATCH;
+}
+
+static RegexResult search(Regex *regex, size_t start) {
+    Text literal = regex->literal.text, rest = text_from(regex->subject, start);
+    if (!literal.bytes)
+        return run(regex, start);
+    const char *at = memmem(rest.bytes, rest.length, literal.bytes, literal.length);
+    return at ? found(regex, (size_t)(at - regex->subject.bytes), literal.length) : REGEX_NO_MATCH;
+}
+
+static bool has_literal(Text subject, const Literal *literal) {
+    Text text = literal->text;
+    if (subject.length < text.length)
+        return false;
+    if (literal->has_any_before && literal->has_any_after)
+        return memmem(subject.bytes, subject.length, text.bytes, text.length) != NULL;
+    size_t spare = subject.length - text.length;
+    if (literal->has_any_before)
+        return bytes_equal(subject.bytes + spare, text.bytes, text.length);
+    return (literal->has_any_after || !spare) &&
+           bytes_equal(subject.bytes, text.bytes, text.length);
+}
+
+static bool may_have_line_end(Text text) {
+    return !bytes_are_ascii(text.bytes, text.length) || memchr(text.bytes, '\n', text.length) ||
+           memchr(text.bytes, '\r', text.length);
+}
+
+RegexResult regex_match(Regex *regex, Text subject) {
+    regex->subject = subject.bytes ? subject : text_of("");
+    const Literal *literal = &regex->literal;
+    if (regex->scope == REGEX_ANYWHERE || !literal->text.bytes)
+        return search(regex, 0);
+    if (!has_literal(subject, literal))
+        return REGEX_NO_MATCH;
+    /* A dot does not match the end of a line. */
+    if ((literal->has_any_before || literal->has_any_after) && may_have_line_end(subject))
+        return run(regex, 0);
+    return found(regex, 0, subject.length);
+}
+
+RegexResult regex_match_next(Regex *regex) {
+    Text subject = regex->subject;
+    size_t start = regex->bounds[1];
+    if (start == regex->bounds[0]) {
+        do
+            start++;
+        while (start < subject.length && (subject.bytes[start] & 0xC0) == 0x80);
+    }
+    return start > subject.length ? REGEX_NO_MATCH : search(regex, start);
+}
+
+const char *regex_failure(const Regex *regex) {
+    return regex->failure;
+}
+
+size_t regex_group_count(const Regex *regex) {
+    return regex->group_count;
+}
+
+Text regex_group(const Regex *regex, size_t group) {
+    const size_t *bounds = &regex->bounds[2 * group];
+    if (bounds[0] == PCRE2_UNSET)
+        return (Text){0};
+    return (Text){regex->subject.bytes + bounds[0], bounds[1] - bounds[0]};
+}
+
+static bool read_group_name(const Regex *regex, Text *rest, size_t *group) {
+    char name[256];
+    const char *end = memchr(rest->bytes, '}', size_min(rest->length, sizeof name));
+    if (!end || !regex->code)
+        return false;
+    size_t length = (size_t)(end - rest->bytes);
+    *(char *)mempcpy(name, rest->bytes, length) = '\0';
+    *rest = text_from(*rest, length + 1);
+    int number = pcre2_substring_number_from_name(regex->code, (PCRE2_SPTR)name);
+    *group = (size_t)number;
+    return number > 0;
+}
+
+static bool read_group_number(const Regex *regex, Text *rest, size_t *group) {
+    if (!rest->length || !is_digit(rest->bytes[0]))
+        return false;
+    *group = regex_read_group_number(rest, regex->group_count);
+    return *group <= regex->group_count;
+}
+
+bool regex_expand(const Regex *regex, Text replacement, Buffer *out) {
+    for (Text rest = replacement; rest.length;) {
+        size_t group;
+        if (skip(&rest, "$")) {
+            if (!(skip(&rest, "{") ? read_group_name : read_group_number)(regex, &rest, &group))
+                return false;
+            buffer_add_text(out, regex_group(regex, group));
+            continue;
+        }
+        if (skip(&rest, "\\") && !rest.length)
+            return false;
+        buffer_add_char(out, rest.bytes[0]);
+        rest = text_from(rest, 1);
+    }
+    return true;
+}

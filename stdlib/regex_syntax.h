@@ -1,0 +1,16 @@
+/* regex_syntax.h: rewrites a pattern of Java 17 as one that means the same to PCRE2.
+ * The two look alike but differ in many details, so nothing is passed through unread. Java's flags
+ * are applied here, and the result is for PCRE2_UTF | PCRE2_DOTALL. Groups keep their numbers. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* Fails if Java would refuse the pattern. */
+bool regex_translate(Text pattern, Buffer *out, Error *err);
+
+/* Takes one digit, and then more for as long as they name a group. */
+size_t regex_read_group_number(Text *digits, size_t group_count);
+
+/* Appends what stands for \p{name} between PCRE2's brackets. False if there is no such class. */
+bool regex_add_property(Buffer *out, Text name, bool is_unicode, bool ignores_case);
