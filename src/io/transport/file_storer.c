@@ -100,8 +100,7 @@ static bool open_folder(FileOutput *output, Error *err) {
         !staged_folder_open(&output->folder, path, storer->overwrites, arena, err))
         return false;
     const char *name =
-        arena_printf(arena, "part-%c-00000%s%s", storer->storer.spec.follows_shuffle ? 'r' : 'm',
-                     storer->part_extension ? storer->part_extension : "",
+        arena_printf(arena, "part-%c-00000%s", storer->storer.spec.follows_shuffle ? 'r' : 'm',
                      output->codec ? output->codec->extension : "");
     output->part_name = arena_printf(arena, "%s/%s", path, name);
     if (output->codec)

@@ -16,7 +16,6 @@ typedef struct FileStorer {
     Storer storer;
     bool (*encode)(const struct FileStorer *storer, const Batch *batch, Buffer *out,
                    Context *context);
-    const char *part_extension; /* May be NULL. */
     SideFile *side_files;
     size_t side_file_count;
     bool overwrites;

@@ -1,0 +1,153 @@
+#include "data/json.h"
+
+#include "base/utf8.h"
+#include "data/value.h"
+
+/* An array becomes a bag of tuples, which is two levels of a Value. */
+enum { JSON_DEPTH_MAX = NESTING_MAX / 2, UNIT_ESCAPE_LENGTH = 6 };
+
+/* What the letter after a backslash stands for, or 0. */
+static const char unescaped[256] = {
+    ['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+    ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t',
+};
+
+/* The UTF-16 unit that a "\uXXXX" at `at` stands for, or -1. */
+static int32_t read_unit(const char *at) {
+    if (at[0] != '\\' || at[1] != 'u')
+        return -1;
+    int32_t unit = 0;
+    for (int i = 2; i < UNIT_ESCAPE_LENGTH; i++) {
+        if (hex_digit(at[i]) < 0)
+            return -1;
+        unit = 16 * unit + hex_digit(at[i]);
+    }
+    return unit;
+}
+
+const char *json_read_escaped_string(const char *at, Json *value) {
+    const char *end = json_find_special(at + 1);
+    for (; *end == '\\'; end = json_find_special(end + 2))
+        if (!unescaped[(unsigned char)end[1]] && read_unit(end) < 0)
+            return NULL;
+    *value = (Json){text_between(at + 1, end), JSON_STRING, .has_escapes = true};
+    return *end == '"' ? end + 1 : NULL;
+}
+
+/* NULL unless there is at least one. */
+static const char *skip_digits(const char *at) {
+    if (!is_digit(*at))
+        return NULL;
+    while (is_digit(*at))
+        at++;
+    return at;
+}
+
+static const char *skip_number(const char *at) {
+    at += *at == '-';
+    at = *at == '0' ? at + 1 : skip_digits(at);
+    if (at && *at == '.')
+        at = skip_digits(at + 1);
+    if (at && (*at == 'e' || *at == 'E'))
+        at = skip_digits(at + 1 + (at[1] == '+' || at[1] == '-'));
+    return at;
+}
+
+static const char *skip_word(const char *at, const char *word) {
+    return memcmp(at, word, strlen(word)) == 0 ? at + strlen(word) : NULL;
+}
+
+static const char *skip_members(const char *at, int depth) {
+    if (depth >= JSON_DEPTH_MAX)
+        return NULL;
+    JsonWalk walk = json_walk(at);
+    walk.depth = depth;
+    for (Json key, value; json_next(&walk, &key, &value);)
+        continue;
+    return walk.at;
+}
+
+static const char *end_value(Json *value, JsonKind kind, const char *start, const char *end) {
+    *value = (Json){text_between(start, end ? end : start), kind};
+    return end;
+}
+
+const char *json_read_other(const char *at, Json *value, int depth) {
+    switch (*at) {
+    case '{':
+        return end_value(value, JSON_OBJECT, at, skip_members(at, depth));
+    case '[':
+        return end_value(value, JSON_ARRAY, at, skip_members(at, depth));
+    case 'n':
+        return end_value(value, JSON_NULL, at, skip_word(at, "null"));
+    case 't':
+        return end_value(value, JSON_BOOLEAN, at, skip_word(at, "true"));
+    case 'f':
+        return end_value(value, JSON_BOOLEAN, at, skip_word(at, "false"));
+    default:
+        return end_value(value, JSON_NUMBER, at, skip_number(at));
+    }
+}
+
+/* Takes one "\uXXXX", or the two of a surrogate pair. */
+static uint32_t take_code_point(const char **at) {
+    int32_t high = read_unit(*at);
+    *at += UNIT_ESCAPE_LENGTH;
+    int32_t low = read_unit(*at);
+    if (high < 0xD800 || high > 0xDBFF || low < 0xDC00 || low > 0xDFFF)
+        return (uint32_t)high;
+    *at += UNIT_ESCAPE_LENGTH;
+    return (uint32_t)(0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00));
+}
+
+Text json_unescape(Text text, Arena *arena) {
+    /* No escape is shorter than what it stands for, so this buffer never has to grow. */
+    Buffer out = {.bytes = arena_alloc(arena, text.length + 1), .capacity = text.length + 1};
+    for (const char *at = text.bytes; at < text_end(text);) {
+        if (*at != '\\') {
+            out.bytes[out.length++] = *at++;
+        } else if (at[1] == 'u') {
+            utf8_add(&out, take_code_point(&at));
+        } else {
+            out.bytes[out.length++] = unescaped[(unsigned char)at[1]];
+            at += 2;
+        }
+    }
+    return buffer_text(&out);
+}
+
+Json json_member(Json object, const char *name) {
+    Json key = {0}, value;
+    if (object.kind == JSON_OBJECT)
+        for (JsonWalk walk = json_walk(object.text.bytes); json_next(&walk, &key, &value);)
+            if (text_is(key.text, name))
+                return value;
+    return (Json){text_of("null"), JSON_NULL};
+}
+
+static size_t plain_length(Text text) {
+    size_t length = 0;
+    while (length + 8 <= text.length && !json_special_bytes(load_u64(text.bytes + length)))
+        length += 8;
+    while (length < text.length && (unsigned char)text.bytes[length] >= ' ' &&
+           text.bytes[length] != '"' && text.bytes[length] != '\\')
+        length++;
+    return length;
+}
+
+void json_add_string(Buffer *out, Text text) {
+    static const char letters[] = {['"'] = '"',  ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f',
+                                   ['\n'] = 'n', ['\r'] = 'r',  ['\t'] = 't'};
+    buffer_add_char(out, '"');
+    for (size_t plain; (plain = plain_length(text)) < text.length;) {
+        unsigned char special = (unsigned char)text.bytes[plain];
+        buffer_add_bytes(out, text.bytes, plain);
+        if (letters[special])
+            buffer_add_bytes(out, (char[]){'\\', letters[special]}, 2);
+        else
+            buffer_printf(out, "\\u%04X", special);
+        text = text_from(text, plain + 1);
+    }
+    buffer_add_text(out, text);
+    buffer_add_char(out, '"');
+}

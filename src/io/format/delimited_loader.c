@@ -1,0 +1,250 @@
+/* A block is decoded in two passes. The scanner marks every delimiter and line break, and then a
+ * field is just the bytes between two marks, so those that nothing uses are never touched. */
+#include "io/format/delimited.h"
+
+#include "base/bytes.h"
+#include "base/file.h"
+#include "base/scanner.h"
+#include "io/format/lines.h"
+#include "io/transport/location.h"
+
+enum { NO_BYTE = 256, SAMPLE_LINES = 100 };
+
+typedef struct DelimitedDecoder {
+    LineDecoder lines;
+    const DelimitedLoader *format;
+    size_t tuple_width_max; /* With no schema, the fields after these are not used. */
+    Buffer marks;           /* Offsets into the block, of type uint32_t. */
+    const uint32_t *mark;   /* The first in the next line. */
+    const char *tagged_name;
+    Value tag;
+} DelimitedDecoder;
+
+/* All that the loops need, held in registers. */
+typedef struct Cursor {
+    const char *bytes;
+    int delimiter_start;
+    uint32_t delimiter_length;
+    uint8_t empty_type;
+
+    uint32_t line_start;
+    const uint32_t *ends; /* Of the line's fields. */
+    size_t field_count;
+} Cursor;
+
+static Cursor cursor_of(const DelimitedDecoder *decoder) {
+    Text delimiter = decoder->format->delimiter;
+    const char *bytes = decoder->lines.block.bytes.bytes;
+    return (Cursor){
+        .bytes = bytes,
+        .delimiter_start = delimiter.length ? (unsigned char)delimiter.bytes[0] : NO_BYTE,
+        .delimiter_length = (uint32_t)delimiter.length,
+        .empty_type = decoder->format->keeps_empty_fields ? TYPE_BYTEARRAY : TYPE_NULL,
+        .line_start = (uint32_t)(decoder->lines.at - bytes),
+        .ends = decoder->mark,
+    };
+}
+
+static inline void enter_line(Cursor *cursor) {
+    const uint32_t *end = cursor->ends;
+    while ((unsigned char)cursor->bytes[*end] == cursor->delimiter_start)
+        end++;
+    cursor->field_count = (size_t)(end - cursor->ends) + 1;
+}
+
+static inline void leave_line(Cursor *cursor) {
+    cursor->ends += cursor->field_count;
+    const char *end = cursor->bytes + cursor->ends[-1];
+    if (__builtin_expect(end[0] == '\r' && end[1] == '\n', false))
+        cursor->ends++;
+    cursor->line_start = cursor->ends[-1] + 1;
+}
+
+static inline Value field_at(const Cursor *cursor, size_t index) {
+    if (index >= cursor->field_count)
+        return value_null();
+    uint32_t start =
+        index ? cursor->ends[index - 1] + cursor->delimiter_length : cursor->line_start;
+    uint32_t length = cursor->ends[index] - start;
+    return (Value){.type = length ? TYPE_BYTEARRAY : cursor->empty_type,
+                   .bytes = length               ? cursor->bytes + start
+                            : cursor->empty_type ? ""
+                                                 : NULL,
+                   .length = length};
+}
+
+static size_t decode_columns(DelimitedDecoder *decoder, Cursor *shared) {
+    LineDecoder *lines = &decoder->lines;
+    Cursor cursor = *shared;
+    Value *const *columns = lines->store.columns;
+    const size_t *used = lines->store.used;
+    const size_t used_count = lines->store.used_count, length = lines->block.bytes.length;
+    const size_t tag_count = decoder->format->tag != TAG_NONE;
+    size_t row = 0;
+    for (; row < BATCH_ROWS && cursor.line_start < length; row++) {
+        lines->row_starts[row] = cursor.bytes + cursor.line_start;
+        enter_line(&cursor);
+        for (size_t i = 0; i < used_count; i++) /* A tag's index wraps around, giving null. */
+            columns[used[i]][row] = field_at(&cursor, used[i] - tag_count);
+        leave_line(&cursor);
+    }
+    for (size_t i = 0; tag_count && columns[0] && i < row; i++)
+        columns[0][i] = decoder->tag;
+    *shared = cursor;
+    return row;
+}
+
+static size_t decode_tuples(DelimitedDecoder *decoder, Cursor *shared) {
+    LineDecoder *lines = &decoder->lines;
+    Cursor cursor = *shared;
+    const size_t tag_count = decoder->format->tag != TAG_NONE;
+    size_t row = 0;
+    for (; row < BATCH_ROWS && cursor.line_start < lines->block.bytes.length; row++) {
+        lines->row_starts[row] = cursor.bytes + cursor.line_start;
+        enter_line(&cursor);
+        size_t width = size_min(tag_count + cursor.field_count, decoder->tuple_width_max);
+        Value *fields = values_alloc(&lines->batch_arena, width);
+        for (size_t i = 0; i < width; i++)
+            fields[i] = i < tag_count ? decoder->tag : field_at(&cursor, i - tag_count);
+        lines->store.columns[0][row] = value_tuple(fields, width);
+        leave_line(&cursor);
+    }
+    *shared = cursor;
+    return row;
+}
+
+static void cast_columns(LineDecoder *lines, size_t row_count) {
+    for (size_t i = 0; i < lines->store.used_count; i++) {
+        size_t column = lines->store.used[i];
+        const Field *field = &lines->loader->schema->fields[column];
+        Value *values = lines->store.columns[column];
+        for (size_t row = 0; field->type != TYPE_BYTEARRAY && row < row_count; row++)
+            values[row] = line_decoder_cast(lines, values[row], field, column, row);
+    }
+}
+
+static ReadResult next_batch(Decoder *base, const Batch **batch) {
+    DelimitedDecoder *decoder = (DelimitedDecoder *)base;
+    LineDecoder *lines = &decoder->lines;
+    ReadResult result = line_decoder_begin_batch(lines);
+    if (result != READ_OK)
+        return result;
+    Cursor cursor = cursor_of(decoder);
+    size_t count = (lines->loader->schema ? decode_columns : decode_tuples)(decoder, &cursor);
+    if (lines->loader->schema)
+        cast_columns(lines, count);
+    lines->at = cursor.bytes + cursor.line_start;
+    decoder->mark = cursor.ends;
+    return line_decoder_end_batch(lines, count, batch);
+}
+
+/* The scanner looks only for a delimiter's first byte. */
+static void drop_false_marks(Text bytes, Text delimiter, uint32_t *marks, size_t count) {
+    size_t kept = 0, delimiter_end = 0;
+    for (size_t i = 0; i < count; i++) {
+        Text rest = text_from(bytes, marks[i]);
+        if (rest.bytes[0] == delimiter.bytes[0]) {
+            if (marks[i] < delimiter_end || rest.length < delimiter.length ||
+                !bytes_equal(rest.bytes, delimiter.bytes, delimiter.length))
+                continue;
+            delimiter_end = marks[i] + delimiter.length;
+        }
+        marks[kept++] = marks[i];
+    }
+}
+
+/* Whether `separator` would cut each of the first lines into `width` fields or more. */
+static bool would_separate(Text bytes, char separator, size_t width) {
+    size_t line_count = 0;
+    for (const char *at = bytes.bytes; at < text_end(bytes) && line_count < SAMPLE_LINES;) {
+        const char *end = line_end(at);
+        size_t field_count = 1;
+        for (const char *byte = at; byte < end; byte++)
+            field_count += *byte == separator;
+        if (end > at && field_count < width)
+            return false;
+        line_count += end > at;
+        at = line_after(end);
+    }
+    return line_count > 0;
+}
+
+/* Fails if every row of a file's first block would be one field and nulls, for an evident reason.
+ */
+static void check_separator(const DelimitedLoader *format, const Block *block, Error *err) {
+    static const char *const separators[][2] = {
+        {"\t", "\\t"}, {",", ","}, {";", ";"}, {"|", "|"}, {"\1", "\\u0001"}};
+    const StorageSpec *spec = &format->loader.spec;
+    const Schema *schema = spec->schema ? spec->schema : format->loader.schema;
+    size_t tag_count = format->tag != TAG_NONE;
+    Text bytes = block->bytes, delimiter = format->delimiter;
+    if (!schema || schema->count < tag_count + 2 ||
+        type_is_nested(schema->fields[tag_count].type) || !delimiter.length ||
+        memmem(bytes.bytes, bytes.length, delimiter.bytes, delimiter.length))
+        return;
+    for (size_t i = 0; i < COUNT_OF(separators); i++) {
+        if (would_separate(bytes, separators[i][0][0], schema->count - tag_count)) {
+            error_set(err, ERROR_DATA, spec->location_span,
+                      "the fields of \"%s\" are separated by '%s', so every row would be one field "
+                      "and nulls",
+                      block->name, separators[i][1]);
+            error_hint(err, "load it USING PigStorage('%s')", separators[i][1]);
+            return;
+        }
+    }
+}
+
+static Value tag_of(RowTag tag, const char *path, Arena *arena) {
+    const char *name = path_name(path, arena);
+    if (tag == TAG_FILE_PATH) {
+        const char *folder = path_resolve(path_folder(path, arena), arena);
+        name = arena_printf(arena, "file:%s/%s", strcmp(folder, "/") == 0 ? "" : folder, name);
+    }
+    return value_bytearray(text_of(name));
+}
+
+static void start_block(Decoder *base, const Block *block) {
+    DelimitedDecoder *decoder = (DelimitedDecoder *)base;
+    const DelimitedLoader *format = decoder->format;
+    Text bytes = block->bytes, delimiter = format->delimiter;
+    line_decoder_start(base, block);
+    if (block->offset <= strlen(BYTE_ORDER_MARK))
+        check_separator(format, block, &decoder->lines.context->err);
+    if (format->tag != TAG_NONE && decoder->tagged_name != block->name) {
+        decoder->tag = tag_of(format->tag, block->name, &decoder->lines.lasting);
+        decoder->tagged_name = block->name;
+    }
+
+    const char needles[] = {'\n', '\r', *(delimiter.length ? delimiter.bytes : "\n")};
+    uint32_t *marks =
+        (uint32_t *)buffer_reserve(&decoder->marks, (bytes.length + SCANNER_SLACK) * sizeof *marks);
+    size_t count = scanner_find_all(bytes, needles, marks);
+    if (delimiter.length > 1)
+        drop_false_marks(bytes, delimiter, marks, count);
+    decoder->mark = marks;
+}
+
+static void free_decoder(Decoder *decoder) {
+    buffer_free(&((DelimitedDecoder *)decoder)->marks);
+    line_decoder_free(decoder);
+}
+
+static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Context *context) {
+    DelimitedDecoder *decoder = NEW(DelimitedDecoder);
+    line_decoder_init(&decoder->lines, loader, request->usage, context);
+    decoder->lines.decoder = (Decoder){start_block, next_batch, free_decoder};
+    decoder->format = (const DelimitedLoader *)loader;
+    decoder->tuple_width_max = request->usage->is_whole ? SIZE_MAX : request->usage->position_count;
+    return &decoder->lines.decoder;
+}
+
+DelimitedLoader *delimited_loader_new(const StorageSpec *spec, const Schema *schema, Arena *arena) {
+    DelimitedLoader *format = ARENA_NEW(arena, DelimitedLoader);
+    format->loader = (Loader){.spec = *spec,
+                              .schema = schema,
+                              .open = lines_open,
+                              .new_decoder = new_decoder,
+                              .size = file_blocks_size};
+    format->delimiter = text_of("");
+    return format;
+}

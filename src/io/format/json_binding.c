@@ -1,0 +1,55 @@
+#include "io/format/json_binding.h"
+
+Binding *binding_new(const Schema *schema, Arena *arena) {
+    Binding *binding = ARENA_NEW(arena, Binding);
+    binding->fields = ARENA_ARRAY(arena, BoundField, schema->count);
+    binding->count = schema->count;
+    for (size_t i = 0; i < schema->count; i++) {
+        BoundField *bound = &binding->fields[i];
+        bound->field = &schema->fields[i];
+        if (bound->field->inner)
+            bound->inner = binding_new(bound->field->inner, arena);
+        if (bound->field->name) {
+            bound->name = text_of(bound->field->name);
+            map_put(&binding->by_name, bound->name, bound, arena);
+        }
+    }
+    return binding;
+}
+
+static void sample_value(const BoundField *bound, Json value, Arena *scratch) {
+    Type type = bound->field->type;
+    if (!bound->inner || value.kind != (type == TYPE_BAG ? JSON_ARRAY : JSON_OBJECT))
+        return;
+    if (type == TYPE_TUPLE) {
+        binding_sample(bound->inner, value, scratch);
+        return;
+    }
+    Json key, member;
+    for (JsonWalk walk = json_walk(value.text.bytes); json_next(&walk, &key, &member);) {
+        if (type == TYPE_MAP)
+            sample_value(bound->inner->fields, member, scratch);
+        else if (member.kind == JSON_OBJECT)
+            binding_sample(bound->inner, member, scratch);
+    }
+}
+
+void binding_sample(Binding *binding, Json object, Arena *scratch) {
+    JsonWalk walk = json_walk(object.text.bytes);
+    for (Json key = {0}, value; json_next(&walk, &key, &value);) {
+        size_t position = walk.count - 1;
+        BoundField *bound = binding_find(binding, json_text(key, scratch), position);
+        if (bound) {
+            bound->is_in_sample = binding->has_known_name = true;
+            binding->is_out_of_line |= (size_t)(bound - binding->fields) != position;
+            sample_value(bound, value, scratch);
+        } else if (position < binding->count && !binding->fields[position].is_in_sample) {
+            sample_value(&binding->fields[position], value, scratch);
+        }
+    }
+    binding->is_out_of_line |= walk.count != binding->count;
+    bool allows_positions =
+        !binding->has_known_name /* (1) */ || !binding->is_out_of_line /* (2) */;
+    for (size_t i = 0; i < binding->count; i++)
+        binding->fields[i].is_positional = allows_positions && !binding->fields[i].is_in_sample;
+}

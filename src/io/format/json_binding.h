@@ -1,0 +1,40 @@
+/* json_binding.h: which field each member of a JSON object fills.
+ * A key fills the field of its name. Pig goes by position alone, so scripts also use names that are
+ * not the keys. Whether one does is settled once, from a sample, so that a stray object cannot put
+ * its values in the wrong fields. A field is filled by position if the sample never has its name,
+ * and
+ *   (1) has none of the other names either, or
+ *   (2) has just as many members as fields in every object, with each known name in its place. */
+#pragma once
+
+#include "base/map.h"
+#include "data/json.h"
+#include "data/schema.h"
+
+typedef struct BoundField {
+    const Field *field;
+    Text name;             /* Its bytes are NULL if it has none. */
+    struct Binding *inner; /* For the field's own schema, if it has one. */
+    bool is_in_sample, is_positional;
+} BoundField;
+
+typedef struct Binding {
+    BoundField *fields;
+    size_t count;
+    Map by_name;
+    bool has_known_name, is_out_of_line;
+} Binding;
+
+Binding *binding_new(const Schema *schema, Arena *arena);
+
+/* Adds an object to the sample. */
+void binding_sample(Binding *binding, Json object, Arena *scratch);
+
+/* The field that is named `key`, or NULL. It is likely to be the one at `guess`. */
+static inline BoundField *binding_find(const Binding *binding, Text key, size_t guess) {
+    BoundField *likely = guess < binding->count ? &binding->fields[guess] : NULL;
+    if (likely && likely->name.length == key.length && likely->name.bytes &&
+        bytes_equal(likely->name.bytes, key.bytes, key.length))
+        return likely;
+    return map_get(&binding->by_name, key);
+}

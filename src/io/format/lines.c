@@ -1,0 +1,140 @@
+#include "io/format/lines.h"
+
+#include "data/cast.h"
+#include "io/transport/input_file.h"
+#include "io/transport/location.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { COUNTING_CHUNK = 256 << 10 };
+
+static size_t frame_lines(const Framing *framing, Text bytes, const char **damage) {
+    const char *feed = memrchr(bytes.bytes, '\n', bytes.length);
+    Text rest = feed ? text_between(feed + 1, text_end(bytes)) : bytes;
+    /* A CR at the very end may be half of a CRLF. */
+    const char *lone_return = rest.length ? memrchr(rest.bytes, '\r', rest.length - 1) : NULL;
+    return (size_t)((lone_return ? lone_return + 1 : rest.bytes) - bytes.bytes);
+}
+
+static const Framing line_framing = {frame_lines, .ending = "\n", .preamble = BYTE_ORDER_MARK};
+
+BlockSource *lines_open(const Loader *loader, const ScanRequest *request, Context *context) {
+    return file_blocks_open_location(&loader->spec, &line_framing, &context->err);
+}
+
+/* Reads the file again, up to the place. Gives 0 if that cannot be done, as for a pipe. */
+static uint64_t line_number(const Place *place) {
+    struct stat status;
+    if (location_is_standard(place->name) || stat(place->name, &status) || !S_ISREG(status.st_mode))
+        return 0;
+    atomic_bool never = false;
+    Context context = {.cancelled = &never};
+    InputFile *file = input_file_open(place->name, &context.err);
+    Buffer chunk = {0};
+    uint64_t line = 1, left = place->offset;
+    for (char previous = 0; file && left; left -= chunk.length) {
+        chunk.length = 0;
+        if (!input_file_read(file, &chunk, size_min(left, COUNTING_CHUNK), &context) ||
+            chunk.length == 0)
+            break;
+        for (size_t i = 0; i < chunk.length; previous = chunk.bytes[i++])
+            line += (chunk.bytes[i] == '\r') | ((chunk.bytes[i] == '\n') & (previous != '\r'));
+    }
+    buffer_free(&chunk);
+    input_file_close(file);
+    return left ? 0 : line;
+}
+
+static void format_place(Buffer *out, const Place *place) {
+    uint64_t line = line_number(place);
+    const char *name = location_is_standard(place->name) ? "standard input" : place->name;
+    if (line)
+        buffer_printf(out, "%s:%" PRIu64, name, line);
+    else
+        buffer_printf(out, "byte %" PRIu64 " of %s", place->offset, name);
+}
+
+static void locate_row(const RowOrigin *origin, size_t row, Place *place) {
+    const LineDecoder *lines = (const void *)((const char *)origin - offsetof(LineDecoder, origin));
+    place->format = format_place;
+    place->offset =
+        lines->block.offset + (size_t)(lines->row_starts[row] - lines->block.bytes.bytes);
+    snprintf(place->name, sizeof place->name, "%s", lines->block.name);
+}
+
+void line_decoder_init(LineDecoder *lines, const Loader *loader, const Usage *usage,
+                       Context *context) {
+    const Schema *schema = loader->schema;
+    size_t width = schema ? schema->count : 1;
+    lines->origin.locate = locate_row;
+    lines->loader = loader;
+    lines->context = context;
+    batch_store_init(&lines->store, width, schema ? usage : &usage_whole, &lines->lasting);
+    lines->store.batch.origin = &lines->origin;
+    lines->subjects = ARENA_ARRAY(&lines->lasting, const char *, width);
+    for (size_t i = 0; i < width; i++) {
+        const char *name = schema_field(schema, i).name;
+        lines->subjects[i] = name ? arena_printf(&lines->lasting, "\"%s\"", name)
+                                  : arena_printf(&lines->lasting, "$%zu", i);
+    }
+}
+
+void line_decoder_start(Decoder *decoder, const Block *block) {
+    LineDecoder *lines = (LineDecoder *)decoder;
+    lines->block = *block;
+    lines->at = block->bytes.bytes;
+}
+
+void line_decoder_free(Decoder *decoder) {
+    LineDecoder *lines = (LineDecoder *)decoder;
+    arena_free(&lines->lasting);
+    arena_free(&lines->batch_arena);
+    buffer_free(&lines->scratch);
+    free(lines);
+}
+
+ReadResult line_decoder_begin_batch(LineDecoder *lines) {
+    Text bytes = lines->block.bytes;
+    Error *err = &lines->context->err;
+    if (lines->block.offset == 0 &&
+        (text_starts_with(bytes, "\xFF\xFE") || text_starts_with(bytes, "\xFE\xFF"))) {
+        error_set(err, ERROR_DATA, lines->loader->spec.location_span,
+                  "\"%s\" is UTF-16 text, not UTF-8", lines->block.name);
+        error_hint(err, "convert it with: iconv -f UTF-16 -t UTF-8");
+    }
+    if (context_failed(lines->context))
+        return READ_FAILED;
+    arena_reset(&lines->batch_arena);
+    return lines->at < text_end(bytes) ? READ_OK : READ_END;
+}
+
+ReadResult line_decoder_end_batch(LineDecoder *lines, size_t row_count, const Batch **batch) {
+    lines->store.batch.count = row_count;
+    *batch = &lines->store.batch;
+    return context_failed(lines->context) ? READ_FAILED : READ_OK;
+}
+
+void line_decoder_warn(LineDecoder *lines, Cause cause, Value offender, size_t row) {
+    cause.span = lines->loader->spec.location_span;
+    context_warn(lines->context, &cause, offender, &lines->store.batch, row);
+}
+
+Value line_decoder_cast(LineDecoder *lines, Value value, const Field *to, size_t column,
+                        size_t row) {
+    Cast cast = {&lines->batch_arena, &lines->scratch, lines->context->env->zone};
+    Value result = value_cast(value, to, &cast);
+    Cause cause = {.subject = lines->subjects[column]};
+    if (cast.lost_value) {
+        cause.problem = cast_problem(to->type);
+        line_decoder_warn(lines, cause, value, row);
+    }
+    if (cast.lost_bytes) {
+        cause.problem = "is not UTF-8";
+        cause.outcome = "got U+FFFD for each bad byte";
+        line_decoder_warn(lines, cause, value, row);
+    }
+    return result;
+}

@@ -1,0 +1,53 @@
+/* lines.h: what the formats with a record on each line share.
+ * LF, CRLF and a lone CR end a line, and every line in a block is ended. */
+#pragma once
+
+#include "io/transport/file_blocks.h"
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+/* A Loader's `open`. */
+BlockSource *lines_open(const Loader *loader, const ScanRequest *request, Context *context);
+
+/* The first line break at or after `at`, in a block. */
+static inline const char *line_end(const char *at) {
+    while (*at != '\n' && *at != '\r')
+        at++;
+    return at;
+}
+
+/* The start of the line after the one that `end` ends. */
+static inline const char *line_after(const char *end) {
+    return end + 1 + (end[0] == '\r' && end[1] == '\n');
+}
+
+/* A format's decoder starts with one of these. */
+typedef struct LineDecoder {
+    Decoder decoder;
+    RowOrigin origin;
+    const Loader *loader;
+    Context *context;
+    BatchStore store;
+    const char **subjects; /* Each column's name, for warnings. */
+    Arena lasting, batch_arena;
+    Buffer scratch;
+
+    Block block;
+    const char *at;                     /* The next line. */
+    const char *row_starts[BATCH_ROWS]; /* The format sets these as it goes. */
+} LineDecoder;
+
+void line_decoder_init(LineDecoder *lines, const Loader *loader, const Usage *usage,
+                       Context *context);
+void line_decoder_start(Decoder *decoder, const Block *block);
+void line_decoder_free(Decoder *decoder);
+
+/* READ_OK if the block has lines left for another batch. */
+ReadResult line_decoder_begin_batch(LineDecoder *lines);
+ReadResult line_decoder_end_batch(LineDecoder *lines, size_t row_count, const Batch **batch);
+
+void line_decoder_warn(LineDecoder *lines, Cause cause, Value offender, size_t row);
+
+/* Converts all or part of a column's value, and counts what is lost. */
+Value line_decoder_cast(LineDecoder *lines, Value value, const Field *to, size_t column,
+                        size_t row);

@@ -1,0 +1,183 @@
+#include "io/format/pig_storage.h"
+
+#include "base/scanner.h"
+#include "base/suggest.h"
+#include "io/format/delimited.h"
+#include "io/format/options.h"
+#include "io/format/stored_schema.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum { COUNTING_WINDOW = 4096 };
+
+typedef struct Options {
+    Text delimiter;
+    RowTag tag;
+    bool stores_schema, ignores_schema, overwrites;
+} Options;
+
+typedef struct PigStorer {
+    FileStorer file;
+    RowLayout layout;
+} PigStorer;
+
+bool pig_storage_parse_delimiter(const char *written, Span span, Arena *arena, Text *delimiter,
+                                 Error *err) {
+    Text text = text_of(written);
+    if (text.length > 2 && text.bytes[0] == '\'' && text_ends_with(text, "'"))
+        text = (Text){text.bytes + 1, text.length - 2};
+    *delimiter = text_is(text, "\\t") ? text_of("\t") : text;
+    bool is_valid = text.length == 1 || (text.length > 1 && !strpbrk(written, "\r\n"));
+    if (delimiter->length > 1 && text.bytes[0] == '\\') {
+        char *end;
+        unsigned long code = strtoul(text.bytes + 2, &end, text.bytes[1] == 'x' ? 16 : 10);
+        is_valid = strchr("xu", text.bytes[1]) && text.length > 2 && end == text_end(text) &&
+                   code <= UCHAR_MAX;
+        *delimiter = (Text){arena_copy(arena, &(unsigned char){(unsigned char)code}, 1), 1};
+    }
+    if (is_valid)
+        return true;
+    error_set(err, ERROR_SCRIPT, span, "'%s' is not a delimiter", written);
+    return error_hint(err, "write one as ',', '\\t' or '\\u0001'");
+}
+
+static bool refuse_flag(const char *flag, Span span, Error *err) {
+    static const char *const flags[] = {"-schema", "-noschema", "-tagFile", "-tagPath",
+                                        "-overwrite"};
+    Suggestion near = {.wanted = text_of(flag)};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        suggestion_offer(&near, flags[i]);
+    error_set(err, ERROR_SCRIPT, span, "PigStorage has no option \"%s\"", flag);
+    suggestion_hint(&near, err);
+    return error_hint(err, "it has -schema, -noschema, -tagFile, -tagPath and -overwrite true");
+}
+
+static bool parse_options(const StorageSpec *spec, Arena *arena, Options *options, Error *err) {
+    *options = (Options){0};
+    if (!options_check_count(spec, 2, "PigStorage('DELIMITER', '-OPTION ...')", err) ||
+        !pig_storage_parse_delimiter(option_at(spec, 0, "\t"), spec->function_span, arena,
+                                     &options->delimiter, err))
+        return false;
+    char *words = arena_string(arena, text_of(option_at(spec, 1, ""))), *rest;
+    for (const char *flag; (flag = strtok_r(words, " \t\r\n=", &rest)); words = NULL) {
+        Text name = text_of(flag + strspn(flag, "-"));
+        if (text_is(name, "schema")) {
+            options->stores_schema = true;
+        } else if (text_is(name, "noschema")) {
+            options->ignores_schema = true;
+        } else if (text_is(name, "tagFile") || text_is(name, "tagsource")) {
+            options->tag = TAG_FILE_NAME;
+        } else if (text_is(name, "tagPath")) {
+            options->tag = options->tag == TAG_NONE ? TAG_FILE_PATH : options->tag;
+        } else if (text_is(name, "overwrite")) {
+            const char *value = rest[strspn(rest, " ")] == '-' ? NULL : strtok_r(NULL, " ", &rest);
+            options->overwrites = value && text_is_word(text_of(value), "true");
+        } else {
+            return refuse_flag(flag, spec->function_span, err);
+        }
+    }
+    return true;
+}
+
+/* The names of AS without its types, for which the planner adds casts. */
+static const Schema *untyped(const Schema *declared, Arena *arena) {
+    Schema *schema = declared ? schema_new(declared->count, arena) : NULL;
+    for (size_t i = 0; schema && i < schema->count; i++)
+        schema->fields[i].name = declared->fields[i].name;
+    return schema;
+}
+
+static const Schema *with_tag(const Schema *stored, RowTag tag, Arena *arena) {
+    if (!stored || tag == TAG_NONE)
+        return stored;
+    Schema *schema = schema_new(stored->count + 1, arena);
+    schema->fields[0] =
+        (Field){tag == TAG_FILE_NAME ? "INPUT_FILE_NAME" : "INPUT_FILE_PATH", TYPE_CHARARRAY};
+    memcpy(schema->fields + 1, stored->fields, stored->count * sizeof(Field));
+    return schema;
+}
+
+const Loader *pig_storage_new_loader(const StorageSpec *spec, const Environment *env, Arena *arena,
+                                     Error *err) {
+    Options options;
+    const Schema *schema = NULL;
+    if (!parse_options(spec, arena, &options, err) ||
+        (!options.ignores_schema && !stored_schema_find(spec, arena, &schema, err)))
+        return NULL;
+    schema = with_tag(schema, options.tag, arena);
+    if (spec->schema && (!schema || schema->count != spec->schema->count))
+        schema = untyped(spec->schema, arena);
+    DelimitedLoader *format = delimited_loader_new(spec, schema, arena);
+    if (!text_is(options.delimiter, "\n") && !text_is(options.delimiter, "\r"))
+        format->delimiter = options.delimiter;
+    format->tag = options.tag;
+    if (spec->is_only_checked && !schema && !options.ignores_schema)
+        format->loader.unchecked = "a schema stored with the input";
+    return &format->loader;
+}
+
+const Loader *text_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
+                              Error *err) {
+    if (!options_check_count(spec, 0, "TextLoader()", err))
+        return NULL;
+    DelimitedLoader *format = delimited_loader_new(spec, untyped(spec->schema, arena), arena);
+    format->keeps_empty_fields = true;
+    return &format->loader;
+}
+
+static size_t count_breaks(Text text, char delimiter) {
+    const char needles[] = {'\n', '\r', delimiter};
+    uint32_t offsets[COUNTING_WINDOW + SCANNER_SLACK];
+    size_t count = 0;
+    for (size_t at = 0; at < text.length; at += COUNTING_WINDOW) {
+        Text window = {text.bytes + at, size_min(text.length - at, COUNTING_WINDOW)};
+        count += scanner_find_all(window, needles, offsets);
+    }
+    return count;
+}
+
+/* Appends rows, and tells whether loading them again would give the same fields. */
+static bool add_rows(const PigStorer *storer, const Batch *batch, size_t first, size_t count,
+                     Buffer *out) {
+    Text delimiter = storer->layout.delimiter;
+    size_t start = out->length;
+    size_t delimiter_count = delimited_add_rows(
+        out, &storer->layout, storer->file.storer.spec.schema, batch, first, count);
+    Text rows = text_from(buffer_text(out), start);
+    if (delimiter.length > 1)
+        return count_breaks(rows, '\n') == count;
+    /* Rows of one field are how scripts write lines that they have laid out themselves. */
+    return count_breaks(rows, *(delimiter_count ? delimiter.bytes : "\n")) ==
+           delimiter_count + count;
+}
+
+static bool encode(const FileStorer *file, const Batch *batch, Buffer *out, Context *context) {
+    const PigStorer *storer = (const PigStorer *)file;
+    size_t start = out->length;
+    if (add_rows(storer, batch, 0, batch->count, out))
+        return true;
+    Cause cause = {file->storer.spec.location_span, "a field",
+                   "holds the delimiter or a line break", "will be split when it is loaded"};
+    out->length = start;
+    for (size_t row = 0; row < batch->count; row++)
+        if (!add_rows(storer, batch, row, 1, out) &&
+            !context_warn(context, &cause, value_null(), batch, row))
+            return false;
+    return true;
+}
+
+const Storer *pig_storage_new_storer(const StorageSpec *spec, const Environment *env, Arena *arena,
+                                     Error *err) {
+    Options options;
+    if (!parse_options(spec, arena, &options, err))
+        return NULL;
+    PigStorer *storer = ARENA_NEW(arena, PigStorer);
+    file_storer_init(&storer->file, spec);
+    storer->file.encode = encode;
+    storer->file.overwrites = options.overwrites;
+    storer->layout = (RowLayout){text_of(""), options.delimiter, text_of("\n")};
+    if (options.stores_schema && spec->schema)
+        stored_schema_attach(&storer->file, spec->schema, options.delimiter, arena);
+    return &storer->file.storer;
+}
