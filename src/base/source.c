@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-static const SourcePiece *piece_at(const Source *source, uint32_t offset) {
+const SourcePiece *source_piece_at(const Source *source, uint32_t offset) {
     size_t low = 0, high = source->piece_count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
@@ -13,7 +13,7 @@ static const SourcePiece *piece_at(const Source *source, uint32_t offset) {
 
 /* Where one byte of a derived text came from. */
 static Span origin_of(const Source *source, uint32_t offset) {
-    const SourcePiece *piece = piece_at(source, offset);
+    const SourcePiece *piece = source_piece_at(source, offset);
     if (!piece->is_copy)
         return piece->origin;
     return (Span){piece->origin.source, piece->origin.offset + offset - piece->start, 1};

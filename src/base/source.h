@@ -31,6 +31,9 @@ struct Source {
     Span call;          /* ...and where it was called. */
 };
 
+/* The piece that holds one byte of a derived text. */
+const SourcePiece *source_piece_at(const Source *source, uint32_t offset);
+
 /* A span as the user would look for it. */
 typedef struct Position {
     const char *file;

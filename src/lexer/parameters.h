@@ -26,3 +26,7 @@ bool parameters_assign(Parameters *parameters, const char *assignment, Error *er
 bool parameters_read_file(Parameters *parameters, const char *path, Error *err);
 
 const Source *parameters_substitute(Parameters *parameters, const Source *source, Error *err);
+
+/* The text of one call of a macro. `arguments` maps names to the Spans to copy in their place, and
+ * hides parameters of the same names. What the body declares lasts only until its end. */
+Source *parameters_expand(Parameters *parameters, Span body, const Map *arguments, Error *err);

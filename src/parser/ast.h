@@ -136,6 +136,14 @@ typedef struct AstBranch {
     bool takes_nulls;         /* OTHERWISE ALL */
 } AstBranch;
 
+/* One entry of INPUT(...) or OUTPUT(...) in the DEFINE of a STREAM command. */
+typedef struct AstChannel {
+    bool is_output;
+    const char *path; /* NULL for stdin or stdout. */
+    AstFunction function;
+    Span span;
+} AstChannel;
+
 typedef enum StatementKind {
     STATEMENT_ASSIGN, /* `alias` = `relation`. The alias has no text after "=>", or if left out. */
     STATEMENT_SPLIT,  /* `relation` INTO `branches` */
@@ -166,6 +174,8 @@ typedef struct Statement {
     AstFunction function;
     const char **words; /* Without their quotes. */
     size_t word_count;
+    AstChannel *channels; /* SHIP, CACHE and STDERR are checked and dropped. */
+    size_t channel_count;
 } Statement;
 
 typedef struct Script {

@@ -1,0 +1,64 @@
+#include "base/bash.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool start(const char *command, int output, pid_t *child, Error *err) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (!isatty(STDIN_FILENO))
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (output >= 0)
+        posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+
+    /* A pipeline relies on SIGPIPE, which this process may be ignoring. */
+    sigset_t none, broken_pipe;
+    sigemptyset(&none);
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &broken_pipe);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+    char *const arguments[] = {"bash", "-c", (char *)command, NULL};
+    int failure = posix_spawnp(child, arguments[0], &actions, &attributes, arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    errno = failure;
+    return !failure || error_errno(err, "start", arguments[0]);
+}
+
+static bool wait_for(pid_t child, Error *err) {
+    int status;
+    while (waitpid(child, &status, 0) < 0)
+        if (errno != EINTR)
+            return error_errno(err, "wait for", "bash");
+    if (WIFSIGNALED(status))
+        return error_set(err, WTERMSIG(status) == SIGINT ? ERROR_CANCELLED : ERROR_IO, NO_SPAN,
+                         "the command was ended by signal %d", WTERMSIG(status));
+    return WEXITSTATUS(status) == 0 ||
+           error_set(err, ERROR_IO, NO_SPAN, "the command failed with exit code %d",
+                     WEXITSTATUS(status));
+}
+
+bool bash_run(const char *command, Buffer *output, Error *err) {
+    pid_t child;
+    if (!output)
+        return start(command, -1, &child, err) && wait_for(child, err);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return error_errno(err, "make a pipe to", "bash");
+    bool has_started = start(command, ends[1], &child, err);
+    close(ends[1]);
+    bool was_read = has_started && file_read_rest(ends[0], "the command's output", output, err);
+    close(ends[0]);
+    return has_started && wait_for(child, err) && was_read;
+}

@@ -1,0 +1,47 @@
+/* script_text.c: admits a user's text, so that all later code may rely on valid UTF-8 and one NUL.
+ */
+#include "lexer/parameters.h"
+
+#include "base/file.h"
+#include "base/utf8.h"
+
+#include <unistr.h>
+
+/* Spans are 32 bits wide, and substitution needs room to grow. */
+enum { SCRIPT_SIZE_MAX = 1 << 30 };
+
+static const char byte_order_mark[] = "\xEF\xBB\xBF";
+
+const Source *source_new(const char *name, Text text, Arena *arena, Error *err) {
+    if (text_starts_with(text, byte_order_mark))
+        text = text_from(text, strlen(byte_order_mark));
+    if (text.length > SCRIPT_SIZE_MAX) {
+        error_set(err, ERROR_SCRIPT, NO_SPAN, "\"%s\" is too large to be a script", name);
+        return NULL;
+    }
+    if (memchr(text.bytes, '\0', text.length)) {
+        error_set(err, ERROR_SCRIPT, NO_SPAN, "\"%s\" is not a script: it holds a NUL byte", name);
+        error_hint(err, "if it is UTF-16, save it as UTF-8");
+        return NULL;
+    }
+    Source *source = ARENA_NEW(arena, Source);
+    source->name = arena_string(arena, text_of(name));
+    const char *invalid = (const char *)u8_check((const uint8_t *)text.bytes, text.length);
+    Text valid = invalid ? utf8_repair(text, arena) : text;
+    source->text = (Text){arena_string(arena, valid), valid.length};
+    if (!invalid)
+        return source;
+    Span span = {source, (uint32_t)(invalid - text.bytes), (uint32_t)strlen("\uFFFD")};
+    error_set(err, ERROR_SCRIPT, span, "the byte 0x%02X is not UTF-8", (unsigned char)*invalid);
+    error_hint(err, "convert the file, as with: iconv -f latin1 -t utf-8");
+    return NULL;
+}
+
+const Source *source_read(const char *path, Arena *arena, Error *err) {
+    Buffer contents = {0};
+    const Source *source = file_read(path, &contents, err)
+                               ? source_new(path, buffer_text(&contents), arena, err)
+                               : NULL;
+    buffer_free(&contents);
+    return source;
+}

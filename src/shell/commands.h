@@ -1,0 +1,15 @@
+/* commands.h: Grunt's shell and file commands: sh, fs, rm, cp, ls and the like.
+ * They act on local files at once and print to standard output, so the caller first commits any
+ * pending STOREs. */
+#pragma once
+
+#include "parser/ast.h"
+
+/* `word` is in lower case. */
+bool command_is_known(const char *word);
+
+/* `statement` is a STATEMENT_COMMAND whose first word is known. */
+bool command_run(const Statement *statement, Error *err);
+
+/* Appends a line of help for each command. */
+void commands_describe(Buffer *out);
