@@ -1,27 +1,34 @@
 #include "stdlib/library.h"
 
+#include "stdlib/aliases.h"
+
 extern const Family aggregate_family, date_family, string_family;
 extern const Family constructor_family;
-extern const Family pattern_family;
+extern const Family pattern_family, math_family, random_family, hash_family, log_family, xml_family;
 
 const Family *const library_families[] = {
-    &aggregate_family, &string_family, &pattern_family, &date_family, &constructor_family, NULL,
+    &aggregate_family,   &string_family, &pattern_family,
+    &math_family,        &random_family, &hash_family,
+    &log_family,         &xml_family,    &date_family,
+    &constructor_family, NULL,
 };
 
-static bool is_called(const Function *function, const char *name) {
+static bool is_called(const char *package, const char *short_name, const char *name) {
     const char *dot = strrchr(name, '.');
     if (!dot)
-        return strcmp(name, function->name) == 0;
-    return strcmp(dot + 1, function->name) == 0 &&
-           text_is(text_between(name, dot),
-                   function->package ? function->package : "org.apache.pig.builtin");
+        return strcmp(name, short_name) == 0;
+    return strcmp(dot + 1, short_name) == 0 &&
+           text_is(text_between(name, dot), package ? package : BUILTIN_PACKAGE);
 }
 
 const Function *library_find(const char *name) {
     for (const Family *const *family = library_families; *family; family++)
         for (size_t i = 0; i < (*family)->count; i++)
-            if (is_called(&(*family)->functions[i], name))
+            if (is_called((*family)->functions[i].package, (*family)->functions[i].name, name))
                 return &(*family)->functions[i];
+    for (const Alias *alias = library_aliases; alias->name; alias++)
+        if (is_called(alias->package, alias->name, name))
+            return library_find(alias->target);
     return NULL;
 }
 

@@ -4,6 +4,8 @@
 #include "base/suggest.h"
 #include "expr/function.h"
 
+#define BUILTIN_PACKAGE "org.apache.pig.builtin"
+
 typedef struct Family {
     const char *title;
     const Function *functions;

@@ -1,5 +1,5 @@
 /* Functions that match, extract, replace and split by regular expressions, and TOKENIZE. */
-#include "stdlib/library.h"
+#include "stdlib/collections.h"
 #include "stdlib/packages.h"
 #include "stdlib/regex.h"
 
@@ -65,12 +65,10 @@ static Value matches_as_int(Call *call, const Value *args) {
 }
 
 static bool bind_scope(Binding *binding) {
-    if (binding->option_count > 1)
-        return binding_fail(binding, "it takes one argument in DEFINE, 'true' or 'false'");
     bool is_whole = binding->option_count ? strcasecmp(binding->options[0], "true") == 0
                                           : binding->function->variant == REGEX_WHOLE;
     binding->data = is_whole ? &whole : &anywhere;
-    return true;
+    return binding_expect_options(binding, 0, 1);
 }
 
 static Value extract(Call *call, const Value *args) {
@@ -243,7 +241,7 @@ static bool bind_tokenize(Binding *binding) {
     const char *name = binding->args[0]->field.name;
     binding->result.name =
         arena_printf(binding->arena, "bag_of_tokenTuples_from_%s", name ? name : "null");
-    return !binding->option_count || binding_fail(binding, "it takes no arguments in DEFINE");
+    return binding_expect_options(binding, 0, 0);
 }
 
 #define TOKENS "bag{tuple_of_tokens:(token:chararray)}"

@@ -1,0 +1,73 @@
+#include "stdlib/unicode.h"
+
+#include "base/bytes.h"
+
+#include <unicase.h>
+#include <unistr.h>
+
+/* The most that a change of case can multiply a length by, says the Unicode standard. */
+enum { CASE_GROWTH_MAX = 3 };
+
+static size_t units_started_by(char byte) {
+    return ((byte & 0xC0) != 0x80) + ((uint8_t)byte >= 0xF0);
+}
+
+size_t utf16_length(Text text) {
+    if (bytes_are_ascii(text.bytes, text.length))
+        return text.length;
+    size_t units = 0;
+    for (size_t i = 0; i < text.length; i++)
+        units += units_started_by(text.bytes[i]);
+    return units;
+}
+
+size_t utf16_offset(Text text, size_t position) {
+    size_t offset = size_min(position, text.length);
+    if (bytes_are_ascii(text.bytes, offset))
+        return offset;
+    size_t units = 0;
+    for (offset = 0; offset < text.length; offset++) {
+        size_t started = units_started_by(text.bytes[offset]);
+        if (started && units >= position)
+            break;
+        units += started;
+    }
+    return offset;
+}
+
+Text utf16_slice(Text text, size_t start, size_t end, Arena *arena) {
+    if (start == end)
+        return text_of("");
+    size_t first = utf16_offset(text, start), last = utf16_offset(text, end);
+    bool cuts_start = utf16_length((Text){text.bytes, first}) > start;
+    bool cuts_end = utf16_length((Text){text.bytes, last}) > end;
+    Text whole = {text.bytes + first, last - first - (cuts_end ? 4 : 0)};
+    if (!cuts_start && !cuts_end)
+        return whole;
+    size_t length = cuts_start + whole.length + cuts_end;
+    char *bytes = arena_alloc(arena, length);
+    bytes[0] = bytes[length - 1] = '?';
+    memcpy(bytes + cuts_start, whole.bytes, whole.length);
+    return (Text){bytes, length};
+}
+
+uint32_t unicode_take(Text *text) {
+    ucs4_t c;
+    *text = text_from(*text, (size_t)u8_mbtouc(&c, (const uint8_t *)text->bytes, text->length));
+    return c;
+}
+
+Text unicode_to_case(Text text, LetterCase to, Arena *arena) {
+    const uint8_t *in = (const uint8_t *)text.bytes;
+    if (bytes_are_ascii(text.bytes, text.length)) {
+        char *out = arena_alloc(arena, text.length), first = to == CASE_UPPER ? 'a' : 'A';
+        for (size_t i = 0; i < text.length; i++)
+            out[i] = (char)(in[i] ^ ((uint8_t)(in[i] - first) < 26) << 5);
+        return (Text){out, text.length};
+    }
+    /* The library wants room for one more character of any size. */
+    size_t length = CASE_GROWTH_MAX * text.length + 4;
+    uint8_t *out = arena_alloc(arena, length);
+    (to == CASE_UPPER ? u8_toupper : u8_tolower)(in, text.length, NULL, NULL, out, &length);
+    return (Text){(const char *)out, length};
+}
