@@ -1,0 +1,69 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "stdlib/aliases.h"
+#include "stdlib/library.h"
+
+static void for_each_row(void (*check)(const Function *function, Arena *arena)) {
+    Arena arena = {0};
+    for (const Family *const *family = library_families; *family; family++)
+        for (size_t i = 0; i < (*family)->count; i++)
+            check(&(*family)->functions[i], &arena);
+    arena_free(&arena);
+}
+
+static void check_documented(const Function *function, Arena *arena) {
+    if (!function->doc || !text_ends_with(text_of(function->doc), "."))
+        fail_msg("%s needs a sentence as its doc", function->name);
+    if (!function->example || !function->result || !strstr(function->example, function->name))
+        fail_msg("%s needs an example that calls it, and a result", function->name);
+}
+
+/* Binding reads all of a row's signatures, and stops at one that is malformed. */
+static void check_signatures(const Function *function, Arena *arena) {
+    assert_non_null(function->overloads->signature);
+    for (const Overload *overload = function->overloads; overload->signature; overload++)
+        assert_true(!overload->body != !overload->aggregate);
+    Error err = {0};
+    const Expr *bound = function_bind(&(Binding){function, .arena = arena, .err = &err});
+    assert_true(bound || strstr(err.message, function->name));
+}
+
+static void check_class(const Function *function, Arena *arena) {
+    const char *package = function->package ? function->package : BUILTIN_PACKAGE;
+    assert_ptr_equal(library_find(arena_printf(arena, "%s.%s", package, function->name)), function);
+}
+
+static void every_row_is_documented(void **state) {
+    for_each_row(check_documented);
+}
+
+static void every_signature_parses(void **state) {
+    for_each_row(check_signatures);
+}
+
+static void every_class_has_one_row(void **state) {
+    for_each_row(check_class);
+}
+
+static void every_alias_has_a_target(void **state) {
+    for (const Alias *alias = library_aliases; alias->name; alias++) {
+        const Function *target = library_find(alias->target);
+        assert_non_null(target);
+        assert_ptr_equal(library_find(alias->name), target);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_row_is_documented),
+        cmocka_unit_test(every_signature_parses),
+        cmocka_unit_test(every_class_has_one_row),
+        cmocka_unit_test(every_alias_has_a_target),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
