@@ -44,6 +44,9 @@ add_executable(mpig src/shell/main.c)
 target_compile_definitions(mpig PRIVATE MPIG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mpig PRIVATE engine)
 
+add_executable(bench-client EXCLUDE_FROM_ALL bench/client.c)
+target_link_libraries(bench-client PRIVATE PkgConfig::MONGOC)
+
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(CMOCKA_FOUND)
   enable_testing()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import random
 import struct
 from collections.abc import Iterator
@@ -32,10 +33,10 @@ def other_fields(rng: random.Random, size: int) -> bytes:
     return elements
 
 
-def documents(count: int, size: int, seed: int) -> Iterator[bytes]:
+def documents(count: int, size: int, seed: int, source_count: int, days: int) -> Iterator[bytes]:
     """Documents of about `size` bytes. Times and sources are in random order."""
     rng = random.Random(seed)
-    names = [f"{rng.choice(WORDS)}{rng.choice(['', '-feed', '-gateway'])}-{i}" for i in range(SOURCES)]
+    names = [f"{rng.choice(WORDS)}{rng.choice(['', '-feed', '-gateway'])}-{i}" for i in range(source_count)]
     sources = [text_element("SourceName", name) for name in names]
     hosts = [text_element("Host", f"node{i}") for i in range(40)]
     others = [other_fields(rng, size - 100) for _ in range(1000)]
@@ -44,7 +45,7 @@ def documents(count: int, size: int, seed: int) -> Iterator[bytes]:
             [
                 b"\x07_id\0" + struct.pack(">IQ", FIRST_DAY_MS // 1000, serial),
                 rng.choice(hosts),
-                b"\x09RecordDate\0" + struct.pack("<q", FIRST_DAY_MS + rng.randrange(DAYS * DAY_MS)),
+                b"\x09RecordDate\0" + struct.pack("<q", FIRST_DAY_MS + rng.randrange(days * DAY_MS)),
                 rng.choice(sources),
                 int_element("Bytes", rng.randrange(100_000)),
                 rng.choice(others),
@@ -53,7 +54,23 @@ def documents(count: int, size: int, seed: int) -> Iterator[bytes]:
         yield struct.pack("<i", len(body) + 5) + body + b"\0"
 
 
-def write_dump(path: Path, count: int, size: int, seed: int) -> None:
+def write_dump(path: Path, count: int, size: int, seed: int, source_count: int = SOURCES, days: int = DAYS) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file:
-        file.writelines(documents(count, size, seed))
+        file.writelines(documents(count, size, seed, source_count, days))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("path", type=Path, help="the .bson file to write")
+    parser.add_argument("--count", type=int, default=10_000)
+    parser.add_argument("--size", type=int, default=130, help="of a document, in bytes; at least 130")
+    parser.add_argument("--sources", type=int, default=SOURCES)
+    parser.add_argument("--days", type=int, default=DAYS)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    write_dump(options.path, options.count, options.size, options.seed, options.sources, options.days)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,199 @@
+#include "base/file.h"
+#include "base/pool.h"
+#include "io/registry.h"
+#include "io/transport/file_blocks.h"
+
+#include <setjmp.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+enum { THREADS = 4, BLOCKS_MAX = 1000 };
+
+static char folder[] = "/tmp/mpig-test-XXXXXX";
+static atomic_size_t framed_bytes;
+
+static int enter_folder(void **state) {
+    return mkdtemp(folder) ? chdir(folder) : -1;
+}
+
+static int remove_folder(void **state) {
+    return file_remove_tree(folder, &(Error){0}) ? 0 : -1;
+}
+
+/* Records end with ";", and none starts with "!". */
+static size_t frame(const Framing *framing, Text bytes, const char **damage) {
+    framed_bytes += bytes.length;
+    const char *bad = memchr(bytes.bytes, '!', bytes.length);
+    *damage = bad ? "a record starts with !" : NULL;
+    const char *last = memrchr(bytes.bytes, ';', bad ? (size_t)(bad - bytes.bytes) : bytes.length);
+    return last ? (size_t)(last + 1 - bytes.bytes) : 0;
+}
+
+typedef struct Reading {
+    BlockSource *source;
+    atomic_bool cancelled;
+    Buffer blocks[BLOCKS_MAX];
+    uint64_t offsets[BLOCKS_MAX];
+    Context contexts[THREADS];
+} Reading;
+
+static void read_blocks(void *argument, size_t worker) {
+    Reading *reading = argument;
+    Context *context = &reading->contexts[worker];
+    context->cancelled = &reading->cancelled;
+    Block block = {0};
+    while (reading->source->read(reading->source, &block, context) == READ_OK) {
+        buffer_add_text(&reading->blocks[block.index], block.bytes);
+        reading->offsets[block.index] = block.offset;
+    }
+    buffer_free(&block.storage);
+}
+
+/* Reads one file on several threads, and joins its blocks. */
+static bool read_all(const char *location, const char *ending, Buffer *out, Error *err) {
+    Framing framing = {frame, ending};
+    Reading *reading = NEW(Reading);
+    reading->source = file_blocks_open_location(&(StorageSpec){location}, &framing, err);
+    assert_non_null(reading->source);
+    Pool *pool = pool_new(THREADS);
+    pool_run(pool, read_blocks, reading);
+    pool_free(pool);
+    reading->source->close(reading->source);
+    for (size_t i = 0; i < BLOCKS_MAX; i++) {
+        Text bytes = buffer_text(&reading->blocks[i]);
+        assert_true(!bytes.length ||
+                    (text_ends_with(bytes, ";") && reading->offsets[i] == out->length));
+        buffer_add_text(out, bytes);
+        buffer_free(&reading->blocks[i]);
+    }
+    for (size_t i = 0; i < THREADS; i++)
+        if (context_failed(&reading->contexts[i]))
+            *err = reading->contexts[i].err;
+    free(reading);
+    return err->kind == ERROR_NONE;
+}
+
+static void store(const char *location, Text bytes) {
+    Arena arena = {0};
+    Context context = {0};
+    const Storer *storer =
+        registry_new_storer(&(StorageSpec){location}, NULL, &arena, &context.err);
+    Output *output = storer->open(storer, &context);
+    assert_true(output->write(output, bytes, &context));
+    assert_false(file_exists(location));
+    assert_true(output->commit(output, &context));
+    output->close(output);
+    arena_free(&arena);
+}
+
+static void records_of_any_size_come_whole_and_in_order(void **state) {
+    static const size_t sizes[] = {262143, 0, 32768, 32769, 229375, 700000, 5, 262144, 1};
+    static const char *const locations[] = {"sizes", "sizes.gz", "sizes.bz2", "sizes.zst"};
+    Buffer records = {0};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        buffer_repeat(&records, (char)('a' + i), sizes[i]);
+        for (size_t number = 0; number < 3000 * i + 1; number++)
+            buffer_printf(&records, ";%zu", number * number);
+    }
+    size_t stored_length = records.length;
+    buffer_add(&records, ";");
+    for (size_t i = 0; i < COUNT_OF(locations); i++) {
+        Buffer read = {0};
+        store(locations[i], (Text){records.bytes, stored_length});
+        assert_true(read_all(locations[i], ";", &read, &(Error){0}));
+        assert_true(text_equal(buffer_text(&read), buffer_text(&records)));
+        buffer_free(&read);
+    }
+    buffer_free(&records);
+}
+
+static void a_huge_record_is_not_framed_over_and_over(void **state) {
+    Buffer record = {0}, read = {0};
+    buffer_repeat(&record, 'x', 20 << 20);
+    store("huge", buffer_text(&record));
+    framed_bytes = 0;
+    assert_true(read_all("huge", ";", &read, &(Error){0}));
+    assert_int_equal(read.length, record.length + 1);
+    assert_true(framed_bytes <= 3 * record.length);
+    buffer_free(&record);
+    buffer_free(&read);
+}
+
+static void damage_and_a_cut_record_are_placed(void **state) {
+    Buffer records = {0}, read = {0};
+    Error err = {0};
+    buffer_repeat(&records, ';', 600000);
+    buffer_add(&records, "abc");
+    store("cut", buffer_text(&records));
+    assert_false(read_all("cut", NULL, &read, &err));
+    assert_string_equal(
+        err.message,
+        "\"cut/part-m-00000\" is cut off at byte 600000: its last record does not end");
+    records.bytes[300000] = '!';
+    store("bad", buffer_text(&records));
+    read.length = 0;
+    assert_false(read_all("bad", NULL, &read, &err));
+    assert_string_equal(err.message,
+                        "\"bad/part-m-00000\" is damaged at byte 300000: a record starts with !");
+    assert_true(read.length <= 300000);
+    buffer_free(&records);
+    buffer_free(&read);
+}
+
+static void every_cut_of_a_compressed_file_is_an_error(void **state) {
+    static const char *const paths[][2] = {{"z.gz", "z.gz/part-m-00000.gz"},
+                                           {"z.bz2", "z.bz2/part-m-00000.bz2"},
+                                           {"z.zst", "z.zst/part-m-00000.zst"}};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        Buffer whole = {0}, read = {0};
+        store(paths[i][0], text_of("one;two;three;"));
+        assert_true(file_read(paths[i][1], &whole, &(Error){0}));
+        for (size_t length = whole.length; length-- > 0;) {
+            Error err = {0};
+            assert_int_equal(truncate(paths[i][1], (off_t)length), 0);
+            read.length = 0;
+            assert_false(read_all(paths[i][0], ";", &read, &err));
+            assert_non_null(strstr(err.message, "is cut off"));
+        }
+        buffer_free(&whole);
+        buffer_free(&read);
+    }
+}
+
+static void overlaps_follow_folders_globs_and_links(void **state) {
+    static const struct {
+        const char *loaded, *stored;
+        bool overlaps;
+    } pairs[] = {
+        {"out", "./out/", true},
+        {"out/part-*", "out", true},
+        {"in,o?t", "out", true},
+        {"{in,out}/x", "out", true},
+        {"logs", "logs/2020/a", true},
+        {"here/out", "x/../out", true},
+        {"out2", "out", false},
+        {"logs/a*", "logs/b", false},
+        {"mongodb://a/db.c?x=/y", "mongodb://u:p@b/db.c", true},
+        {"mongodb://a/db.c", "mongodb://a/db.d", false},
+        {"dump/db/c.bson", "mongodb://a/db.c", true},
+        {"mongodb://a/db.c", "out", false},
+    };
+    Environment env = {.mongo_target = "dump"};
+    assert_int_equal(symlink(".", "here"), 0);
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (registry_locations_overlap(pairs[i].loaded, pairs[i].stored, &env) != pairs[i].overlaps)
+            fail_msg("%s and %s", pairs[i].loaded, pairs[i].stored);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(records_of_any_size_come_whole_and_in_order),
+        cmocka_unit_test(a_huge_record_is_not_framed_over_and_over),
+        cmocka_unit_test(damage_and_a_cut_record_are_placed),
+        cmocka_unit_test(every_cut_of_a_compressed_file_is_an_error),
+        cmocka_unit_test(overlaps_follow_folders_globs_and_links),
+    };
+    return cmocka_run_group_tests(tests, enter_folder, remove_folder);
+}
