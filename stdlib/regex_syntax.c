@@ -33,6 +33,7 @@ typedef struct Translator {
 /* A union of characters: what fits in one pair of brackets, and other ways to match just one. */
 typedef struct CharSet {
     Buffer members;
+    Buffer opposites;    /* \D, \S and \W, which PCRE2 10.42 gets wrong beside a \p. */
     Buffer alternatives; /* Each starts with "|". */
 } CharSet;
 
@@ -164,8 +165,16 @@ static void add_range(Translator *t, CharSet *set, int32_t low, int32_t high) {
     }
 }
 
+static bool is_empty(const CharSet *set) {
+    return !set->members.length && !set->opposites.length && !set->alternatives.length;
+}
+
 /* Appends something that matches one character, and empties the set. */
 static void finish_set(Translator *t, CharSet *set, bool is_negated, Buffer *out) {
+    if (set->opposites.length && strcasestr(buffer_string(&set->members), "\\p"))
+        buffer_printf(&set->alternatives, "|[%s]", buffer_string(&set->opposites));
+    else
+        buffer_add_text(&set->members, buffer_text(&set->opposites));
     Text members = buffer_text(&set->members), others = buffer_text(&set->alternatives);
     buffer_add(out, folds_unicode(t) ? "(?i:" : "");
     if (!others.length) {
@@ -179,6 +188,7 @@ static void finish_set(Translator *t, CharSet *set, bool is_negated, Buffer *out
     }
     buffer_add(out, folds_unicode(t) ? ")" : "");
     buffer_free(&set->members);
+    buffer_free(&set->opposites);
     buffer_free(&set->alternatives);
     *set = (CharSet){0};
 }
@@ -197,7 +207,7 @@ static int32_t add_shorthand(Translator *t, CharSet *set, char letter) {
     const char *name = lower == 'd' ? "Digit" : lower == 's' ? "Space" : "Word";
     if ((t->flags & UNICODE_CLASSES) && lower != 'h' && lower != 'v')
         return add_property(t, set, text_of(name), letter != lower);
-    buffer_printf(&set->members, "\\%c", letter);
+    buffer_printf(strchr("DSW", letter) ? &set->opposites : &set->members, "\\%c", letter);
     return NOT_A_CHARACTER;
 }
 
@@ -278,12 +288,14 @@ static void read_class(Translator *t, Buffer *out) {
             read_class(t, &set.alternatives);
         } else if (!take(t, "&&")) {
             read_range(t, &set);
-        } else if ((set.members.length || set.alternatives.length) && !sees(t, "]")) {
+        } else if (!is_empty(&set) && !sees(t, "]")) {
             buffer_add(&conditions, "(?=");
             finish_set(t, &set, false, &conditions);
             buffer_add_char(&conditions, ')');
         }
     }
+    if (is_empty(&set))
+        refuse(t, "a class of characters is empty");
     if (conditions.length) {
         finish_set(t, &set, false, &conditions);
         buffer_printf(&set.alternatives, "|%s", buffer_string(&conditions));

@@ -105,8 +105,9 @@ static int read_count(Text *text) {
 
 static bool suits(const Directive *d, char letter) {
     unsigned flags = d->flags & ~(unsigned)SAME_ARGUMENT;
-    if (!letter || ((flags & (LEFT | ZEROS)) && d->width == ABSENT) ||
-        ((flags & LEFT) && (flags & ZEROS)) || ((flags & PLUS) && (flags & SPACE)))
+    if (!letter || (letter == 'n' && d->width != ABSENT) ||
+        ((flags & (LEFT | ZEROS)) && d->width == ABSENT) || ((flags & LEFT) && (flags & ZEROS)) ||
+        ((flags & PLUS) && (flags & SPACE)))
         return false;
     for (size_t i = 0; i < COUNT_OF(conversions); i++)
         if (strchr(conversions[i].letters, letter))
