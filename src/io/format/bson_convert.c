@@ -1,0 +1,177 @@
+#include "io/format/bson_convert.h"
+
+#include "data/iso8601.h"
+#include "data/number.h"
+#include "io/format/bson_text.h"
+
+BsonConverter *bson_converter_new(Cast cast, Arena *arena) {
+    BsonConverter *converter = ARENA_NEW(arena, BsonConverter);
+    converter->cast = cast;
+    converter->java_date =
+        date_pattern_compile(text_of("EEE MMM dd HH:mm:ss z yyyy"), arena, &(Error){0});
+    return converter;
+}
+
+bool bson_is_read_as_is(uint8_t bson_type, Type declared) {
+    static const uint8_t natural_types[TYPE_COUNT] = {
+        [TYPE_BOOLEAN] = BSON_TYPE_BOOL,   [TYPE_INT] = BSON_TYPE_INT32,
+        [TYPE_LONG] = BSON_TYPE_INT64,     [TYPE_DOUBLE] = BSON_TYPE_DOUBLE,
+        [TYPE_CHARARRAY] = BSON_TYPE_UTF8,
+    };
+    return declared == TYPE_BYTEARRAY || natural_types[declared] == bson_type;
+}
+
+Text bson_key_of_name(const char *name) {
+    Text key = text_of(name);
+    return text_starts_with(key, "u__") ? text_from(key, 2) : key;
+}
+
+static bool is_time(Value value) {
+    return value.bson_type == BSON_TYPE_DATE_TIME || value.bson_type == BSON_TYPE_TIMESTAMP;
+}
+
+static Value to_integer(Value value, Type to) {
+    int64_t number = value.integer;
+    bool fits = type_is_integer(value.type) && !is_time(value);
+    if (value.type == TYPE_CHARARRAY || value.type == TYPE_BIGDECIMAL)
+        fits = number_parse_integer(value_text(value), &number);
+    if (!fits && value.type == TYPE_BIGDECIMAL) {
+        Text digits = value_text(value);
+        const char *point = memchr(digits.bytes, '.', digits.length);
+        if (point && !memchr(digits.bytes, 'E', digits.length))
+            fits = number_parse_integer(text_between(digits.bytes, point), &number);
+        else if (number_parse_double(digits, &value.real))
+            value.type = TYPE_DOUBLE;
+    }
+    if (value.type == TYPE_DOUBLE) {
+        fits = fabs(value.real) < 0x1p63;
+        number = fits ? (int64_t)value.real : 0;
+    }
+    if (!fits || (to == TYPE_INT && number != (int32_t)number))
+        return value_null();
+    return to == TYPE_INT ? value_int((int32_t)number) : value_long(number);
+}
+
+static Value to_datetime(const BsonElement *element, Zone zone) {
+    Value datetime = value_null();
+    if (element->type == BSON_TYPE_DATE_TIME || element->type == BSON_TYPE_INT64)
+        return value_datetime((int64_t)load_u64(element->value.bytes), zone);
+    if (element->type == BSON_TYPE_UTF8 &&
+        iso8601_parse(bson_string(element->value), zone, &datetime))
+        return datetime;
+    return value_null();
+}
+
+static Value to_chararray(const BsonElement *element, BsonConverter *converter) {
+    Cast *cast = &converter->cast;
+    Buffer *text = cast->scratch;
+    text->length = 0;
+    if (element->type == BSON_TYPE_DATE_TIME)
+        date_pattern_print(text, converter->java_date, to_datetime(element, cast->zone));
+    else if (element->type == BSON_TYPE_REGEX)
+        buffer_add(text, element->value.bytes);
+    else if (bson_is_nested(element->type))
+        bson_add_legacy_json(text, element, cast->arena);
+    else
+        return value_cast(bson_element_value(element, cast->arena),
+                          &(Field){.type = TYPE_CHARARRAY}, cast);
+    Text copy = {arena_copy(cast->arena, buffer_text(text).bytes, text->length), text->length};
+    return value_chararray(bson_valid_text(copy, cast->arena));
+}
+
+static size_t count_elements(Text document) {
+    size_t count = 0;
+    BsonElement element;
+    for (BsonWalk walk = bson_walk(document); bson_next(&walk, &element);)
+        count++;
+    return count;
+}
+
+static Value to_tuple(Text document, const Schema *schema, BsonConverter *converter) {
+    Value *fields = values_alloc(converter->cast.arena, schema->count);
+    for (size_t i = 0; i < schema->count; i++) {
+        const Field *field = &schema->fields[i];
+        BsonElement member;
+        bool is_present =
+            field->name && bson_find(document, bson_key_of_name(field->name), &member);
+        fields[i] = is_present ? bson_convert(&member, field, converter) : value_null();
+    }
+    return value_tuple(fields, schema->count);
+}
+
+/* A document fills the fields by name. Anything else fills a tuple that has one field. */
+static Value to_row(const BsonElement *element, const Schema *schema, BsonConverter *converter) {
+    if (element->type == BSON_TYPE_DOCUMENT && schema->fields[0].name)
+        return to_tuple(element->value, schema, converter);
+    Value *fields = ARENA_ARRAY(converter->cast.arena, Value, schema->count);
+    if (schema->count == 1)
+        fields[0] = bson_convert(element, &schema->fields[0], converter);
+    else
+        converter->cast.lost_value |= element->type != BSON_TYPE_NULL;
+    return value_tuple(fields, schema->count);
+}
+
+static Value to_bag(Text array, const Schema *schema, BsonConverter *converter) {
+    Value *rows = values_alloc(converter->cast.arena, count_elements(array));
+    size_t count = 0;
+    BsonElement element;
+    for (BsonWalk walk = bson_walk(array); bson_next(&walk, &element);)
+        rows[count++] = to_row(&element, schema, converter);
+    return value_bag(rows, count);
+}
+
+static Value to_map(Text document, const Field *declared, BsonConverter *converter) {
+    Arena *arena = converter->cast.arena;
+    Items untyped = value_items(bson_encoded(TYPE_MAP, document), arena);
+    Value *entries = values_alloc(arena, untyped.count);
+    size_t count = 0;
+    BsonElement element;
+    for (BsonWalk walk = bson_walk(document);
+         count < untyped.count && bson_next(&walk, &element);) {
+        Value key = untyped.at[count];
+        if (!text_equal(value_text(key), bson_valid_text(element.key, arena)))
+            continue; /* A repeated key. */
+        entries[count++] = key;
+        entries[count++] = bson_convert(&element, declared, converter);
+    }
+    return value_of_items(TYPE_MAP, entries, count);
+}
+
+static Value to_nested(const BsonElement *element, const Field *declared,
+                       BsonConverter *converter) {
+    const Schema *inner = declared->inner;
+    bool wants_array = declared->type == TYPE_BAG || (declared->type == TYPE_TUPLE && !inner);
+    if (element->type != (wants_array ? BSON_TYPE_ARRAY : BSON_TYPE_DOCUMENT))
+        return value_null();
+    if (!inner)
+        return value_cast(bson_element_value(element, converter->cast.arena), declared,
+                          &converter->cast);
+    if (declared->type == TYPE_MAP)
+        return to_map(element->value, inner->fields, converter);
+    return declared->type == TYPE_BAG ? to_bag(element->value, inner, converter)
+                                      : to_tuple(element->value, inner, converter);
+}
+
+static Value to_scalar(Value value, const Field *declared, Cast *cast) {
+    if (type_is_integer(declared->type))
+        return to_integer(value, declared->type);
+    bool converts = (type_is_number(value.type) && !is_time(value)) ||
+                    value.type == TYPE_CHARARRAY ||
+                    (value.type == TYPE_BOOLEAN && !type_is_real(declared->type));
+    return converts ? value_cast(value, declared, cast) : value_null();
+}
+
+Value bson_convert(const BsonElement *element, const Field *declared, BsonConverter *converter) {
+    Cast *cast = &converter->cast;
+    if (bson_is_read_as_is(element->type, declared->type))
+        return bson_element_value(element, cast->arena);
+    if (element->type == BSON_TYPE_NULL || element->type == BSON_TYPE_UNDEFINED)
+        return value_null();
+    Value value = declared->type == TYPE_DATETIME    ? to_datetime(element, cast->zone)
+                  : declared->type == TYPE_CHARARRAY ? to_chararray(element, converter)
+                  : type_is_nested(declared->type)
+                      ? to_nested(element, declared, converter)
+                      : to_scalar(bson_element_value(element, cast->arena), declared, cast);
+    cast->lost_value |= value_is_null(value);
+    return value;
+}
