@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "io/format/json_storage.h"
 #include "io/format/pig_storage.h"
+#include "io/mongo/connector.h"
 #include "io/transport/location.h"
 
 #define MONGO_SCHEME "mongodb"
@@ -21,6 +22,10 @@ static const StorageClass classes[] = {
     {"org.apache.pig.builtin", "TextLoader", .new_loader = text_loader_new, .purpose = "log"},
     {"org.apache.pig.builtin", "JsonLoader", .new_loader = json_loader_new, .purpose = "json"},
     {"org.apache.pig.builtin", "JsonStorage", .new_storer = json_storer_new, .purpose = "json"},
+    {"com.mongodb.hadoop.pig", "MongoLoader", .new_loader = mongo_loader_new, .purpose = "mongo",
+     .scheme = MONGO_SCHEME},
+    {"com.mongodb.hadoop.pig", "MongoInsertStorage", .new_storer = mongo_insert_storer_new,
+     .purpose = "mongo", .scheme = MONGO_SCHEME},
 };
 
 typedef enum Direction { LOADING, STORING } Direction;

@@ -1,0 +1,87 @@
+#include "io/mongo/catalog.h"
+
+#include "base/suggest.h"
+
+static bool list_collection(Connection *connection, bool name_only, Buffer *reply, Error *err) {
+    bson_t *command = BCON_NEW("listCollections", BCON_INT32(1), "filter", "{", "name",
+                               BCON_UTF8(connection->location->collection), "}", "nameOnly",
+                               BCON_BOOL(name_only), "authorizedCollections", BCON_BOOL(name_only));
+    return connection_ask(connection, command, reply, err);
+}
+
+static CollectionKind kind_of(Text entry) {
+    BsonElement type = reply_element(entry, "type"),
+                capped = reply_element(entry, "options.capped");
+    Text type_name = type.type == BSON_TYPE_UTF8 ? bson_string(type.value) : text_of("");
+    if (text_is(type_name, "view"))
+        return COLLECTION_VIEW;
+    if (text_is(type_name, "timeseries"))
+        return COLLECTION_TIME_SERIES;
+    if (capped.type == BSON_TYPE_BOOL && capped.value.bytes[0])
+        return COLLECTION_CAPPED;
+    return reply_element(entry, "options.clusteredIndex").type ? COLLECTION_CLUSTERED
+                                                               : COLLECTION_PLAIN;
+}
+
+bool catalog_describe(Connection *connection, CollectionInfo *info, Error *err) {
+    *info = (CollectionInfo){.kind = COLLECTION_MISSING};
+    Buffer reply = {0};
+    Error failure = {0};
+    bool ok = list_collection(connection, false, &reply, &failure) ||
+              (connection->refusal == MONGO_UNAUTHORIZED &&
+               list_collection(connection, true, &reply, &failure));
+    BsonElement entry = reply_element(buffer_text(&reply), "cursor.firstBatch.0");
+    if (!ok) {
+        *err = failure;
+    } else if (entry.type == BSON_TYPE_DOCUMENT) {
+        BsonElement uuid = reply_element(entry.value, "info.uuid");
+        info->kind = kind_of(entry.value);
+        info->has_uuid = uuid.type == BSON_TYPE_BINARY && uuid.value.length == 5 + BSON_UUID_SIZE;
+        if (info->has_uuid)
+            memcpy(info->uuid, uuid.value.bytes + 5, BSON_UUID_SIZE);
+    }
+    buffer_free(&reply);
+    return ok;
+}
+
+/* Frees `names`, which may be NULL. */
+static void offer_names(Suggestion *suggestion, char **names) {
+    for (char **name = names; name && *name; name++)
+        suggestion_offer(suggestion, *name);
+    bson_strfreev(names);
+}
+
+bool catalog_report_missing(Connection *connection, Error *err) {
+    const MongoLocation *location = connection->location;
+    error_set(err, ERROR_IO, NO_SPAN, "the collection \"%s\" does not exist on %s", location->name,
+              location->hosts);
+    mongoc_database_t *database =
+        mongoc_client_get_database(connection->client, location->database);
+    bson_t *options =
+        BCON_NEW("nameOnly", BCON_BOOL(true), "authorizedCollections", BCON_BOOL(true));
+    char **collections = mongoc_database_get_collection_names_with_opts(database, options, NULL);
+    bson_destroy(options);
+    mongoc_database_destroy(database);
+
+    bool has_database = collections && *collections;
+    Suggestion suggestion = {text_of(has_database ? location->collection : location->database)};
+    offer_names(&suggestion, collections);
+    if (!has_database) {
+        error_hint(err, "the database \"%s\" has no collection that this user may read",
+                   location->database);
+        offer_names(&suggestion,
+                    mongoc_client_get_database_names_with_opts(connection->client, NULL, NULL));
+    }
+    return suggestion_hint(&suggestion, err);
+}
+
+bool catalog_version(Connection *connection, int64_t version[3], Error *err) {
+    static const char *const paths[] = {"versionArray.0", "versionArray.1", "versionArray.2"};
+    Buffer reply = {0};
+    bool ok = connection_ask(connection, BCON_NEW("buildInfo", BCON_INT32(1)), &reply, err);
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (!reply_integer(buffer_text(&reply), paths[i], &version[i]))
+            version[i] = 0;
+    buffer_free(&reply);
+    return ok;
+}

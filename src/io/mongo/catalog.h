@@ -1,0 +1,27 @@
+/* catalog.h: what a server says about a collection and about itself. */
+#pragma once
+
+#include "io/mongo/connection.h"
+
+typedef enum CollectionKind {
+    COLLECTION_MISSING,
+    COLLECTION_PLAIN,
+    COLLECTION_CLUSTERED,
+    COLLECTION_CAPPED,
+    COLLECTION_TIME_SERIES,
+    COLLECTION_VIEW,
+} CollectionKind;
+
+typedef struct CollectionInfo {
+    CollectionKind kind;
+    bool has_uuid; /* If not, the user may list only names, and a plain kind is a guess. */
+    uint8_t uuid[BSON_UUID_SIZE];
+} CollectionInfo;
+
+bool catalog_describe(Connection *connection, CollectionInfo *info, Error *err);
+
+/* Says that the connection's collection does not exist, and suggests a near name. Returns false. */
+bool catalog_report_missing(Connection *connection, Error *err);
+
+/* The server's major, minor and patch numbers. */
+bool catalog_version(Connection *connection, int64_t version[3], Error *err);

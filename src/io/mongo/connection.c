@@ -1,0 +1,239 @@
+/* The clients are the driver's single-threaded kind. They start no monitoring threads, and fail at
+ * once when no server can be reached, where a pool's would keep trying for 30 seconds. */
+#include "io/mongo/connection.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static pthread_once_t driver_started = PTHREAD_ONCE_INIT;
+static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
+static Connection *idle_connections;
+
+/* The driver would print to standard error, and quotes whole URIs. Its failures are also returned
+ * as errors, which is how they are reported. */
+static void ignore_log(mongoc_log_level_t level, const char *domain, const char *message,
+                       void *unused) {
+}
+
+static void start_driver(void) {
+    mongoc_log_set_handler(ignore_log, NULL);
+    mongoc_init();
+}
+
+static Connection *take_idle(const char *uri) {
+    pthread_mutex_lock(&idle_lock);
+    Connection **link = &idle_connections;
+    while (*link && strcmp((*link)->uri, uri) != 0)
+        link = &(*link)->next_idle;
+    Connection *connection = *link;
+    if (connection)
+        *link = connection->next_idle;
+    pthread_mutex_unlock(&idle_lock);
+    return connection;
+}
+
+void connection_close(Connection *connection) {
+    if (!connection)
+        return;
+    mongoc_client_session_destroy(connection->session);
+    connection->session = NULL;
+    if (connection->is_broken) {
+        mongoc_client_destroy(connection->client);
+        free(connection->uri);
+        free(connection);
+        return;
+    }
+    pthread_mutex_lock(&idle_lock);
+    connection->next_idle = idle_connections;
+    idle_connections = connection;
+    pthread_mutex_unlock(&idle_lock);
+}
+
+/* The driver's own text for a bad URI may quote the password, so it is never shown. */
+static mongoc_client_t *new_client(const MongoLocation *location, const char *user_database,
+                                   Error *err) {
+    bson_error_t error;
+    mongoc_uri_t *uri = mongoc_uri_new_with_error(location->uri, &error);
+    if (!uri) {
+        error_set(err, ERROR_SCRIPT, NO_SPAN, "the MongoDB URI for \"%s\" is not valid",
+                  location->name);
+        error_hint(err,
+                   "check its port and options; in a password, write : as %%3A and %% as %%25");
+        return NULL;
+    }
+    if (user_database)
+        mongoc_uri_set_auth_source(uri, user_database);
+    if (!mongoc_uri_has_option(uri, MONGOC_URI_SOCKETTIMEOUTMS)) /* A sort can take hours. */
+        mongoc_uri_set_option_as_int32(uri, MONGOC_URI_SOCKETTIMEOUTMS, 24 * 60 * 60 * 1000);
+    if (!mongoc_uri_get_appname(uri))
+        mongoc_uri_set_appname(uri, "mpig");
+    mongoc_client_t *client = mongoc_client_new_from_uri_with_error(uri, &error);
+    mongoc_uri_destroy(uri);
+    if (client)
+        mongoc_client_set_error_api(client, MONGOC_ERROR_API_VERSION_2);
+    else
+        error_set(err, ERROR_IO, NO_SPAN, "cannot connect to MongoDB at %s: %s", location->hosts,
+                  error.message);
+    return client;
+}
+
+static const mongoc_read_prefs_t *read_preference(const Connection *connection) {
+    return connection->purpose == TO_READ ? mongoc_client_get_read_prefs(connection->client) : NULL;
+}
+
+static uint32_t id_of_member(mongoc_client_t *client, const char *member) {
+    size_t count;
+    mongoc_server_description_t **servers = mongoc_client_get_server_descriptions(client, &count);
+    uint32_t id = 0;
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(mongoc_server_description_host(servers[i])->host_and_port, member) == 0)
+            id = mongoc_server_description_id(servers[i]);
+    mongoc_server_descriptions_destroy_all(servers, count);
+    return id;
+}
+
+/* Picks the server, authenticates there if that is still to do, and starts a session. */
+static bool reach_server(Connection *connection, const char *member, bson_error_t *error) {
+    mongoc_client_t *client = connection->client;
+    mongoc_server_description_t *server = mongoc_client_select_server(
+        client, connection->purpose == TO_WRITE, read_preference(connection), error);
+    if (!server)
+        return false;
+    connection->server_id =
+        member ? id_of_member(client, member) : mongoc_server_description_id(server);
+    mongoc_server_description_destroy(server);
+    if (!connection->server_id) {
+        bson_set_error(error, 0, 0, "%s is no longer a member", member);
+        return false;
+    }
+    server = mongoc_client_get_handshake_description(client, connection->server_id, NULL, error);
+    if (!server)
+        return false;
+    const char *type = mongoc_server_description_type(server);
+    connection->is_replica = text_starts_with(text_of(type), "RS");
+    connection->is_router = !connection->is_replica && strcmp(type, "Standalone") != 0;
+    snprintf(connection->member, sizeof connection->member, "%s",
+             mongoc_server_description_host(server)->host_and_port);
+    mongoc_server_description_destroy(server);
+
+    mongoc_session_opt_t *options = mongoc_session_opts_new();
+    mongoc_session_opts_set_causal_consistency(options, false);
+    connection->session = mongoc_client_start_session(client, options, error);
+    mongoc_session_opts_destroy(options);
+    return connection->session != NULL;
+}
+
+static bool is_failed_login(const bson_error_t *error) {
+    return error->domain == MONGOC_ERROR_CLIENT && error->code == MONGOC_ERROR_CLIENT_AUTHENTICATE;
+}
+
+static void report_unreached(const Connection *connection, const bson_error_t *error, Error *err) {
+    const char *hosts = connection->location->hosts;
+    const mongoc_uri_t *uri = mongoc_client_get_uri(connection->client);
+    if (is_failed_login(error) && mongoc_uri_get_username(uri)) {
+        error_set(err, ERROR_IO, NO_SPAN, "cannot log in to MongoDB at %s as \"%s\": %s", hosts,
+                  mongoc_uri_get_username(uri), error->message);
+        error_hint(err,
+                   "check the password; if the user is not defined in the database \"%s\", "
+                   "add ?authSource=DATABASE to the URI",
+                   mongoc_uri_get_auth_source(uri));
+        return;
+    }
+    const char *detail = strstr(error->message, "): ["); /* What precedes it is driver jargon. */
+    error_set(err, ERROR_IO, NO_SPAN, "cannot connect to MongoDB at %s: %s", hosts,
+              detail ? detail + 3 : error->message);
+    error_hint(err,
+               "--mongo URI points the script at another server, and --mongo FOLDER at a dump");
+}
+
+/* `user_database` overrides where the URI has its user looked up. */
+static Connection *try_to_open(const MongoLocation *location, Purpose purpose, const char *member,
+                               const char *user_database, bson_error_t *error, Error *err) {
+    Connection *connection = user_database ? NULL : take_idle(location->uri);
+    if (!connection) {
+        mongoc_client_t *client = new_client(location, user_database, err);
+        if (!client)
+            return NULL;
+        connection = NEW(Connection);
+        connection->client = client;
+        connection->uri = strcpy(memory_alloc(strlen(location->uri) + 1), location->uri);
+    }
+    connection->location = location;
+    connection->purpose = purpose;
+    if (reach_server(connection, member, error))
+        return connection;
+    report_unreached(connection, error, err);
+    connection->is_broken = true;
+    connection_close(connection);
+    return NULL;
+}
+
+/* A --mongo URI that names no database can be read in two ways. By itself it means a user of
+ * "admin". Put in place of a location's server part, it means a user of that location's database.
+ */
+Connection *connection_open(const MongoLocation *location, Purpose purpose, const char *member,
+                            Error *err) {
+    pthread_once(&driver_started, start_driver);
+    bson_error_t error = {0};
+    Error failure = {0};
+    Connection *connection = try_to_open(location, purpose, member, NULL, &error, &failure);
+    if (!connection && is_failed_login(&error) && location->names_no_database)
+        connection = try_to_open(location, purpose, member, location->database, &error, &failure);
+    if (!connection)
+        *err = failure;
+    return connection;
+}
+
+bool connection_fail(Connection *connection, const bson_error_t *error, Error *err) {
+    connection->refusal = error->domain == MONGOC_ERROR_SERVER ? error->code : 0;
+    connection->is_broken |= !connection->refusal;
+    return error_set(err, ERROR_IO, NO_SPAN, "cannot %s \"%s\" on %s: %s",
+                     connection->purpose == TO_READ ? "read" : "write to",
+                     connection->location->name, connection->member, error->message);
+}
+
+bool connection_ask(Connection *connection, bson_t *command, Buffer *reply, Error *err) {
+    bson_t options = BSON_INITIALIZER, answer = BSON_INITIALIZER;
+    bson_error_t error;
+    BSON_APPEND_INT32(&options, "serverId", (int32_t)connection->server_id);
+    bool ok =
+        mongoc_client_session_append(connection->session, &options, &error) &&
+        mongoc_client_command_with_opts(connection->client, connection->location->database, command,
+                                        read_preference(connection), &options, &answer, &error);
+    bson_destroy(&options);
+    bson_destroy(command);
+
+    uint32_t length;
+    buffer_free(reply);
+    reply->bytes = (char *)bson_destroy_with_steal(&answer, true, &length); /* From malloc. */
+    reply->length = reply->capacity = length;
+    return ok || connection_fail(connection, &error, err);
+}
+
+bool connection_change(Connection *connection, const char *database, bson_t *command, Error *err) {
+    bson_error_t error;
+    bool ok = mongoc_client_write_command_with_opts(connection->client, database, command, NULL,
+                                                    NULL, &error);
+    bson_destroy(command);
+    return ok || connection_fail(connection, &error, err);
+}
+
+BsonElement reply_element(Text reply, const char *path) {
+    BsonElement element = {.type = BSON_TYPE_DOCUMENT, .value = reply};
+    while (*path) {
+        Text key = {path, strcspn(path, ".")};
+        if (!bson_is_nested(element.type) || !bson_find(element.value, key, &element))
+            return (BsonElement){0};
+        path = text_end(key) + (*text_end(key) == '.');
+    }
+    return element;
+}
+
+bool reply_integer(Text reply, const char *path, int64_t *number) {
+    BsonElement element = reply_element(reply, path);
+    if (element.type != BSON_TYPE_INT32 && element.type != BSON_TYPE_INT64)
+        return false;
+    *number = bson_element_value(&element, NULL).integer;
+    return true;
+}

@@ -1,0 +1,27 @@
+/* cursor.h: reads a query's result from a server, a batch at a time.
+ * The driver's cursor gives one document at a time, which lives only until the next. Sending `find`
+ * and `getMore` directly gives each batch as one buffer, which another thread can own. */
+#pragma once
+
+#include "io/mongo/query.h"
+
+typedef struct Cursor {
+    Connection *connection;
+    const Query *query;
+    int64_t id;         /* The server's; 0 while it holds nothing open. */
+    int64_t batch_size; /* How many documents to ask for next. */
+    bool has_started;
+} Cursor;
+
+/* Takes over the connection. Nothing is sent yet. */
+Cursor cursor_new(Connection *connection, const Query *query);
+
+/* Fills the block with the contents of the next batch's array. */
+ReadResult cursor_next(Cursor *cursor, Block *block, Error *err);
+
+/* Sends a find or getMore for `count` documents, and frees it. The block gets the whole reply as
+ * its storage, and the batch as its bytes. */
+bool cursor_fetch(Cursor *cursor, bson_t *command, int64_t count, Block *block, Error *err);
+
+/* Kills what is still open on the server, and closes the connection, if it has one. */
+void cursor_close(Cursor *cursor);

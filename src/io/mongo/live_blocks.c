@@ -1,0 +1,150 @@
+#include "io/mongo/live_blocks.h"
+
+#include "io/mongo/record_range.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+typedef enum LaneState { LANE_FREE, LANE_BUSY, LANE_DONE } LaneState;
+
+/* One connection's share of the reading. All but its state belongs to the thread that took it. */
+typedef struct Lane {
+    LaneState state;
+    Cursor cursor; /* Has no connection until the lane is first taken. */
+    RecordRange range;
+} Lane;
+
+typedef struct LiveBlocks {
+    BlockSource source;
+    const MongoLocation *location;
+    Query query;
+    CollectionInfo info;
+    const char *member;
+    size_t lane_count; /* With more than one, the lanes read record ranges. */
+    Arena arena;
+
+    pthread_mutex_t lock; /* For what follows. */
+    pthread_cond_t lane_returned;
+    Lane lanes[LIVE_CONNECTIONS_MAX];
+    RecordRange unclaimed;
+    uint64_t block_count;
+    Error failure; /* The first. Every reader gets it. */
+} LiveBlocks;
+
+/* NULL once every lane is done, or one has failed. */
+static Lane *take_lane(LiveBlocks *self) {
+    while (!self->failure.kind) {
+        bool is_any_busy = false;
+        for (Lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++) {
+            if (lane->state == LANE_FREE) {
+                lane->state = LANE_BUSY;
+                return lane;
+            }
+            is_any_busy |= lane->state == LANE_BUSY;
+        }
+        if (!is_any_busy)
+            break;
+        pthread_cond_wait(&self->lane_returned, &self->lock);
+    }
+    return NULL;
+}
+
+static bool claim_range(LiveBlocks *self, Lane *lane) {
+    pthread_mutex_lock(&self->lock);
+    lane->range = record_range_cut(&self->unclaimed, self->lane_count);
+    pthread_mutex_unlock(&self->lock);
+    return !record_range_is_empty(&lane->range);
+}
+
+static ReadResult read_lane(LiveBlocks *self, Lane *lane, Block *block, Context *context) {
+    Error *err = &context->err;
+    if (*context->cancelled) {
+        context_give_up(context);
+        return READ_FAILED;
+    }
+    if (self->lane_count == 1)
+        return cursor_next(&lane->cursor, block, err);
+
+    ReadResult result = READ_END;
+    while (result == READ_END) {
+        if (record_range_is_empty(&lane->range) && !claim_range(self, lane))
+            break;
+        if (!lane->cursor.connection)
+            lane->cursor = cursor_new(connection_open(self->location, TO_READ, self->member, err),
+                                      &self->query);
+        if (!lane->cursor.connection)
+            return READ_FAILED;
+        result = record_range_next(&lane->range, &lane->cursor, &self->info, block, err);
+    }
+    return result;
+}
+
+static ReadResult live_read(BlockSource *source, Block *block, Context *context) {
+    LiveBlocks *self = (LiveBlocks *)source;
+    ReadResult result = READ_END;
+    pthread_mutex_lock(&self->lock);
+    for (Lane *lane; result == READ_END && (lane = take_lane(self));) {
+        pthread_mutex_unlock(&self->lock);
+        result = read_lane(self, lane, block, context);
+        pthread_mutex_lock(&self->lock);
+        lane->state = result == READ_OK ? LANE_FREE : LANE_DONE;
+        if (result == READ_OK) {
+            block->index = self->block_count++;
+            pthread_cond_signal(&self->lane_returned);
+            continue;
+        }
+        if (result == READ_FAILED && !self->failure.kind)
+            self->failure = context->err;
+        pthread_cond_broadcast(&self->lane_returned);
+    }
+    if (result != READ_OK && self->failure.kind) {
+        context->err = self->failure;
+        result = READ_FAILED;
+    }
+    pthread_mutex_unlock(&self->lock);
+    return result;
+}
+
+static void live_close(BlockSource *source) {
+    LiveBlocks *self = (LiveBlocks *)source;
+    for (size_t i = 0; i < LIVE_CONNECTIONS_MAX; i++)
+        cursor_close(&self->lanes[i].cursor);
+    pthread_mutex_destroy(&self->lock);
+    pthread_cond_destroy(&self->lane_returned);
+    arena_free(&self->arena);
+    free(self);
+}
+
+/* Leaves no lanes if there is nothing to read. */
+static bool plan_lanes(LiveBlocks *self, size_t thread_count, Error *err) {
+    Connection *connection = connection_open(self->location, TO_READ, NULL, err);
+    Cursor *cursor = &self->lanes[0].cursor;
+    *cursor = cursor_new(connection, &self->query);
+    if (!connection || !catalog_describe(connection, &self->info, err))
+        return false;
+    if (self->info.kind == COLLECTION_MISSING)
+        return self->query.allows_missing || catalog_report_missing(connection, err);
+    if (self->query.may_split && thread_count > 1 &&
+        !record_range_probe(cursor, &self->info, &self->unclaimed, err))
+        return false;
+    self->member = arena_string(&self->arena, text_of(connection->member));
+    if (!record_range_is_empty(&self->unclaimed))
+        self->lane_count = size_min(thread_count, LIVE_CONNECTIONS_MAX);
+    else if (self->query.limit != 0)
+        self->lane_count = 1;
+    return true;
+}
+
+BlockSource *live_blocks_open(const MongoLocation *location, const BsonMapping *mapping,
+                              const ScanRequest *request, Context *context) {
+    LiveBlocks *self = NEW(LiveBlocks);
+    self->source = (BlockSource){.read = live_read, .close = live_close};
+    self->location = location;
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->lane_returned, NULL);
+    if (query_plan(mapping, request, context->env, &self->arena, &self->query, &context->err) &&
+        plan_lanes(self, context->env->thread_count, &context->err))
+        return &self->source;
+    live_close(&self->source);
+    return NULL;
+}

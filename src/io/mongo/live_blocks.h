@@ -1,0 +1,13 @@
+/* live_blocks.h: a collection on a server as a BlockSource, whose blocks are BSON_IN_ARRAY.
+ * The server's scan is the slowest step, so it is kept busy: a thread takes a free connection,
+ * fetches a batch, and gives the connection back before it decodes. A large plain collection is
+ * read over several connections to one member, and anything else through one cursor, in order. */
+#pragma once
+
+#include "io/mongo/query.h"
+
+enum { LIVE_CONNECTIONS_MAX = 4 };
+
+/* Connects, and checks that the collection exists. `location` must outlive the source. */
+BlockSource *live_blocks_open(const MongoLocation *location, const BsonMapping *mapping,
+                              const ScanRequest *request, Context *context);

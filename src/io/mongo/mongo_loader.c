@@ -1,0 +1,122 @@
+#include "io/mongo/connector.h"
+
+#include "data/schema_parser.h"
+#include "io/format/bson_encoder.h"
+#include "io/mongo/dump.h"
+#include "io/mongo/live_blocks.h"
+
+#include <sys/stat.h>
+
+typedef struct MongoLoader {
+    Loader loader;
+    MongoLocation location;
+    BsonMapping mapping;
+} MongoLoader;
+
+static BlockSource *open_dump(const Loader *loader, const ScanRequest *request, Context *context) {
+    const MongoLoader *self = (const MongoLoader *)loader;
+    Arena arena = {0};
+    Query query;
+    BlockSource *source = NULL;
+    if (query_plan(&self->mapping, request, context->env, &arena, &query, &context->err))
+        source = dump_blocks_open(&self->location, &query, &context->err);
+    arena_free(&arena);
+    return source;
+}
+
+static BlockSource *open_live(const Loader *loader, const ScanRequest *request, Context *context) {
+    const MongoLoader *self = (const MongoLoader *)loader;
+    return live_blocks_open(&self->location, &self->mapping, request, context);
+}
+
+static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Context *context) {
+    const MongoLoader *self = (const MongoLoader *)loader;
+    BsonLayout layout = self->location.folder ? BSON_BACK_TO_BACK : BSON_IN_ARRAY;
+    return bson_decoder_new(&self->mapping, request->usage, layout, context);
+}
+
+static void explain(const Loader *loader, const ScanRequest *request, const Environment *env,
+                    Buffer *out) {
+    const MongoLoader *self = (const MongoLoader *)loader;
+    const MongoLocation *location = &self->location;
+    Arena arena = {0};
+    Error err = {0};
+    Query query;
+    if (location->folder)
+        buffer_printf(out, "reads the dump file %s, in place of this query:\n",
+                      dump_path(location, &arena));
+    else
+        buffer_printf(out, "sends to %s:\n", location->hosts);
+    bool is_planned = query_plan(&self->mapping, request, env, &arena, &query, &err);
+    if (is_planned)
+        query_format(out, &query, location);
+    buffer_printf(out, "%s\n", err.message);
+    if (is_planned && !location->folder && query.may_split && env->thread_count > 1)
+        buffer_printf(out, "a large collection is read in parts, over up to %zu connections\n",
+                      size_min(env->thread_count, LIVE_CONNECTIONS_MAX));
+    arena_free(&arena);
+}
+
+static int64_t size_of_dump(const Loader *loader, const Environment *env) {
+    Arena arena = {0};
+    struct stat status;
+    bool exists = stat(dump_path(&((const MongoLoader *)loader)->location, &arena), &status) == 0;
+    arena_free(&arena);
+    return exists ? status.st_size : -1;
+}
+
+static bool read_options(const StorageSpec *spec, Arena *arena, BsonMapping *mapping, Error *err) {
+    *mapping = (BsonMapping){.span = spec->span};
+    if (!spec->function) {
+        error_set(err, ERROR_SCRIPT, NO_SPAN, "a LOAD from MongoDB needs a loader");
+        return error_hint(err, "add USING MongoLoader('name:chararray, n:int'), naming the fields");
+    }
+    if (spec->option_count > 2)
+        return error_set(err, ERROR_SCRIPT, NO_SPAN,
+                         "MongoLoader takes at most two arguments: a schema and the name for _id");
+    if (spec->option_count == 0)
+        return true;
+    if (!schema_parse_text(spec->options[0], arena, &mapping->schema, err) ||
+        !schema_check_names(mapping->schema, spec->function_span, err))
+        return false;
+    for (size_t i = 0; i < mapping->schema->count; i++)
+        if (!mapping->schema->fields[i].name)
+            return error_set(err, ERROR_SCRIPT, NO_SPAN,
+                             "field %zu of MongoLoader's schema has no name to be found by", i + 1);
+    mapping->id_alias = spec->option_count == 2 ? spec->options[1] : NULL;
+    return true;
+}
+
+/* AS renames by position, so on a whole document it would give nothing but nulls. */
+static bool check_as(const StorageSpec *spec, const BsonMapping *mapping, Error *err) {
+    const Schema *as = spec->schema;
+    if (mapping->schema || !as ||
+        (as->count == 1 && (as->fields->type == TYPE_MAP || as->fields->type == TYPE_BYTEARRAY)))
+        return true;
+    error_set(err, ERROR_SCRIPT, NO_SPAN,
+              "MongoLoader with no schema gives one map, so AS cannot pick fields");
+    return error_hint(err, "name them in its argument, as in MongoLoader('name:chararray, n:int')");
+}
+
+const Loader *mongo_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
+                               Error *err) {
+    MongoLoader *self = ARENA_NEW(arena, MongoLoader);
+    if (!mongo_location_parse(spec->location, env, arena, &self->location, err)) {
+        error_locate(err, spec->location_span);
+        return NULL;
+    }
+    if (!read_options(spec, arena, &self->mapping, err) || !check_as(spec, &self->mapping, err)) {
+        error_locate(err, spec->function_span);
+        return NULL;
+    }
+    const Schema *declared = self->mapping.schema;
+    bool is_dump = self->location.folder != NULL;
+    self->loader = (Loader){.spec = *spec,
+                            .schema = declared ? declared : bson_document_schema(arena),
+                            .hides_schema = !declared,
+                            .open = is_dump ? open_dump : open_live,
+                            .new_decoder = new_decoder,
+                            .explain = explain,
+                            .size = is_dump ? size_of_dump : NULL};
+    return &self->loader;
+}
