@@ -25,32 +25,11 @@ static int32_t read_unit(const char *at) {
     return unit;
 }
 
-const char *json_read_escaped_string(const char *at, Json *value) {
-    const char *end = json_find_special(at + 1);
-    for (; *end == '\\'; end = json_find_special(end + 2))
-        if (!unescaped[(unsigned char)end[1]] && read_unit(end) < 0)
+const char *json_find_closing_quote(const char *at) {
+    for (; *at == '\\'; at = json_find_special(at + 2))
+        if (!unescaped[(unsigned char)at[1]] && read_unit(at) < 0)
             return NULL;
-    *value = (Json){text_between(at + 1, end), JSON_STRING, .has_escapes = true};
-    return *end == '"' ? end + 1 : NULL;
-}
-
-/* NULL unless there is at least one. */
-static const char *skip_digits(const char *at) {
-    if (!is_digit(*at))
-        return NULL;
-    while (is_digit(*at))
-        at++;
-    return at;
-}
-
-static const char *skip_number(const char *at) {
-    at += *at == '-';
-    at = *at == '0' ? at + 1 : skip_digits(at);
-    if (at && *at == '.')
-        at = skip_digits(at + 1);
-    if (at && (*at == 'e' || *at == 'E'))
-        at = skip_digits(at + 1 + (at[1] == '+' || at[1] == '-'));
-    return at;
+    return *at == '"' ? at : NULL;
 }
 
 static const char *skip_word(const char *at, const char *word) {
@@ -67,25 +46,17 @@ static const char *skip_members(const char *at, int depth) {
     return walk.at;
 }
 
-static const char *end_value(Json *value, JsonKind kind, const char *start, const char *end) {
-    *value = (Json){text_between(start, end ? end : start), kind};
-    return end;
-}
-
-const char *json_read_other(const char *at, Json *value, int depth) {
+const char *json_skip_other(const char *at, int depth) {
     switch (*at) {
     case '{':
-        return end_value(value, JSON_OBJECT, at, skip_members(at, depth));
     case '[':
-        return end_value(value, JSON_ARRAY, at, skip_members(at, depth));
+        return skip_members(at, depth);
     case 'n':
-        return end_value(value, JSON_NULL, at, skip_word(at, "null"));
+        return skip_word(at, "null");
     case 't':
-        return end_value(value, JSON_BOOLEAN, at, skip_word(at, "true"));
-    case 'f':
-        return end_value(value, JSON_BOOLEAN, at, skip_word(at, "false"));
+        return skip_word(at, "true");
     default:
-        return end_value(value, JSON_NUMBER, at, skip_number(at));
+        return skip_word(at, "false");
     }
 }
 
@@ -133,6 +104,10 @@ static size_t plain_length(Text text) {
            text.bytes[length] != '"' && text.bytes[length] != '\\')
         length++;
     return length;
+}
+
+bool json_can_expect(const char *key) {
+    return strlen(key) < JSON_PADDING && plain_length(text_of(key)) == strlen(key);
 }
 
 void json_add_string(Buffer *out, Text text) {

@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "base/bytes.h"
 
-enum { JSON_PADDING = 8 };
+enum { JSON_PADDING = 32 };
 
 typedef enum JsonKind {
     JSON_NULL,
@@ -29,15 +29,17 @@ typedef struct JsonWalk {
     char closer;
     int depth;
     size_t count; /* Of the members so far. */
+
+    /* May be empty. To check a guess at the next key is much faster than to look for its end. */
+    Text likely_key;
 } JsonWalk;
 
-/* These take the first character of a value and give the one after its last, or NULL if it is
- * malformed or nested too deeply. `json_read` is the one to call. */
-const char *json_read_escaped_string(const char *at, Json *value);
-const char *json_read_other(const char *at, Json *value, int depth);
+/* The less common paths of json_read. They give NULL for a syntax error. */
+const char *json_find_closing_quote(const char *at);
+const char *json_skip_other(const char *at, int depth);
 
 static inline const char *json_skip_blanks(const char *at) {
-    while (*at == ' ' || *at == '\t')
+    while (__builtin_expect((unsigned char)*at <= ' ', false) && (*at == ' ' || *at == '\t'))
         at++;
     return at;
 }
@@ -57,21 +59,73 @@ static inline const char *json_find_special(const char *at) {
     return at + __builtin_ctzll(found) / 8;
 }
 
-static inline const char *json_read_string(const char *at, Json *value) {
+/* NULL unless there is at least one. */
+static inline const char *json_skip_digits(const char *at) {
+    const uint64_t ones = 0x0101010101010101U;
+    if (!is_digit(*at))
+        return NULL;
+    for (;; at += sizeof ones) {
+        uint64_t digits = load_u64(at) ^ '0' * ones; /* Any other byte is now above 9. */
+        uint64_t others = ((digits + 0x76 * ones) | digits) & 0x80 * ones;
+        if (others)
+            return at + __builtin_ctzll(others) / 8;
+    }
+}
+
+static inline const char *json_skip_number(const char *at) {
+    at += *at == '-';
+    at = *at == '0' ? at + 1 : json_skip_digits(at);
+    if (at && *at == '.')
+        at = json_skip_digits(at + 1);
+    if (at && (*at == 'e' || *at == 'E'))
+        at = json_skip_digits(at + 1 + (at[1] == '+' || at[1] == '-'));
+    return at;
+}
+
+__attribute__((always_inline)) static inline const char *json_read_string(const char *at,
+                                                                          Json *value) {
     const char *end = json_find_special(at + 1);
-    if (*end != '"')
-        return json_read_escaped_string(at, value);
-    *value = (Json){text_between(at + 1, end), JSON_STRING};
+    bool has_escapes = *end != '"';
+    if (has_escapes && !(end = json_find_closing_quote(end)))
+        return NULL;
+    *value = (Json){text_between(at + 1, end), JSON_STRING, has_escapes};
     return end + 1;
 }
 
-static inline const char *json_read(const char *at, Json *value, int depth) {
-    return *at == '"' ? json_read_string(at, value) : json_read_other(at, value, depth);
+/* Takes a value's first character and gives the one after its last, or NULL if it is malformed or
+ * nested too deeply. */
+__attribute__((always_inline)) static inline const char *json_read(const char *at, Json *value,
+                                                                   int depth) {
+    if (*at == '"')
+        return json_read_string(at, value);
+    bool is_number = is_digit(*at) || *at == '-';
+    const char *end = is_number ? json_skip_number(at) : json_skip_other(at, depth);
+    JsonKind kind = is_number    ? JSON_NUMBER
+                    : *at == '{' ? JSON_OBJECT
+                    : *at == '[' ? JSON_ARRAY
+                    : *at == 'n' ? JSON_NULL
+                                 : JSON_BOOLEAN;
+    *value = (Json){text_between(at, end ? end : at), kind};
+    return end;
 }
 
 /* `at` is an opening bracket. */
 static inline JsonWalk json_walk(const char *at) {
     return (JsonWalk){.at = at + 1, .closer = *at == '{' ? '}' : ']'};
+}
+
+/* Whether `key` is short and plain enough to be a JsonWalk's `likely_key`. */
+bool json_can_expect(const char *key);
+
+__attribute__((always_inline)) static inline const char *json_read_key(const char *at, Text likely,
+                                                                       Json *key) {
+    if (*at != '"')
+        return NULL;
+    if (!likely.length || at[1 + likely.length] != '"' ||
+        !bytes_equal(at + 1, likely.bytes, likely.length))
+        return json_read_string(at, key);
+    *key = (Json){likely, JSON_STRING};
+    return at + likely.length + 2;
 }
 
 /* False at the end, and on a syntax error. `key` is set only for an object. */
@@ -89,7 +143,7 @@ __attribute__((always_inline)) static inline bool json_next(JsonWalk *walk, Json
         at = json_skip_blanks(at + 1);
     }
     if (walk->closer == '}') {
-        if (*at != '"' || !(at = json_read_string(at, key)) || *(at = json_skip_blanks(at)) != ':')
+        if (!(at = json_read_key(at, walk->likely_key, key)) || *(at = json_skip_blanks(at)) != ':')
             return false;
         at = json_skip_blanks(at + 1);
     }

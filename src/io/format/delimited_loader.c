@@ -10,112 +10,95 @@
 
 enum { NO_BYTE = 256, SAMPLE_LINES = 100 };
 
+typedef struct Row {
+    const uint32_t *ends; /* The marks that end its fields. */
+    uint32_t start, field_count;
+} Row;
+
 typedef struct DelimitedDecoder {
     LineDecoder lines;
     const DelimitedLoader *format;
     size_t tuple_width_max; /* With no schema, the fields after these are not used. */
     Buffer marks;           /* Offsets into the block, of type uint32_t. */
     const uint32_t *mark;   /* The first in the next line. */
+    Row rows[BATCH_ROWS];
     const char *tagged_name;
     Value tag;
 } DelimitedDecoder;
 
-/* All that the loops need, held in registers. */
-typedef struct Cursor {
-    const char *bytes;
-    int delimiter_start;
-    uint32_t delimiter_length;
-    uint8_t empty_type;
-
-    uint32_t line_start;
-    const uint32_t *ends; /* Of the line's fields. */
-    size_t field_count;
-} Cursor;
-
-static Cursor cursor_of(const DelimitedDecoder *decoder) {
-    Text delimiter = decoder->format->delimiter;
-    const char *bytes = decoder->lines.block.bytes.bytes;
-    return (Cursor){
-        .bytes = bytes,
-        .delimiter_start = delimiter.length ? (unsigned char)delimiter.bytes[0] : NO_BYTE,
-        .delimiter_length = (uint32_t)delimiter.length,
-        .empty_type = decoder->format->keeps_empty_fields ? TYPE_BYTEARRAY : TYPE_NULL,
-        .line_start = (uint32_t)(decoder->lines.at - bytes),
-        .ends = decoder->mark,
-    };
+/* Takes the lines for a batch, and gives how many there are. */
+static size_t find_rows(DelimitedDecoder *decoder) {
+    LineDecoder *lines = &decoder->lines;
+    const Text text = lines->block.bytes, delimiter = decoder->format->delimiter;
+    const int first_byte = delimiter.length ? (unsigned char)delimiter.bytes[0] : NO_BYTE;
+    const uint32_t *mark = decoder->mark;
+    uint32_t start = (uint32_t)(lines->at - text.bytes);
+    size_t count = 0;
+    for (; count < BATCH_ROWS && start < text.length; count++) {
+        const uint32_t *ends = mark;
+#pragma GCC unroll 8
+        while ((unsigned char)text.bytes[*mark] == first_byte)
+            mark++;
+        decoder->rows[count] = (Row){ends, start, (uint32_t)(mark - ends) + 1};
+        lines->row_starts[count] = text.bytes + start;
+        if (__builtin_expect(text.bytes[*mark] == '\r', false) && text.bytes[*mark + 1] == '\n')
+            mark++;
+        start = *mark++ + 1;
+    }
+    lines->at = text.bytes + start;
+    decoder->mark = mark;
+    return count;
 }
 
-static inline void enter_line(Cursor *cursor) {
-    const uint32_t *end = cursor->ends;
-    while ((unsigned char)cursor->bytes[*end] == cursor->delimiter_start)
-        end++;
-    cursor->field_count = (size_t)(end - cursor->ends) + 1;
-}
-
-static inline void leave_line(Cursor *cursor) {
-    cursor->ends += cursor->field_count;
-    const char *end = cursor->bytes + cursor->ends[-1];
-    if (__builtin_expect(end[0] == '\r' && end[1] == '\n', false))
-        cursor->ends++;
-    cursor->line_start = cursor->ends[-1] + 1;
-}
-
-static inline Value field_at(const Cursor *cursor, size_t index) {
-    if (index >= cursor->field_count)
+static inline Value field_at(const Row *row, size_t index, const char *bytes,
+                             uint32_t delimiter_length, bool keeps_empty) {
+    if (index >= row->field_count)
         return value_null();
-    uint32_t start =
-        index ? cursor->ends[index - 1] + cursor->delimiter_length : cursor->line_start;
-    uint32_t length = cursor->ends[index] - start;
-    return (Value){.type = length ? TYPE_BYTEARRAY : cursor->empty_type,
-                   .bytes = length               ? cursor->bytes + start
-                            : cursor->empty_type ? ""
-                                                 : NULL,
-                   .length = length};
+    uint32_t start = index ? row->ends[index - 1] + delimiter_length : row->start;
+    Text field = {bytes + start, row->ends[index] - start};
+    return field.length || keeps_empty ? value_bytearray(field) : value_null();
 }
 
-static size_t decode_columns(DelimitedDecoder *decoder, Cursor *shared) {
-    LineDecoder *lines = &decoder->lines;
-    Cursor cursor = *shared;
-    Value *const *columns = lines->store.columns;
-    const size_t *used = lines->store.used;
-    const size_t used_count = lines->store.used_count, length = lines->block.bytes.length;
-    const size_t tag_count = decoder->format->tag != TAG_NONE;
-    size_t row = 0;
-    for (; row < BATCH_ROWS && cursor.line_start < length; row++) {
-        lines->row_starts[row] = cursor.bytes + cursor.line_start;
-        enter_line(&cursor);
-        for (size_t i = 0; i < used_count; i++) /* A tag's index wraps around, giving null. */
-            columns[used[i]][row] = field_at(&cursor, used[i] - tag_count);
-        leave_line(&cursor);
+static void fill_column(const DelimitedDecoder *decoder, size_t column, size_t row_count) {
+    const DelimitedLoader *format = decoder->format;
+    const char *bytes = decoder->lines.block.bytes.bytes;
+    const size_t tag_count = format->tag != TAG_NONE;
+    const uint32_t delimiter_length = (uint32_t)format->delimiter.length;
+    const bool keeps_empty = format->keeps_empty_fields;
+    Value *out = decoder->lines.store.columns[column];
+    if (column < tag_count) {
+        for (size_t i = 0; i < row_count; i++)
+            out[i] = decoder->tag;
+        return;
     }
-    for (size_t i = 0; tag_count && columns[0] && i < row; i++)
-        columns[0][i] = decoder->tag;
-    *shared = cursor;
-    return row;
+    for (size_t i = 0; i < row_count; i++)
+        out[i] =
+            field_at(&decoder->rows[i], column - tag_count, bytes, delimiter_length, keeps_empty);
 }
 
-static size_t decode_tuples(DelimitedDecoder *decoder, Cursor *shared) {
+static void fill_tuples(DelimitedDecoder *decoder, size_t row_count) {
     LineDecoder *lines = &decoder->lines;
-    Cursor cursor = *shared;
+    const char *bytes = lines->block.bytes.bytes;
     const size_t tag_count = decoder->format->tag != TAG_NONE;
-    size_t row = 0;
-    for (; row < BATCH_ROWS && cursor.line_start < lines->block.bytes.length; row++) {
-        lines->row_starts[row] = cursor.bytes + cursor.line_start;
-        enter_line(&cursor);
-        size_t width = size_min(tag_count + cursor.field_count, decoder->tuple_width_max);
+    const uint32_t delimiter_length = (uint32_t)decoder->format->delimiter.length;
+    const bool keeps_empty = decoder->format->keeps_empty_fields;
+    for (size_t i = 0; i < row_count; i++) {
+        const Row row = decoder->rows[i];
+        size_t width = size_min(tag_count + row.field_count, decoder->tuple_width_max);
         Value *fields = values_alloc(&lines->batch_arena, width);
-        for (size_t i = 0; i < width; i++)
-            fields[i] = i < tag_count ? decoder->tag : field_at(&cursor, i - tag_count);
-        lines->store.columns[0][row] = value_tuple(fields, width);
-        leave_line(&cursor);
+        if (tag_count && width)
+            fields[0] = decoder->tag;
+        for (size_t j = tag_count; j < width; j++)
+            fields[j] = field_at(&row, j - tag_count, bytes, delimiter_length, keeps_empty);
+        lines->store.columns[0][i] = value_tuple(fields, width);
     }
-    *shared = cursor;
-    return row;
 }
 
-static void cast_columns(LineDecoder *lines, size_t row_count) {
+static void fill_columns(DelimitedDecoder *decoder, size_t row_count) {
+    LineDecoder *lines = &decoder->lines;
     for (size_t i = 0; i < lines->store.used_count; i++) {
         size_t column = lines->store.used[i];
+        fill_column(decoder, column, row_count);
         const Field *field = &lines->loader->schema->fields[column];
         Value *values = lines->store.columns[column];
         for (size_t row = 0; field->type != TYPE_BYTEARRAY && row < row_count; row++)
@@ -129,12 +112,8 @@ static ReadResult next_batch(Decoder *base, const Batch **batch) {
     ReadResult result = line_decoder_begin_batch(lines);
     if (result != READ_OK)
         return result;
-    Cursor cursor = cursor_of(decoder);
-    size_t count = (lines->loader->schema ? decode_columns : decode_tuples)(decoder, &cursor);
-    if (lines->loader->schema)
-        cast_columns(lines, count);
-    lines->at = cursor.bytes + cursor.line_start;
-    decoder->mark = cursor.ends;
+    size_t count = find_rows(decoder);
+    (lines->loader->schema ? fill_columns : fill_tuples)(decoder, count);
     return line_decoder_end_batch(lines, count, batch);
 }
 

@@ -2,7 +2,7 @@
 
 Binding *binding_new(const Schema *schema, Arena *arena) {
     Binding *binding = ARENA_NEW(arena, Binding);
-    binding->fields = ARENA_ARRAY(arena, BoundField, schema->count);
+    binding->fields = ARENA_ARRAY(arena, BoundField, schema->count + 1);
     binding->count = schema->count;
     for (size_t i = 0; i < schema->count; i++) {
         BoundField *bound = &binding->fields[i];
@@ -11,6 +11,8 @@ Binding *binding_new(const Schema *schema, Arena *arena) {
             bound->inner = binding_new(bound->field->inner, arena);
         if (bound->field->name) {
             bound->name = text_of(bound->field->name);
+            if (json_can_expect(bound->field->name))
+                bound->likely_key = bound->name;
             map_put(&binding->by_name, bound->name, bound, arena);
         }
     }
@@ -38,7 +40,7 @@ void binding_sample(Binding *binding, Json object, Arena *scratch) {
     JsonWalk walk = json_walk(object.text.bytes);
     for (Json key = {0}, value; json_next(&walk, &key, &value);) {
         size_t position = walk.count - 1;
-        BoundField *bound = binding_find(binding, json_text(key, scratch), position);
+        BoundField *bound = binding_find(binding, key, scratch);
         if (bound) {
             bound->is_in_sample = binding->has_known_name = true;
             binding->is_out_of_line |= (size_t)(bound - binding->fields) != position;

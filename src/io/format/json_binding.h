@@ -14,12 +14,13 @@
 typedef struct BoundField {
     const Field *field;
     Text name;             /* Its bytes are NULL if it has none. */
+    Text likely_key;       /* Its name, if a JsonWalk can expect that. */
     struct Binding *inner; /* For the field's own schema, if it has one. */
     bool is_in_sample, is_positional;
 } BoundField;
 
 typedef struct Binding {
-    BoundField *fields;
+    BoundField *fields; /* With a zeroed one after the last. */
     size_t count;
     Map by_name;
     bool has_known_name, is_out_of_line;
@@ -30,11 +31,7 @@ Binding *binding_new(const Schema *schema, Arena *arena);
 /* Adds an object to the sample. */
 void binding_sample(Binding *binding, Json object, Arena *scratch);
 
-/* The field that is named `key`, or NULL. It is likely to be the one at `guess`. */
-static inline BoundField *binding_find(const Binding *binding, Text key, size_t guess) {
-    BoundField *likely = guess < binding->count ? &binding->fields[guess] : NULL;
-    if (likely && likely->name.length == key.length && likely->name.bytes &&
-        bytes_equal(likely->name.bytes, key.bytes, key.length))
-        return likely;
-    return map_get(&binding->by_name, key);
+/* The field that is named `key`, or NULL. */
+static inline BoundField *binding_find(const Binding *binding, Json key, Arena *scratch) {
+    return map_get(&binding->by_name, json_text(key, scratch));
 }

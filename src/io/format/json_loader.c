@@ -16,6 +16,8 @@
 
 enum { SAMPLE_LINES = 1000 };
 
+_Static_assert((int)JSON_PADDING <= (int)BLOCK_PADDING, "a block is walked in place");
+
 /* The one part of the loader that a run changes: the first block to hold an object completes it,
  * before any decoder sees an object. */
 typedef struct SampledBinding {
@@ -54,15 +56,18 @@ static const char *gather(JsonDecoder *decoder, const char *at, const Binding *b
     for (size_t i = 0; i < binding->count; i++)
         members[i].kind = JSON_NULL;
     JsonWalk walk = json_walk(at);
-    size_t guess = 0;
-    for (Json key = {0}, value; json_next(&walk, &key, &value);) {
+    const BoundField *likely = binding->fields;
+    walk.likely_key = likely->likely_key;
+    for (Json key = {.text = text_of("")}, value; json_next(&walk, &key, &value);) {
         size_t position = walk.count - 1;
-        const BoundField *named =
-            *at == '{' ? binding_find(binding, json_text(key, &decoder->lines.batch_arena), guess)
-                       : NULL;
+        const BoundField *named = key.text.bytes == walk.likely_key.bytes ? likely
+                                  : *at == '{'
+                                      ? binding_find(binding, key, &decoder->lines.batch_arena)
+                                      : NULL;
         if (named) {
-            guess = (size_t)(named - binding->fields);
-            members[guess++] = value;
+            members[named - binding->fields] = value;
+            likely = named + 1;
+            walk.likely_key = likely->likely_key;
         } else if (position < binding->count && members[position].kind == JSON_NULL &&
                    (*at == '[' || binding->fields[position].is_positional)) {
             members[position] = value;
@@ -151,7 +156,8 @@ static Value convert_slowly(JsonDecoder *decoder, const Json *json, const BoundF
     return value_null();
 }
 
-static inline Value convert(JsonDecoder *decoder, const Json *json, const BoundField *bound) {
+__attribute__((always_inline)) static inline Value
+convert_inline(JsonDecoder *decoder, const Json *json, const BoundField *bound) {
     Type type = bound->field->type;
     int64_t integer;
     double real;
@@ -165,6 +171,10 @@ static inline Value convert(JsonDecoder *decoder, const Json *json, const BoundF
     if (type == TYPE_DOUBLE && number_parse_double(json->text, &real))
         return value_double(real);
     return convert_slowly(decoder, json, bound);
+}
+
+static Value convert(JsonDecoder *decoder, const Json *json, const BoundField *bound) {
+    return convert_inline(decoder, json, bound);
 }
 
 /* Finds the members of the next line, and moves past it. */
@@ -204,7 +214,7 @@ static ReadResult next_batch(Decoder *base, const Batch **batch) {
             size_t column = decoder->column = lines->store.used[i];
             const BoundField *bound = &decoder->binding->fields[column];
             const Json *member = &decoder->members[column];
-            lines->store.columns[column][row] = convert(decoder, member, bound);
+            lines->store.columns[column][row] = convert_inline(decoder, member, bound);
             if (member->kind != JSON_NULL && bound->is_positional && bound->name.bytes &&
                 decoder->binding->has_known_name) {
                 Cause cause = {NO_SPAN, lines->subjects[column], "is not a key",
