@@ -11,5 +11,8 @@ bool command_is_known(const char *word);
 /* `statement` is a STATEMENT_COMMAND whose first word is known. */
 bool command_run(const Statement *statement, Error *err);
 
+/* Likewise, but it only checks the options and the number of arguments, and touches nothing. */
+bool command_check(const Statement *statement, Error *err);
+
 /* Appends a line of help for each command. */
 void commands_describe(Buffer *out);
