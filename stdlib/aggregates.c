@@ -130,6 +130,42 @@ static const Aggregate greatest = {1, false, max_add, max_merge, state_itself};
               {"({(datetime)}) -> datetime", .aggregate = (extreme)},                              \
               {"({(chararray)}) -> chararray", .aggregate = (extreme)})
 
+/* The classes that Pig chooses among for an aggregate, which a script may also name. */
+#define TYPED(function_name, general_name, kind, from, to, argument, example_result)               \
+    {                                                                                              \
+        .name = function_name,                                                                     \
+        .overloads = OVERLOADS({"({(" from ")}) -> " to, .aggregate = &(kind)}),                   \
+        .doc = general_name ", for " from " values.",                                              \
+        .example = function_name "({(" argument ")})", .result = (example_result)                  \
+    }
+
+#define TYPED_EXTREMES(prefix, type, argument, example_result)                                     \
+    TYPED(prefix "Max", "MAX", greatest, type, type, argument, example_result),                    \
+        TYPED(prefix "Min", "MIN", least, type, type, argument, example_result)
+
+static const Function typed_functions[] = {
+    TYPED("IntAvg", "AVG", average, "int", "double", "2", "2.0"),
+    TYPED("IntSum", "SUM", sum, "int", "long", "2", "2"),
+    TYPED_EXTREMES("Int", "int", "2", "2"),
+    TYPED("LongAvg", "AVG", average, "long", "double", "2L", "2.0"),
+    TYPED("LongSum", "SUM", sum, "long", "long", "2L", "2"),
+    TYPED_EXTREMES("Long", "long", "2L", "2"),
+    TYPED("FloatAvg", "AVG", average, "float", "double", "2.5F", "2.5"),
+    TYPED("FloatSum", "SUM", sum, "float", "double", "2.5F", "2.5"),
+    TYPED_EXTREMES("Float", "float", "2.5F", "2.5"),
+    TYPED("DoubleAvg", "AVG", average, "double", "double", "2.5", "2.5"),
+    TYPED("DoubleSum", "SUM", sum, "double", "double", "2.5", "2.5"),
+    TYPED_EXTREMES("Double", "double", "2.5", "2.5"),
+    TYPED("BigIntegerAvg", "AVG", average, "biginteger", "bigdecimal", "2BI", "2"),
+    TYPED("BigIntegerSum", "SUM", sum, "biginteger", "biginteger", "2BI", "2"),
+    TYPED_EXTREMES("BigInteger", "biginteger", "2BI", "2"),
+    TYPED("BigDecimalAvg", "AVG", average, "bigdecimal", "bigdecimal", "2.5BD", "2.5"),
+    TYPED("BigDecimalSum", "SUM", sum, "bigdecimal", "bigdecimal", "2.5BD", "2.5"),
+    TYPED_EXTREMES("BigDecimal", "bigdecimal", "2.5BD", "2.5"),
+    TYPED_EXTREMES("String", "chararray", "'fig'", "fig"),
+    TYPED_EXTREMES("DateTime", "datetime", "ToDate(0L)", "1970-01-01T00:00:00.000Z"),
+};
+
 static const Function functions[] = {
     {.name = "AVG",
      .overloads = OVERLOADS({"({(double)}) -> double", .aggregate = &average},
@@ -172,3 +208,4 @@ static const Function functions[] = {
 };
 
 const Family aggregate_family = FAMILY("Aggregates", functions);
+const Family typed_aggregate_family = FAMILY("Aggregates of one type", typed_functions);

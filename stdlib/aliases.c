@@ -1,5 +1,6 @@
 #include "stdlib/aliases.h"
 
+#include "stdlib/library.h"
 #include "stdlib/packages.h"
 
 const Alias library_aliases[] = {
@@ -34,5 +35,25 @@ const Alias library_aliases[] = {
     {PIGGYBANK_MATH, "SQRT", "SQRT"},
     {PIGGYBANK_MATH, "TAN", "TAN"},
     {PIGGYBANK_MATH, "TANH", "TANH"},
+    {BUILTIN_PACKAGE, "BagSize", "SIZE"},
+    {BUILTIN_PACKAGE, "ConstantSize", "SIZE"},
+    {BUILTIN_PACKAGE, "MapSize", "SIZE"},
+    {BUILTIN_PACKAGE, "StringSize", "SIZE"},
+    {BUILTIN_PACKAGE, "TupleSize", "SIZE"},
+    {BUILTIN_PACKAGE, "ToDateISO", "ToDate"},
+    {BUILTIN_PACKAGE, "ToDate2ARGS", "ToDate"},
+    {BUILTIN_PACKAGE, "ToDate3ARGS", "ToDate"},
+    {PIGGYBANK_EVALUATION ".stats", "COR", "COR"},
+    {PIGGYBANK_EVALUATION ".stats", "COV", "COV"},
+    {PIGGYBANK_EVALUATION ".util", "ToBag", "TOBAG"},
+    {PIGGYBANK_EVALUATION ".util", "ToTuple", "TOTUPLE"},
+    {PIGGYBANK_EVALUATION ".util", "Top", "TOP"},
+    {DATAFU_STATS, "DoubleVAR", "VAR"},
+    {DATAFU_STATS, "FloatVAR", "VAR"},
+    {DATAFU_STATS, "IntVAR", "VAR"},
+    {DATAFU_STATS, "LongVAR", "VAR"},
+    {DATAFU_UTIL, "Assert", "Assert"},
+    {DATAFU_UTIL, "AssertUDF", "Assert"},
+    {DATAFU_UTIL, "In", "InUDF"},
     {0},
 };

@@ -1,7 +1,5 @@
 #include "stdlib/collections.h"
 
-#include "data/number.h"
-
 Items items_joined(Items parts, Arena *arena) {
     size_t count = 0;
     for (size_t i = 0; i < parts.count; i++)
@@ -30,6 +28,23 @@ Items items_column(Items tuples, size_t index, Arena *arena) {
     for (size_t i = 0; i < tuples.count; i++)
         column[i] = tuple_field(tuples.at[i], index, arena);
     return (Items){column, tuples.count};
+}
+
+Items items_projected(Items tuples, const Columns *columns, Arena *arena) {
+    Value *projected = values_alloc(arena, tuples.count);
+    for (size_t i = 0; i < tuples.count; i++) {
+        Value *fields = values_alloc(arena, columns->count);
+        for (size_t j = 0; j < columns->count; j++)
+            fields[j] = tuple_field(tuples.at[i], columns->at[j], arena);
+        projected[i] = value_tuple(fields, columns->count);
+    }
+    return (Items){projected, tuples.count};
+}
+
+bool call_check_bag_size(Call *call, double count) {
+    if (count > UINT32_MAX)
+        call_fail(call, "a bag would have more than %u tuples", UINT32_MAX);
+    return count <= UINT32_MAX;
 }
 
 SortEntry *sort_keys(Call *call, Items keys, KeyOrder order) {
@@ -114,24 +129,9 @@ Field arguments_in_common(const Binding *binding, size_t first, size_t step) {
     return common.type == TYPE_NULL ? field_of_type(TYPE_BYTEARRAY) : field_named(common, NULL);
 }
 
-bool binding_expect_options(Binding *binding, size_t least, size_t most) {
-    if (binding->option_count < least)
-        return binding_fail(binding, "it needs arguments in DEFINE, as in %s(%s)",
-                            binding->function->name, binding->function->define);
-    if (binding->option_count <= most)
-        return true;
-    if (most == 0)
-        return binding_fail(binding, "it takes no arguments in DEFINE");
-    return binding_fail(binding, "it takes at most %zu argument%s in DEFINE", most,
-                        most > 1 ? "s" : "");
-}
-
-bool binding_integer_option(Binding *binding, size_t index, int64_t least, int64_t *number) {
-    const char *option = binding->options[index];
-    if (number_parse_integer(text_of(option), number) && *number >= least && *number <= INT32_MAX)
-        return true;
-    return binding_fail(binding, "\"%s\" in DEFINE is not a whole number from %lld to %d", option,
-                        (long long)least, INT32_MAX);
+bool bind_like_first(Binding *binding) {
+    binding->result.inner = binding->args[0]->field.inner;
+    return binding_expect_options(binding, 0, 0);
 }
 
 bool bind_like_bags(Binding *binding) {

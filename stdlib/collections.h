@@ -3,13 +3,8 @@
 #pragma once
 
 #include "data/sort.h"
-#include "stdlib/library.h"
-
-#define PIGGYBANK_EVALUATION "org.apache.pig.piggybank.evaluation"
-#define DATAFU_BAGS "datafu.pig.bags"
-#define DATAFU_SETS "datafu.pig.sets"
-#define DATAFU_STATS "datafu.pig.stats"
-#define DATAFU_UTIL "datafu.pig.util"
+#include "stdlib/hooks.h"
+#include "stdlib/packages.h"
 
 /* A list that grows in an arena. A zeroed one is empty. */
 typedef struct ValueList {
@@ -53,6 +48,18 @@ Value keep_first_by_key(Call *call, Items members, Items keys);
 /* Each distinct key, in the order of first appearance, followed by the bag of its members. */
 ValueList group_by_key(Call *call, Items members, Items keys);
 
+/* Positions in a bag's tuples. */
+typedef struct Columns {
+    size_t *at;
+    size_t count;
+} Columns;
+
+/* For each tuple, a tuple of those fields. */
+Items items_projected(Items tuples, const Columns *columns, Arena *arena);
+
+/* Fails the call unless a bag can hold that many tuples. */
+bool call_check_bag_size(Call *call, double count);
+
 static inline Field field_of_bag(const char *name, const Schema *inner) {
     return (Field){name, TYPE_BAG, inner};
 }
@@ -73,11 +80,8 @@ Field field_in_common(Field a, Field b, Arena *arena);
 /* That type for the arguments from `first` on, taking every `step`th. It has no name. */
 Field arguments_in_common(const Binding *binding, size_t first, size_t step);
 
-/* Fails unless DEFINE gave from `least` to `most` arguments. */
-bool binding_expect_options(Binding *binding, size_t least, size_t most);
-
-/* Reads argument `index` of DEFINE, which must be at least `least`. */
-bool binding_integer_option(Binding *binding, size_t index, int64_t least, int64_t *number);
+/* A `bind` hook: the result has the tuples of the first argument. */
+bool bind_like_first(Binding *binding);
 
 /* A `bind` hook: the result is a bag that can hold the tuples of any argument that is one. */
 bool bind_like_bags(Binding *binding);

@@ -1,5 +1,9 @@
 /* The functions that build tuples, bags and maps, and that measure them. */
 #include "stdlib/collections.h"
+#include "stdlib/regex.h"
+#include "stdlib/unicode.h"
+
+enum { CUBE_DIMENSIONS_MAX = 20 };
 
 static Value to_tuple(Call *call, const Value *args) {
     return tuple_copied(args, call->arg_count, call->arena);
@@ -14,6 +18,99 @@ static bool bind_to_tuple(Binding *binding) {
 static const Expr *build_in_place(const Expr *call, Arena *arena) {
     const Expr *tuple = expr_tuple(arena, call->span, (ExprList){call->args, call->arg_count});
     return expr_with_field(arena, tuple, call->field);
+}
+
+static bool check_named(Binding *binding) {
+    if (exprs_have_spread(binding->args, binding->arg_count))
+        return binding_fail(binding, "it needs to know the names of the fields");
+    return true;
+}
+
+/* Names are known now, so the fields that are not wanted are dropped from the arguments. */
+static bool bind_pluck(Binding *binding) {
+    if (!binding_expect_options(binding, 1, 2) || !check_named(binding))
+        return false;
+    const char *pattern = binding->options[0];
+    Regex *regex = regex_compile(text_of(pattern), REGEX_WHOLE, binding->arena, binding->err);
+    if (!regex)
+        return error_locate(binding->err, binding->span);
+    bool keeps_matches = text_is_word(binding_option(binding, 1, "true"), "true");
+    ExprList kept = {binding->args, 0};
+    RegexResult result = REGEX_NO_MATCH;
+    for (size_t i = 0; i < binding->arg_count && result != REGEX_FAILED; i++) {
+        const char *name = binding->args[i]->field.name;
+        result = !name                                      ? REGEX_NO_MATCH
+                 : text_starts_with(text_of(name), pattern) ? REGEX_MATCH
+                                                            : regex_match(regex, text_of(name));
+        if ((result == REGEX_MATCH) == keeps_matches)
+            kept.at[kept.count++] = binding->args[i];
+    }
+    bool ok = result != REGEX_FAILED || binding_fail(binding, "%s", regex_failure(regex));
+    regex_release(regex);
+    binding->arg_count = kept.count;
+    binding->result =
+        field_named(expr_tuple(binding->arena, binding->span, kept)->field, "plucked");
+    return ok;
+}
+
+static Value transpose(Call *call, const Value *args) {
+    const Value *names = call->data;
+    Value *pairs = values_alloc(call->arena, call->arg_count);
+    for (size_t i = 0; i < call->arg_count; i++)
+        pairs[i] = TUPLE_OF(call->arena, names[i], args[i]);
+    return value_bag(pairs, call->arg_count);
+}
+
+static bool bind_transpose(Binding *binding) {
+    Value *names = values_alloc(binding->arena, binding->arg_count);
+    for (size_t i = 0; i < binding->arg_count; i++) {
+        const char *name = binding->args[i]->field.name;
+        names[i] = name ? value_chararray(text_of(name)) : value_null();
+    }
+    binding->data = names;
+    binding->result.inner = SCHEMA_OF(binding->arena, {"key", TYPE_CHARARRAY},
+                                      field_named(arguments_in_common(binding, 0, 1), "value"));
+    return check_named(binding) && binding_expect_options(binding, 0, 0);
+}
+
+/* The variant is whether to total every subset of the dimensions, rather than every suffix. */
+static Value dimensions(Call *call, const Value *args) {
+    const Value *marker = call->data;
+    const Schema *schema = call->expr->field.inner;
+    size_t width = call->arg_count;
+    bool is_cube = call->function->variant;
+    if (is_cube && width > CUBE_DIMENSIONS_MAX)
+        return call_fail(call, "there are more than %d dimensions", CUBE_DIMENSIONS_MAX);
+    size_t count = is_cube ? (size_t)1 << width : width + 1;
+    Value *tuples = values_alloc(call->arena, count);
+    for (size_t row = 0; row < count; row++) {
+        Value *fields = values_alloc(call->arena, width);
+        for (size_t i = 0; i < width; i++) {
+            bool is_total = is_cube ? row >> (width - 1 - i) & 1 : i + row >= width;
+            bool is_unknown = value_is_null(args[i]) && type_is_text(schema_field(schema, i).type);
+            fields[i] = is_total     ? *marker
+                        : is_unknown ? value_chararray(text_of("unknown"))
+                                     : args[i];
+        }
+        tuples[row] = value_tuple(fields, width);
+    }
+    return value_bag(tuples, count);
+}
+
+static bool bind_dimensions(Binding *binding) {
+    Arena *arena = binding->arena;
+    Value marker =
+        binding->option_count ? value_chararray(text_of(binding->options[0])) : value_null();
+    binding->data = arena_copy(arena, &marker, sizeof marker);
+    binding->result.name = "dimensions";
+    if (!exprs_have_spread(binding->args, binding->arg_count)) {
+        Schema *schema = schema_new(binding->arg_count, arena);
+        for (size_t i = 0; i < schema->count; i++)
+            schema->fields[i] =
+                field_in_common(binding->args[i]->field, field_of_type(marker.type), arena);
+        binding->result.inner = schema;
+    }
+    return binding_expect_options(binding, 0, 1);
 }
 
 static Value to_bag(Call *call, const Value *args) {
@@ -71,20 +168,9 @@ static bool bind_to_map(Binding *binding) {
     return binding_expect_options(binding, 0, 0);
 }
 
-static int64_t count_utf16_units(Text text) {
-    if (bytes_are_ascii(text.bytes, text.length))
-        return (int64_t)text.length;
-    int64_t units = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        uint8_t byte = (uint8_t)text.bytes[i];
-        units += ((byte & 0xC0) != 0x80) + (byte >= 0xF0);
-    }
-    return units;
-}
-
 static Value size(Call *call, const Value *args) {
     if (args[0].type == TYPE_CHARARRAY)
-        return value_long(count_utf16_units(value_text(args[0])));
+        return value_long((int64_t)utf16_length(value_text(args[0])));
     if (!type_is_nested(args[0].type))
         return value_long(args[0].type == TYPE_BYTEARRAY ? args[0].length : 1);
     int64_t count = (int64_t)value_items(args[0], call->arena).count;
@@ -99,22 +185,15 @@ static Value is_empty(Call *call, const Value *args) {
 }
 
 /* As an aggregate, the size of a group needs no bag. */
-static const Expr *count_tuples(const Expr *call, Arena *arena) {
+static const Expr *size_by_count(const Expr *call, Arena *arena) {
     const Expr *bag = call->args[0];
     if (bag->field.type != TYPE_BAG || bag->kind == EXPR_CALL)
         return NULL;
-    Error err;
-    return function_bind(&(Binding){library_find("COUNT_STAR"), .args = &bag, .arg_count = 1,
-                                    .span = call->span, .arena = arena, .err = &err});
-}
-
-static const Expr *size_by_count(const Expr *call, Arena *arena) {
-    const Expr *count = count_tuples(call, arena);
-    return count ? expr_with_field(arena, count, call->field) : NULL;
+    return expr_call(library_find("COUNT_STAR"), EXPRS(bag), call, arena);
 }
 
 static const Expr *emptiness_by_count(const Expr *call, Arena *arena) {
-    const Expr *sides[] = {count_tuples(call, arena),
+    const Expr *sides[] = {size_by_count(call, arena),
                            expr_constant(arena, call->span, value_long(0))};
     Expr comparison = {EXPR_COMPARE, call->span, call->field, sides, 2, .op = COMPARE_EQUAL};
     return sides[0] ? expr_new(arena, comparison) : NULL;
@@ -123,13 +202,6 @@ static const Expr *emptiness_by_count(const Expr *call, Arena *arena) {
 static Value arity(Call *call, const Value *args) {
     return value_int((int32_t)call->arg_count);
 }
-
-#define SIZE_OF_TYPE(function_name, type, argument, example_result)                                \
-    {                                                                                              \
-        .name = function_name, .overloads = OVERLOADS({"(" type ") -> long", size}),               \
-        .simplify = size_by_count, .doc = "SIZE, for one type.",                                   \
-        .example = function_name "(" argument ")", .result = (example_result)                      \
-    }
 
 static const Function functions[] = {
     {.name = "TOTUPLE",
@@ -155,6 +227,43 @@ static const Function functions[] = {
             "wins.",
      .example = "TOMAP('legs', 4)",
      .result = "[legs#4]"},
+    {.name = "PluckTuple",
+     .overloads = OVERLOADS({"(any...) -> ()", to_tuple}),
+     .takes_nulls = true,
+     .bind = bind_pluck,
+     .simplify = build_in_place,
+     .doc =
+         "A tuple of the arguments whose names start with, or match, the pattern in DEFINE. With "
+         "'false' after the pattern, of the others.",
+     .define = "'pen::', 'false'",
+     .example = "PluckTuple(1, 2)",
+     .result = "(1,2)"},
+    {.name = "TransposeTupleToBag",
+     .package = DATAFU_UTIL,
+     .overloads = OVERLOADS({"(any...) -> {}", transpose}),
+     .takes_nulls = true,
+     .bind = bind_transpose,
+     .doc = "A bag with the name and value of each argument, as `key` and `value`.",
+     .example = "TransposeTupleToBag(Median({(3)}).quantile_0_5)",
+     .result = "{(quantile_0_5,3.0)}"},
+    {.name = "CubeDimensions",
+     .overloads = OVERLOADS({"(any...) -> {}", dimensions}),
+     .takes_nulls = true,
+     .variant = true,
+     .bind = bind_dimensions,
+     .doc =
+         "A tuple for each way to replace some arguments by null, or by the text in DEFINE. Text "
+         "that was null becomes `unknown`.",
+     .define = "'*'",
+     .example = "CubeDimensions('a', 'b')",
+     .result = "{(a,b),(a,*),(*,b),(*,*)}"},
+    {.name = "RollupDimensions",
+     .overloads = OVERLOADS({"(any...) -> {}", dimensions}),
+     .takes_nulls = true,
+     .bind = bind_dimensions,
+     .doc = "CubeDimensions, replacing only from the end.",
+     .example = "RollupDimensions('a', 'b')",
+     .result = "{(a,b),(a,),(,)}"},
     {.name = "SIZE",
      .overloads = OVERLOADS({"(any) -> long", size}),
      .simplify = size_by_count,
@@ -162,10 +271,6 @@ static const Function functions[] = {
             "bytes in a bytearray. Anything else has size 1.",
      .example = "SIZE('piglet')",
      .result = "6"},
-    SIZE_OF_TYPE("BagSize", "{}", "{(1), (2)}", "2"),
-    SIZE_OF_TYPE("MapSize", "[]", "['legs'#4]", "1"),
-    SIZE_OF_TYPE("StringSize", "chararray", "'sty'", "3"),
-    SIZE_OF_TYPE("TupleSize", "()", "(1, 2)", "2"),
     {.name = "IsEmpty",
      .overloads = OVERLOADS({"(any) -> boolean", is_empty}),
      .simplify = emptiness_by_count,

@@ -1,10 +1,9 @@
 /* Functions that make, print and take apart datetimes. */
+#include "stdlib/dates.h"
+
 #include "data/calendar.h"
 #include "data/date_pattern.h"
 #include "data/iso8601.h"
-#include "stdlib/library.h"
-
-#define PIGGYBANK_CONVERT "org.apache.pig.piggybank.evaluation.datetime.convert"
 
 typedef enum DatePart {
     PART_YEAR,
@@ -30,7 +29,8 @@ static void *make_zone(Text name, Arena *arena, Error *err) {
     return NULL;
 }
 
-static const Preparer pattern_preparer = {make_pattern}, zone_preparer = {make_zone};
+const Preparer date_pattern_preparer = {make_pattern};
+static const Preparer zone_preparer = {make_zone};
 
 static Value from_milliseconds(Call *call, const Value *args) {
     return value_datetime(args[0].integer, call->context->env->zone);
@@ -56,7 +56,7 @@ static Value from_untyped(Call *call, const Value *args) {
 
 static Value from_pattern(Call *call, const Value *args) {
     const Environment *env = call->context->env;
-    const DatePattern *pattern = call_prepare(call, args, 1, &pattern_preparer);
+    const DatePattern *pattern = call_prepare(call, args, 1, &date_pattern_preparer);
     const Zone *zone =
         call->arg_count > 2 ? call_prepare(call, args, 2, &zone_preparer) : &env->zone;
     Value datetime = value_null();
@@ -74,16 +74,23 @@ static Value to_iso(Call *call, const Value *args) {
 }
 
 static Value to_pattern(Call *call, const Value *args) {
-    const DatePattern *pattern = call_prepare(call, args, 1, &pattern_preparer);
+    const DatePattern *pattern = call_prepare(call, args, 1, &date_pattern_preparer);
     if (!pattern)
         return value_null();
     date_pattern_print(call_text(call), pattern, args[0]);
     return call_text_result(call);
 }
 
-static Value unix_to_iso(Call *call, const Value *args) {
-    Value datetime = from_milliseconds(call, args);
-    return to_iso(call, &datetime);
+static Value current_time(Call *call, const Value *args) {
+    return value_datetime(call->context->env->now, call->context->env->zone);
+}
+
+static Value to_milliseconds(Call *call, const Value *args) {
+    return value_long(args[0].integer);
+}
+
+static Value to_seconds(Call *call, const Value *args) {
+    return value_long(args[0].integer / SECOND_MS);
 }
 
 static Value get_part(Call *call, const Value *args) {
@@ -118,37 +125,54 @@ static int64_t part_resolution(const Expr *call) {
                                  : 0;
 }
 
-static Text constant_pattern(const Expr *call) {
-    bool is_constant = call->arg_count == 2 && call->args[1]->kind == EXPR_CONSTANT &&
-                       !value_is_null(call->args[1]->constant);
-    return is_constant ? value_text(call->args[1]->constant) : (Text){0};
-}
-
 static int64_t pattern_resolution(const Expr *call) {
     Arena scratch = {0};
     Error ignored;
-    Text text = constant_pattern(call);
+    Text text = call->arg_count == 2 ? expr_constant_text(call->args[1]) : (Text){0};
     const DatePattern *pattern = text.bytes ? date_pattern_compile(text, &scratch, &ignored) : NULL;
     int64_t resolution = pattern ? date_pattern_resolution(pattern) : 0;
     arena_free(&scratch);
     return resolution;
 }
 
-static bool calls(const Expr *expr, FunctionBody body) {
-    return expr->kind == EXPR_CALL && expr->callee->overload->body == body;
-}
-
 /* Reading UnixToISO(ms) back by a pattern that takes every part of it gives ToDate(ms): the offset
  * in the text fixes the instant, and the pattern form puts the result in the default zone. */
 static const Expr *cancel_round_trip(const Expr *call, Arena *arena) {
-    Text pattern = constant_pattern(call);
-    if (!calls(call->args[0], unix_to_iso) || !(text_is(pattern, "yyyy-MM-dd'T'HH:mm:ss.SSSZ") ||
-                                                text_is(pattern, "yyyy-MM-dd'T'HH:mm:ss.SSSZZ")))
+    const Expr *milliseconds = iso_text_milliseconds(call->args[0]);
+    if (milliseconds && call->arg_count == 1)
+        return expr_call(&date_at_fixed_offset, EXPRS(milliseconds), call, arena);
+    if (!milliseconds || call->arg_count != 2)
         return NULL;
-    Error err;
-    const Expr *milliseconds = call->args[0]->args[0];
-    return function_bind(&(Binding){call->callee->function, .args = &milliseconds, .arg_count = 1,
-                                    .span = call->span, .arena = arena, .err = &err});
+    Text pattern = expr_constant_text(call->args[1]);
+    if (!text_is(pattern, "yyyy-MM-dd'T'HH:mm:ss.SSSZ") &&
+        !text_is(pattern, "yyyy-MM-dd'T'HH:mm:ss.SSSZZ"))
+        return NULL;
+    return expr_call(call->callee->function, EXPRS(milliseconds), call, arena);
+}
+
+static const Expr *cancel_to_date(const Expr *call, Arena *arena) {
+    if (!expr_calls(call->args[0], from_milliseconds))
+        return NULL;
+    return expr_with_field(arena, call->args[0]->args[0], call->field);
+}
+
+const Expr *simplify_iso_prefix(const Expr *substring, Arena *arena) {
+    const Expr *text = substring->args[0], *end = substring->args[2];
+    const Expr *milliseconds = iso_text_milliseconds(text);
+    if ((!milliseconds && !expr_calls(text, to_iso)) || end->kind != EXPR_CONSTANT ||
+        end->constant.integer > (int64_t)strlen("2000-01-01T00:00"))
+        return NULL;
+    size_t length = (size_t)end->constant.integer;
+    const char *pattern = length <= strlen("2000-01-01")      ? "yyyy-MM-dd"
+                          : length <= strlen("2000-01-01T00") ? "yyyy-MM-dd'T'HH"
+                                                              : "yyyy-MM-dd'T'HH:mm";
+    const Expr *datetime = milliseconds
+                               ? expr_call(library_find("ToDate"), EXPRS(milliseconds), text, arena)
+                               : text->args[0];
+    const Expr *form = expr_constant(arena, text->span, value_chararray(text_of(pattern)));
+    text = expr_call(library_find("ToString"), EXPRS(datetime, form), text, arena);
+    return expr_call(substring->callee->function, EXPRS(text, substring->args[1], end), substring,
+                     arena);
 }
 
 static const Overload part_overloads[] = {{"(datetime) -> int", get_part}, {0}};
@@ -189,12 +213,22 @@ static const Function functions[] = {
      .doc = "A datetime as ISO 8601 text, or in a Joda pattern.",
      .example = "ToString(ToDate(0L), 'EEE d MMM yyyy')",
      .result = "Thu 1 Jan 1970"},
-    {.name = "UnixToISO",
-     .package = PIGGYBANK_CONVERT,
-     .overloads = OVERLOADS({"(milliseconds:long) -> chararray", unix_to_iso}),
-     .doc = "Milliseconds since 1970 as ISO 8601 text, in the default zone.",
-     .example = "UnixToISO(1700000000123L)",
-     .result = "2023-11-14T22:13:20.123Z"},
+    {.name = "ToMilliSeconds",
+     .overloads = OVERLOADS({"(datetime) -> long", to_milliseconds}),
+     .simplify = cancel_to_date,
+     .doc = "The milliseconds since 1970.",
+     .example = "ToMilliSeconds(ToDate('1970-01-02'))",
+     .result = "86400000"},
+    {.name = "ToUnixTime",
+     .overloads = OVERLOADS({"(datetime) -> long", to_seconds}),
+     .doc = "The seconds since 1970, cut toward zero.",
+     .example = "ToUnixTime(ToDate('1970-01-02'))",
+     .result = "86400"},
+    {.name = "CurrentTime",
+     .overloads = OVERLOADS({"() -> datetime", current_time}),
+     .doc = "The time at which the run started, which is the same for every row.",
+     .example = "GetYear(CurrentTime()) > 2000",
+     .result = "true"},
 };
 
 const Family date_family = FAMILY("Dates and times", functions);

@@ -2,15 +2,34 @@
 
 #include "stdlib/aliases.h"
 
-extern const Family aggregate_family, date_family, string_family;
-extern const Family constructor_family;
-extern const Family pattern_family, math_family, random_family, hash_family, log_family, xml_family;
+extern const Family aggregate_family, string_family, pattern_family, math_family, random_family,
+    hash_family, log_family, xml_family, date_family, date_arithmetic_family, iso_date_family,
+    constructor_family, map_family, bag_family, set_family, sequence_family, window_family,
+    bag_join_family, statistics_family, choice_family, typed_aggregate_family;
 
 const Family *const library_families[] = {
-    &aggregate_family,   &string_family, &pattern_family,
-    &math_family,        &random_family, &hash_family,
-    &log_family,         &xml_family,    &date_family,
-    &constructor_family, NULL,
+    &aggregate_family,
+    &string_family,
+    &pattern_family,
+    &math_family,
+    &random_family,
+    &hash_family,
+    &log_family,
+    &xml_family,
+    &date_family,
+    &date_arithmetic_family,
+    &iso_date_family,
+    &constructor_family,
+    &map_family,
+    &bag_family,
+    &set_family,
+    &sequence_family,
+    &window_family,
+    &bag_join_family,
+    &statistics_family,
+    &choice_family,
+    &typed_aggregate_family,
+    NULL,
 };
 
 static bool is_called(const char *package, const char *short_name, const char *name) {

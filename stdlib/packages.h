@@ -1,8 +1,15 @@
-/* packages.h: the Java packages that the functions on text and numbers come from. */
+/* packages.h: the Java packages that functions come from. */
 #pragma once
 
 #define PIGGYBANK_EVALUATION "org.apache.pig.piggybank.evaluation"
 #define PIGGYBANK_STRING PIGGYBANK_EVALUATION ".string"
 #define PIGGYBANK_MATH PIGGYBANK_EVALUATION ".math"
+#define PIGGYBANK_DATETIME PIGGYBANK_EVALUATION ".datetime"
+#define PIGGYBANK_DECODE PIGGYBANK_EVALUATION ".decode"
+#define DATAFU_BAGS "datafu.pig.bags"
 #define DATAFU_HASH "datafu.pig.hash"
 #define DATAFU_RANDOM "datafu.pig.random"
+#define DATAFU_SESSIONS "datafu.pig.sessions"
+#define DATAFU_SETS "datafu.pig.sets"
+#define DATAFU_STATS "datafu.pig.stats"
+#define DATAFU_UTIL "datafu.pig.util"

@@ -1,6 +1,8 @@
 /* Functions that give something new for each row.
  * Each call in the script draws from a stream of its own for each split of the input. So threads
  * share nothing, and what a row gets does not depend on which thread it fell to. */
+#include "stdlib/random.h"
+
 #include "base/hash.h"
 #include "data/number.h"
 #include "stdlib/collections.h"
@@ -79,7 +81,7 @@ static Value random_int(Call *call, const Value *args) {
     return value_int((int32_t)(least + (int64_t)(draw(call) % (uint64_t)(most - least + 1))));
 }
 
-static Value random_uuid(Call *call, const Value *args) {
+Value random_uuid(Call *call, const Value *args) {
     static const size_t group_sizes[] = {4, 2, 2, 2, 6};
     char bytes[16], *next = bytes;
     store_u64(bytes, draw(call));

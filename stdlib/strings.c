@@ -1,6 +1,7 @@
 /* Functions on text. */
 #include "base/utf8.h"
 #include "data/number.h"
+#include "stdlib/dates.h"
 #include "stdlib/library.h"
 #include "stdlib/packages.h"
 #include "stdlib/sprintf.h"
@@ -200,6 +201,7 @@ static const Function functions[] = {
      .result = "pig-pen"},
     {.name = "SUBSTRING",
      .overloads = OVERLOADS({"(text:chararray, start:int, end:int) -> chararray", substring}),
+     .simplify = simplify_iso_prefix,
      .doc = "The text from `start` up to but not including `end`, counting from 0. An end beyond "
             "the text is its end; any other bad range gives null.",
      .example = "SUBSTRING('piglet', 3, 6)",

@@ -47,3 +47,18 @@ bool date_is_valid(Date date) {
     return date.year >= YEAR_MIN && date.year <= YEAR_MAX && date.month >= 1 && date.month <= 12 &&
            date.day >= 1 && date.day <= days_in_month(date.year, date.month);
 }
+
+bool wall_is_valid(int64_t wall) {
+    return day_of(wall) >= day_from_date((Date){YEAR_MIN, 1, 1}) &&
+           day_of(wall) <= day_from_date((Date){YEAR_MAX, 12, 31});
+}
+
+int64_t months_between(int64_t from, int64_t to) {
+    if (to < from)
+        return -months_between(to, from);
+    Date start = date_from_day(day_of(from)), end = date_from_day(day_of(to));
+    if (start.day > end.day && end.day == days_in_month(end.year, end.month))
+        start.day = end.day;
+    bool is_short = end.day * DAY_MS + time_of_day(to) < start.day * DAY_MS + time_of_day(from);
+    return ((int64_t)end.year - start.year) * 12 + end.month - start.month - is_short;
+}

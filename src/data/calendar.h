@@ -52,3 +52,10 @@ int64_t day_from_week_date(WeekDate date);
 int days_in_month(int year, int month);
 int weeks_in_year(int year);
 bool date_is_valid(Date date);
+
+/* Whether it lies in a year from YEAR_MIN to YEAR_MAX. */
+bool wall_is_valid(int64_t wall);
+
+/* Whole months from one wall time to another, cut toward zero. The last day of a month stands for
+ * any later day, so 31 January to 28 February 2023 is one month. */
+int64_t months_between(int64_t from, int64_t to);

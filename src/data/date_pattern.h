@@ -32,8 +32,9 @@ int64_t date_pattern_resolution(const DatePattern *pattern);
 void date_pattern_print(Buffer *out, const DatePattern *pattern, Value datetime);
 
 typedef struct DateDefaults {
-    Zone zone;   /* Of the result, unless the text names one. */
-    int64_t now; /* Two-digit years are near it. */
+    Zone zone;         /* Of the result, unless the text names one. */
+    int64_t now;       /* Two-digit years are near it. */
+    bool keeps_offset; /* An offset in the text becomes the zone of the result. */
 } DateDefaults;
 
 bool date_pattern_parse(const DatePattern *pattern, Text text, DateDefaults defaults,

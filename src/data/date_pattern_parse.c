@@ -104,16 +104,18 @@ static bool read_text(Text *text, const DateToken *token, Fields *fields) {
 
 /* A year takes all the digits there are, unless another number follows it in the pattern. */
 static bool read_year(Text *text, const DateToken *token, bool is_packed, int64_t now, int *year) {
-    bool is_negative = token->letter != 'Y' && read_word(text, text_of("-"));
-    bool has_sign = is_negative || read_word(text, text_of("+"));
+    bool is_short = token->repeats == 2;
+    bool takes_sign = is_short ? !is_packed : token->letter != 'Y';
+    bool is_negative = takes_sign && read_word(text, text_of("-"));
+    bool has_sign = is_negative || (takes_sign && read_word(text, text_of("+")));
     size_t most = is_packed ? size_min(token->repeats, YEAR_DIGITS_MAX) : YEAR_DIGITS_MAX;
     size_t digits = number_read_digits(text, most, year);
-    if (token->repeats == 2 && digits == 2 && !has_sign) {
+    if (is_short && digits == 2 && !has_sign) {
         int earliest = date_from_day(day_of(now)).year - YEARS_BACK;
         *year = earliest + (int)floor_remainder(*year - earliest, 100);
     }
     *year = is_negative ? -*year : *year;
-    return digits > 0;
+    return digits >= (is_short && is_packed ? 2 : 1);
 }
 
 static bool read_number(Text *text, const DateToken *token, bool is_packed, int64_t now,
@@ -152,11 +154,8 @@ static bool resolve_day(const Fields *fields, int64_t *day) {
     *day = day_from_date(date);
     if (has(fields, 'D'))
         *day = day_from_date((Date){year, 1, 1}) + get(fields, 'D', 1) - 1;
-    if (has(fields, 'w') || (has(fields, 'x') && !has(fields, 'M'))) {
-        WeekDate week = week_date_from_day(*day);
-        if (has(fields, 'x'))
-            week = (WeekDate){get(fields, 'x', 0), 1, 1};
-        week.week = get(fields, 'w', week.week);
+    if ((has(fields, 'w') || has(fields, 'x')) && !has(fields, 'M') && !has(fields, 'D')) {
+        WeekDate week = {get(fields, 'x', year), get(fields, 'w', 1), 1};
         if (week.year < YEAR_MIN || week.year > YEAR_MAX || week.week < 1 ||
             week.week > weeks_in_year(week.year))
             return false;
@@ -194,6 +193,7 @@ bool date_pattern_parse(const DatePattern *pattern, Text text, DateDefaults defa
         !zone_instant(has(&fields, 'Z') ? fields.offset : fields.zone, day * DAY_MS + time,
                       &instant))
         return false;
-    *datetime = value_datetime(instant, fields.zone);
+    bool has_own_offset = defaults.keeps_offset && has(&fields, 'Z');
+    *datetime = value_datetime(instant, has_own_offset ? fields.offset : fields.zone);
     return true;
 }

@@ -55,13 +55,18 @@ static void add_number(Buffer *out, const DateToken *token, const Moment *moment
         buffer_repeat(out, '0', token->repeats - size_min(token->repeats, 3));
         return;
     }
-    int number = number_for(token->letter, moment);
     bool is_short_year = token->repeats == 2 && strchr("yYx", token->letter);
+    int number = number_for(is_short_year && token->letter == 'Y' ? 'y' : token->letter, moment);
     number_add_padded(out, is_short_year ? abs(number) % 100 : number, token->repeats);
 }
 
 static void add_name(Buffer *out, const DateToken *token, const char *name) {
     buffer_add_bytes(out, name, token->repeats >= 4 ? strlen(name) : 3);
+}
+
+static int32_t offset_in_whole_minutes(Value datetime) {
+    int32_t offset = zone_offset(datetime.zone, datetime.integer);
+    return offset - offset % (int32_t)MINUTE_MS;
 }
 
 static void add_text(Buffer *out, const DateToken *token, const Moment *moment) {
@@ -86,7 +91,7 @@ static void add_text(Buffer *out, const DateToken *token, const Moment *moment) 
         if (token->repeats >= 3)
             zone_add_name(out, zone);
         else
-            zone_add_offset(out, zone_offset(zone, moment->datetime.integer), token->repeats == 2);
+            zone_add_offset(out, offset_in_whole_minutes(moment->datetime), token->repeats == 2);
         break;
     default:
         buffer_add_text(out, token->literal);

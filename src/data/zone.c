@@ -1,11 +1,13 @@
 #include "data/zone.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/map.h"
 #include "data/number.h"
 #include "data/zone_rules.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #define DATABASE "/usr/share/zoneinfo"
@@ -25,6 +27,13 @@ static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static Arena registry_arena;
 static Map zones_by_name;
 static const NamedZone *named_zones[NAMED_ZONES_MAX];
+
+/* By the hash of the name. Data may name a zone in every row, and this way needs no lock. */
+static _Atomic(const NamedZone *) recent_zones[1024];
+
+static _Atomic(const NamedZone *) *recent_slot(Text name) {
+    return &recent_zones[hash_bytes(name.bytes, name.length) % COUNT_OF(recent_zones)];
+}
 
 static const ZonePeriod *period_at(Zone zone, int64_t instant) {
     const NamedZone *named = named_zones[zone - ZONE_FIRST_NAMED];
@@ -89,9 +98,11 @@ static bool intern(Text name, const char *path, Zone *zone) {
         buffer_free(&contents);
     }
     pthread_mutex_unlock(&registry_lock);
-    if (named)
-        *zone = named->zone;
-    return named != NULL;
+    if (!named)
+        return false;
+    *recent_slot(name) = named;
+    *zone = named->zone;
+    return true;
 }
 
 bool zone_find(Text name, Zone *zone) {
@@ -101,6 +112,11 @@ bool zone_find(Text name, Zone *zone) {
     }
     if (name.length && (name.bytes[0] == '+' || name.bytes[0] == '-'))
         return zone_read_offset(&name, zone) && name.length == 0;
+    const NamedZone *recent = *recent_slot(name);
+    if (recent && text_is(name, recent->name)) {
+        *zone = recent->zone;
+        return true;
+    }
     /* The name may come from data, and must not lead out of the database. */
     if (memchr(name.bytes, '.', name.length) || memchr(name.bytes, 0, name.length))
         return false;

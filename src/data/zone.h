@@ -29,12 +29,14 @@ static inline int32_t zone_offset(Zone zone, int64_t instant) {
     return zone_is_fixed(zone) ? zone : zone_named_offset(zone, instant);
 }
 
+/* Within hours of either end of time, where that would overflow, it is the time in UTC. */
 static inline int64_t zone_wall_time(Zone zone, int64_t instant) {
-    return (int64_t)((uint64_t)instant + (uint64_t)(int64_t)zone_offset(zone, instant));
+    int64_t wall;
+    return __builtin_add_overflow(instant, zone_offset(zone, instant), &wall) ? instant : wall;
 }
 
 /* A wall time that came twice gives the earlier instant. One that the clocks skipped returns false,
- * and gives the instant that is as far past the change. */
+ * and gives the instant that is as far past the change. `wall` is between YEAR_MIN and YEAR_MAX. */
 bool zone_instant(Zone zone, int64_t wall, int64_t *instant);
 
 /* "Europe/Paris", "UTC" or "+05:30". */
