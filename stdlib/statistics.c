@@ -2,8 +2,6 @@
 #include "data/number.h"
 #include "stdlib/collections.h"
 
-#define EARTH_RADIUS_MILES 3958.75
-
 enum { QUANTILE_COUNT_MAX = 100001 };
 
 /* A variance is a small difference of large sums, so each sum is followed by its rounding error. */
@@ -212,19 +210,6 @@ static bool bind_confidence(Binding *binding) {
     return true;
 }
 
-static double radians(double degrees) {
-    return degrees * (M_PI / 180);
-}
-
-static Value haversine_miles(Call *call, const Value *args) {
-    double north = sin(radians(args[2].real - args[0].real) / 2);
-    double east = sin(radians(args[3].real - args[1].real) / 2);
-    double a =
-        north * north + cos(radians(args[0].real)) * cos(radians(args[2].real)) * east * east;
-    a = a > 1 ? 1 : a; /* Rounding can take opposite points past the limit. */
-    return value_double(EARTH_RADIUS_MILES * (2 * atan2(sqrt(a), sqrt(1 - a))));
-}
-
 static const Overload covariance_overloads[] = {{"({}, {}...) -> {}", covariances}, {0}};
 static const Overload quantile_overloads[] = {{"({}) -> ()", quantiles}, {0}};
 static const Overload median_overloads[] = {{"({}) -> (quantile_0_5:double)", quantiles}, {0}};
@@ -291,13 +276,6 @@ static const Function functions[] = {
      .define = "'0.05'",
      .example = "WilsonBinConf(0, 0)",
      .result = "(0.0,0.0)"},
-    {.name = "HaversineDistInMiles",
-     .package = "datafu.pig.geo",
-     .overloads = OVERLOADS(
-         {"(lat1:double, lon1:double, lat2:double, lon2:double) -> dist:double", haversine_miles}),
-     .doc = "The distance over the Earth between two points given in degrees.",
-     .example = "(int)HaversineDistInMiles(0, 0, 0, 1)",
-     .result = "69"},
 };
 
 const Family statistics_family = FAMILY("Statistics", functions);
