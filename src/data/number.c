@@ -1,6 +1,7 @@
 #include "data/number.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -150,19 +151,27 @@ static bool find_short_digits(double magnitude, bool is_float, ShortestDigits *f
                     : (double)found->digits / scale == magnitude;
 }
 
+static bool reads_back(const char *text, double magnitude, bool is_float) {
+    return (is_float ? strtof(text, NULL) : strtod(text, NULL)) == magnitude;
+}
+
 static ShortestDigits search_digits(double magnitude, bool is_float) {
-    char text[32];
     bool is_subnormal = magnitude < (is_float ? FLT_MIN : DBL_MIN);
-    int precision = is_subnormal ? 2 : is_float ? FLT_DIG : DBL_DIG;
-    for (;; precision++) {
+    for (int precision = is_subnormal ? 2 : is_float ? FLT_DIG : DBL_DIG;; precision++) {
+        char text[48], *exponent;
         snprintf(text, sizeof text, "%.*e", precision - 1, magnitude);
-        if ((is_float ? strtof(text, NULL) : strtod(text, NULL)) == magnitude)
-            break;
+        bool is_found = reads_back(text, magnitude, is_float);
+        text[1] = text[0]; /* Over the point. */
+        ShortestDigits found = {.digits = strtoull(text + 1, &exponent, 10)};
+        found.exponent = (int)strtol(exponent + 1, NULL, 10) - precision + 1;
+        /* A power of two has twice the room above it, so the next decimal up may do instead. */
+        if (!is_found && frexp(magnitude, &(int){0}) == 0.5) {
+            snprintf(text, sizeof text, "%" PRIu64 "e%d", ++found.digits, found.exponent);
+            is_found = reads_back(text, magnitude, is_float);
+        }
+        if (is_found)
+            return found;
     }
-    text[1] = text[0]; /* Over the point. */
-    char *exponent;
-    uint64_t digits = strtoull(text + 1, &exponent, 10);
-    return (ShortestDigits){digits, (int)strtol(exponent + 1, NULL, 10) - precision + 1};
 }
 
 ShortestDigits number_shortest_digits(double number, bool is_float) {
