@@ -31,6 +31,10 @@ static size_t add_escaped(Buffer *out, const char *at) {
         utf8_add(out, is_pair ? 0x10000 + ((unit & 0x3FF) << 10) + (low & 0x3FF) : unit);
         return is_pair ? 2 * UNIT_ESCAPE_LENGTH : UNIT_ESCAPE_LENGTH;
     }
+    if (at[1] == 'x' && at[2] >= '0' && at[2] <= '7' && hex_digit(at[3]) >= 0) {
+        buffer_add_char(out, (char)(16 * hex_digit(at[2]) + hex_digit(at[3])));
+        return strlen("\\x00");
+    }
     const char *letter = strchr(letters, at[1]);
     if (letter)
         buffer_add_char(out, meanings[letter - letters]);

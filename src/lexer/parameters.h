@@ -16,8 +16,8 @@ typedef struct Parameters {
     size_t skipped_count;
 } Parameters;
 
-/* A user's text as a Source, without any byte-order mark. Fails if it holds a NUL or is not UTF-8.
- */
+/* A user's text as a Source, without any byte-order mark. Fails if it holds a NUL, or is not UTF-8
+ * outside its comments. */
 const Source *source_new(const char *name, Text text, Arena *arena, Error *err);
 const Source *source_read(const char *path, Arena *arena, Error *err);
 

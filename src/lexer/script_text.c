@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/utf8.h"
+#include "lexer/lexer.h"
 
 #include <unistr.h>
 
@@ -11,6 +12,18 @@
 enum { SCRIPT_SIZE_MAX = 1 << 30 };
 
 static const char byte_order_mark[] = "\xEF\xBB\xBF";
+
+/* Old scripts have stray Latin-1 in their comments, where it does no harm. */
+static const char *first_invalid_outside_comments(const Source *source) {
+    Token token = token_at(source, source->text.bytes);
+    for (; token.kind != TOKEN_END; token = token_after(token)) {
+        const uint8_t *invalid =
+            u8_check((const uint8_t *)token_text(token).bytes, token.span.length);
+        if (invalid)
+            return (const char *)invalid;
+    }
+    return NULL;
+}
 
 const Source *source_new(const char *name, Text text, Arena *arena, Error *err) {
     if (text_starts_with(text, byte_order_mark))
@@ -26,12 +39,16 @@ const Source *source_new(const char *name, Text text, Arena *arena, Error *err) 
     }
     Source *source = ARENA_NEW(arena, Source);
     source->name = arena_string(arena, text_of(name));
-    const char *invalid = (const char *)u8_check((const uint8_t *)text.bytes, text.length);
-    Text valid = invalid ? utf8_repair(text, arena) : text;
-    source->text = (Text){arena_string(arena, valid), valid.length};
+    source->text = text = (Text){arena_string(arena, text), text.length};
+    if (utf8_is_valid(text))
+        return source;
+    const char *invalid = first_invalid_outside_comments(source);
+    Text repaired = utf8_repair(text, arena);
+    source->text = (Text){arena_string(arena, repaired), repaired.length};
     if (!invalid)
         return source;
-    Span span = {source, (uint32_t)(invalid - text.bytes), (uint32_t)strlen("\uFFFD")};
+    Span span = {source, (uint32_t)utf8_repair(text_between(text.bytes, invalid), arena).length,
+                 (uint32_t)strlen("\uFFFD")};
     error_set(err, ERROR_SCRIPT, span, "the byte 0x%02X is not UTF-8", (unsigned char)*invalid);
     error_hint(err, "convert the file, as with: iconv -f latin1 -t utf-8");
     return NULL;

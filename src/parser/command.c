@@ -90,12 +90,14 @@ static void parse_set(Parser *parser, Statement *statement) {
     if (!key)
         return;
     statement->text_span = parser->previous.span;
-    const char *equals = strchr(key, '=');
-    add_word(parser, statement,
-             equals ? arena_string(parser->arena, text_between(key, equals)) : key);
-    const char *value = equals && equals[1] ? equals + 1 : parse_command_word(parser, first);
-    if (value && !equals && token_is(parser->previous, "=") && !is_at_line_end(parser))
+    const char *value = parse_command_word(parser, first), *equals = strchr(key, '=');
+    if (equals && (!value || !equals[1])) {
+        value = value ? value : equals + 1;
+        key = arena_string(parser->arena, text_between(key, equals));
+    } else if (value && token_is(parser->previous, "=") && !is_at_line_end(parser)) {
         value = parse_command_word(parser, first);
+    }
+    add_word(parser, statement, key);
     if (value)
         add_word(parser, statement, value);
     if (parse_command_word(parser, first) &&
