@@ -149,7 +149,8 @@ Token token_closing_brace(Token opener) {
             return token;
         /* In a command's words, a slash and a star are a glob and open no comment. */
         bool is_command = starts_statement && token_starts_command(token);
-        starts_statement = is_command || token_is(token, ";") || token_is(token, "{");
+        starts_statement =
+            is_command || token_is(token, ";") || token.span.offset == opener.span.offset;
         if (is_command)
             token = skip_command(token);
     }

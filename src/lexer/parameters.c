@@ -24,6 +24,13 @@ typedef struct Substitution {
     Error *err;
 } Substitution;
 
+/* The pieces of a value that were empty parameters. They are passed on to wherever the value is
+ * used, so that rm can tell when a name is missing from its path. */
+typedef struct Gaps {
+    SourcePiece *at;
+    size_t count;
+} Gaps;
+
 static void add_piece(Substitution *pass, Text text, Span origin, bool is_copy) {
     SourcePiece piece = {(uint32_t)pass->out.length, origin, is_copy};
     ARENA_APPEND(pass->parameters->arena, pass->pieces, pass->piece_count, piece);
@@ -92,13 +99,38 @@ static bool fail_undefined(Substitution *pass, Text name, Span reference) {
                       TEXT_ARGS(name));
 }
 
+static void note_gaps(const Substitution *pass, const char *value) {
+    Arena *arena = pass->parameters->arena;
+    Gaps *gaps = ARENA_NEW(arena, Gaps);
+    for (size_t i = 0; i < pass->piece_count; i++) {
+        size_t end = i + 1 < pass->piece_count ? pass->pieces[i + 1].start : strlen(value);
+        bool is_new = !gaps->count || gaps->at[gaps->count - 1].start != end;
+        if (!pass->pieces[i].is_copy && pass->pieces[i].start == end && is_new)
+            ARENA_APPEND(arena, gaps->at, gaps->count, pass->pieces[i]);
+    }
+    map_put_by_address(&pass->parameters->gaps, value, gaps, arena);
+}
+
+static void add_parameter(Substitution *pass, const char *value, Span reference) {
+    const Gaps *gaps = map_get_by_address(&pass->parameters->gaps, value);
+    const char *rest = value;
+    for (size_t i = 0; gaps && i < gaps->count; i++) {
+        const char *gap = value + gaps->at[i].start;
+        if (gap > rest)
+            add_piece(pass, text_between(rest, gap), reference, false);
+        add_piece(pass, text_of(""), reference, false);
+        rest = gap;
+    }
+    add_piece(pass, text_of(rest), reference, false);
+}
+
 static bool add_value(Substitution *pass, Text name, Span reference) {
     const char *value = map_get(pass->declared, name);
     const Span *argument = !value && pass->arguments ? map_get(pass->arguments, name) : NULL;
     if (argument)
         add_argument(pass, *argument, reference);
     else if (value || (value = map_get(&pass->parameters->values, name)))
-        add_piece(pass, text_of(value), reference, false);
+        add_parameter(pass, value, reference);
     else
         return fail_undefined(pass, name, reference);
     return pass->out.length <= SUBSTITUTED_SIZE_MAX ||
@@ -161,6 +193,7 @@ static bool define(Substitution *pass, Text name, Text written) {
                           written.bytes + is_quoted, .err = pass->err};
     bool ok = substitute_until(&inner, text_end(written) - is_quoted, quote);
     const char *value = buffer_finish(&inner.out, arena);
+    note_gaps(&inner, value);
     Span span = span_between(pass->source, written.bytes, text_end(written));
     if (!ok ||
         (quote == '`' && !(value = command_output(pass->parameters, value, span, pass->err))))
@@ -225,7 +258,7 @@ static Token skip_macro(Token first) {
     return token_closing_brace(token);
 }
 
-/* Copies the comments in front of `token` as they are, and substitutes from there up to `end`. */
+/* Outside strings and commands, a reference is several tokens, of which `token` is the first. */
 static bool substitute_token(Substitution *pass, Token token, const char *end) {
     Text text = token_text(token);
     if (!memchr(text.bytes, '$', text.length) && !token_is(token, "\\"))

@@ -8,6 +8,7 @@
 
 typedef struct Parameters {
     Map values; /* Of strings. */
+    Map gaps;   /* From the address of a value to where in it empty parameters went. */
     Arena *arena;
 
     /* Under -c no command is run: a backtick gives a stand-in, and its span is noted. */

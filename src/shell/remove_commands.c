@@ -63,7 +63,7 @@ bool paths_check_removable(const Invocation *call, Paths paths) {
     Span gap = find_gap(call->span);
     if (gap.source)
         return error_set(call->err, ERROR_SCRIPT, gap,
-                         "this parameter is empty, so %s would reach the wrong path", call->name);
+                         "a parameter is empty here, so %s would reach the wrong path", call->name);
     for (size_t i = 0; i < call->operand_count; i++) {
         const char *path = location_path(call->operands[i], call->err);
         if (!path)
