@@ -1,6 +1,6 @@
 /* Digests and encodings of text, which is taken as UTF-8. */
 #include "base/utf8.h"
-#include "stdlib/collections.h"
+#include "stdlib/hooks.h"
 #include "stdlib/packages.h"
 
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* Functions on the fields of a web server's log. */
 #include "data/date_pattern.h"
 #include "data/number.h"
-#include "stdlib/collections.h"
+#include "stdlib/hooks.h"
 #include "stdlib/packages.h"
 #include "stdlib/unicode.h"
 

@@ -1,5 +1,5 @@
 /* Functions that match, extract, replace and split by regular expressions, and TOKENIZE. */
-#include "stdlib/collections.h"
+#include "stdlib/hooks.h"
 #include "stdlib/packages.h"
 #include "stdlib/regex.h"
 

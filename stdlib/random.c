@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "data/number.h"
-#include "stdlib/collections.h"
+#include "stdlib/hooks.h"
 #include "stdlib/packages.h"
 
 typedef struct Stream {
