@@ -10,9 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A batch is pushed through a script's operators by nested calls, and scripts can be long. */
-enum { STACK_SIZE = 64 << 20 };
-
 struct Pool {
     pthread_mutex_t lock;
     pthread_cond_t task_ready, task_done;
@@ -68,7 +65,7 @@ Pool *pool_new(size_t workers) {
 
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_attr_setstacksize(&attributes, POOL_STACK_SIZE);
     sigset_t all, before; /* Signals are the front end's business. */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);

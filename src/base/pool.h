@@ -3,6 +3,9 @@
 
 #include <stddef.h>
 
+/* A batch is pushed through a script's operators by nested calls, and scripts can be long. */
+enum { POOL_STACK_SIZE = 64 << 20 };
+
 typedef struct Pool Pool;
 typedef void (*PoolTask)(void *argument, size_t worker);
 

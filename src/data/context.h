@@ -31,7 +31,7 @@ typedef struct Warnings {
 
 typedef struct Context {
     const Environment *env;
-    const Value *scalars;   /* The rows of relations that are used as scalars. */
+    Value *scalars;         /* The rows of relations that are used as scalars. */
     atomic_bool *cancelled; /* Set by Ctrl-C, and by the first thread to fail. */
     uint64_t split;         /* Orders the piece of input in hand among all those of the run. */
     Warnings warnings;

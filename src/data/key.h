@@ -14,6 +14,12 @@ typedef enum KeyOrder {
 
 void key_add(Buffer *key, Value value, KeyOrder order);
 
+/* Breaks ties by input order. One thread reads a whole split, so `row` need only grow within it. */
+static inline void key_add_arrival(Buffer *key, uint64_t split, uint64_t row) {
+    key_add(key, value_long((int64_t)split), KEY_ASCENDING);
+    key_add(key, value_long((int64_t)row), KEY_ASCENDING);
+}
+
 static inline int key_compare(Text a, Text b) {
     int order = memcmp(a.bytes, b.bytes, size_min(a.length, b.length));
     return order ? order : (a.length > b.length) - (a.length < b.length);

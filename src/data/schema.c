@@ -18,6 +18,13 @@ Schema *schema_of(const Field *fields, size_t count, Arena *arena) {
     return schema;
 }
 
+Schema *schema_concat(const Schema *first, const Schema *second, Arena *arena) {
+    Schema *schema = schema_new(first->count + second->count, arena);
+    for (size_t i = 0; i < schema->count; i++)
+        schema->fields[i] = i < first->count ? first->fields[i] : second->fields[i - first->count];
+    return schema;
+}
+
 Field schema_field(const Schema *schema, size_t index) {
     return schema && index < schema->count ? schema->fields[index] : field_of_type(TYPE_BYTEARRAY);
 }

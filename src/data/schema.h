@@ -32,6 +32,7 @@ static inline Field field_named(Field field, const char *name) {
 /* With `count` untyped fields, for the caller to fill. */
 Schema *schema_new(size_t count, Arena *arena);
 Schema *schema_of(const Field *fields, size_t count, Arena *arena);
+Schema *schema_concat(const Schema *first, const Schema *second, Arena *arena);
 
 /* Untyped where the schema is unknown or too short. */
 Field schema_field(const Schema *schema, size_t index);

@@ -144,9 +144,9 @@ static SortEntry *make_sort_entries(Step *step, Members *members) {
         if (step->body && i == members->end)
             keys = run_body(step, members);
         key->length = 0;
-        for (size_t k = 0; keys && k < keys->width; k++)
-            key_add(key, keys->columns[k][i - members->start], step->expr->orders[k]);
-        if (!step->body)
+        if (keys)
+            buffer_add_text(key, value_text(keys->columns[0][i - members->start]));
+        else
             key_add(key, members->tuples[i], KEY_GROUPED);
         size_t key_length = key->length;
         buffer_add_bytes(key, &members->tuples[i], sizeof(Value));

@@ -45,6 +45,7 @@ static const Kernel *const kernels[EXPR_KIND_COUNT] = {
     [EXPR_BAG_DISTINCT] = &bag_sort_kernel,
     [EXPR_BAG_LIMIT] = &bag_limit_kernel,
     [EXPR_BAG_CROSS] = &bag_cross_kernel,
+    [EXPR_SORT_KEY] = &sort_key_kernel,
 };
 
 static bool needs_results(const Expr *expr) {
@@ -75,14 +76,8 @@ static Step *step_for(Evaluator *evaluator, const Expr *expr) {
         step->args[i] = step_for(evaluator, expr->args[i]);
     if (needs_results(expr))
         step->results = values_alloc(lasting, BATCH_ROWS);
-    if (expr->body) {
-        /* A sort wants its keys as columns, not as a tuple. */
-        const Expr *body = expr->body;
-        step->body =
-            evaluator_new(expr->kind == EXPR_BAG_SORT ? (ExprList){body->args, body->arg_count}
-                                                      : (ExprList){&body, 1},
-                          evaluator->context);
-    }
+    if (expr->body)
+        step->body = evaluator_new((ExprList){(const Expr **)&expr->body, 1}, evaluator->context);
     if (kernels[expr->kind]->start)
         kernels[expr->kind]->start(step);
     map_put_by_address(&evaluator->steps, expr, step, lasting);

@@ -91,6 +91,52 @@ const Expr *expr_tuple(Arena *arena, Span span, ExprList items) {
     return expr_new(arena, (Expr){EXPR_TUPLE, span, field, items.at, items.count});
 }
 
+const Expr *expr_spread(Arena *arena, const Expr *tuple, size_t first) {
+    return expr_new(arena, (Expr){EXPR_SPREAD, tuple->span, field_of_type(TYPE_BYTEARRAY), &tuple,
+                                  1, .index = first});
+}
+
+const Expr *expr_group_key(Arena *arena, ExprList keys) {
+    return keys.count == 1 ? keys.at[0] : expr_tuple(arena, keys.at[0]->span, keys);
+}
+
+const Expr *expr_logic(Arena *arena, ExprKind kind, const Expr *arg) {
+    return expr_unary(arena, kind, arg, field_of_type(TYPE_BOOLEAN));
+}
+
+const Expr *expr_junction(Arena *arena, ExprKind kind, ExprList conditions) {
+    if (conditions.count == 1)
+        return conditions.at[0];
+    return expr_new(arena, (Expr){kind, conditions.at[0]->span, field_of_type(TYPE_BOOLEAN),
+                                  conditions.at, conditions.count});
+}
+
+const Expr *expr_if(Arena *arena, const Expr *condition, const Expr *then, const Expr *otherwise) {
+    const Expr *args[] = {condition, then, otherwise};
+    return expr_new(arena, (Expr){EXPR_IF, then->span, otherwise->field, args, COUNT_OF(args)});
+}
+
+const Expr *expr_sort_key(Arena *arena, ExprList keys, const KeyOrder *orders) {
+    return expr_new(arena, (Expr){EXPR_SORT_KEY, keys.at[0]->span, field_of_type(TYPE_BYTEARRAY),
+                                  keys.at, keys.count, .orders = orders});
+}
+
+const Expr *expr_bag_map(Arena *arena, Span span, ExprList arguments, const Expr *body) {
+    Field field = {.type = TYPE_BAG, .inner = body->field.inner};
+    return expr_new(arena, (Expr){EXPR_BAG_MAP, span, field, arguments.at, arguments.count, body});
+}
+
+ExprList expr_list_of(const Expr *expr, Arena *arena) {
+    return expr_list_copy((ExprList){&expr, 1}, arena);
+}
+
+ExprList expr_list_copy(ExprList list, Arena *arena) {
+    ExprList copy = {0};
+    for (size_t i = 0; i < list.count; i++)
+        expr_list_add(&copy, list.at[i], arena);
+    return copy;
+}
+
 const Expr *expr_bag_element(Arena *arena, const Expr *bag) {
     return expr_column(arena, bag->span, 0, (Field){.type = TYPE_TUPLE, .inner = bag->field.inner});
 }
@@ -136,6 +182,7 @@ typedef struct Rewrite {
     ExprChange change;
     void *data;
     Arena *arena;
+    bool enters_bodies;
     Arena scratch;
     Map done;
 } Rewrite;
@@ -151,17 +198,27 @@ static const Expr *rewrite_node(Rewrite *rewrite, const Expr *expr) {
         model.args[i] = rewrite_node(rewrite, expr->args[i]);
         has_changed |= model.args[i] != expr->args[i];
     }
+    if (expr->body && rewrite->enters_bodies)
+        model.body = rewrite_node(rewrite, expr->body);
+    has_changed |= model.body != expr->body;
     result = has_changed ? expr_new(rewrite->arena, model) : expr;
     result = rewrite->change(result, rewrite->data, rewrite->arena);
     map_put_by_address(&rewrite->done, expr, result, &rewrite->scratch);
     return result;
 }
 
-const Expr *expr_rewrite(const Expr *expr, ExprChange change, void *data, Arena *arena) {
-    Rewrite rewrite = {change, data, arena};
+static const Expr *run_rewrite(Rewrite rewrite, const Expr *expr) {
     expr = rewrite_node(&rewrite, expr);
     arena_free(&rewrite.scratch);
     return expr;
+}
+
+const Expr *expr_rewrite(const Expr *expr, ExprChange change, void *data, Arena *arena) {
+    return run_rewrite((Rewrite){change, data, arena}, expr);
+}
+
+const Expr *expr_rewrite_all(const Expr *expr, ExprChange change, void *data, Arena *arena) {
+    return run_rewrite((Rewrite){change, data, arena, .enters_bodies = true}, expr);
 }
 
 static const Expr *substitute_node(const Expr *expr, void *data, Arena *arena) {

@@ -31,14 +31,16 @@ typedef enum ExprKind {
     EXPR_SPREAD, /* Among a tuple's or call's arguments: a tuple's fields from `index` on. */
     EXPR_CALL,
     EXPR_WALL_CLOCK, /* A datetime's wall time, cut to a multiple of `index` ms, as if in UTC. */
-    EXPR_FLATTEN,    /* The bag of rows that FLATTEN makes of any value. */
+    EXPR_FLATTEN,    /* The bag that FLATTEN makes of any value; with `op`, of one-field tuples. */
     EXPR_AGGREGATE,  /* Of `body` over a bag. */
     EXPR_BAG_FILTER,
     EXPR_BAG_MAP,  /* `body` gives a tuple, or a bag of them. A null bag stays null. */
-    EXPR_BAG_SORT, /* `body` gives a tuple of keys, with their `orders`. */
+    EXPR_BAG_SORT, /* `body` is an EXPR_SORT_KEY. */
     EXPR_BAG_DISTINCT,
     EXPR_BAG_LIMIT,
     EXPR_BAG_CROSS,
+    EXPR_SORT_KEY, /* Bytes that sort as the arguments do by `orders`, then (with `op`) by arrival.
+                    */
     EXPR_KIND_COUNT
 } ExprKind;
 
@@ -95,12 +97,33 @@ const Expr *expr_field(Arena *arena, const Expr *tuple, size_t index);
 /* Its schema is unknown if any of the items is a spread. */
 const Expr *expr_tuple(Arena *arena, Span span, ExprList items);
 
+const Expr *expr_spread(Arena *arena, const Expr *tuple, size_t first);
+
+/* What GROUP calls `group`: a lone key, or a tuple of several. */
+const Expr *expr_group_key(Arena *arena, ExprList keys);
+
+/* EXPR_NOT or EXPR_IS_NULL. */
+const Expr *expr_logic(Arena *arena, ExprKind kind, const Expr *arg);
+
+/* EXPR_AND or EXPR_OR, or the condition itself if there is only one. */
+const Expr *expr_junction(Arena *arena, ExprKind kind, ExprList conditions);
+
+/* The two results have one type. The name is that of `otherwise`. */
+const Expr *expr_if(Arena *arena, const Expr *condition, const Expr *then, const Expr *otherwise);
+
+const Expr *expr_sort_key(Arena *arena, ExprList keys, const KeyOrder *orders);
+const Expr *expr_bag_map(Arena *arena, Span span, ExprList arguments, const Expr *body);
+
 /* Column 0 of a body over `bag`. */
 const Expr *expr_bag_element(Arena *arena, const Expr *bag);
 
 static inline void expr_list_add(ExprList *list, const Expr *expr, Arena *arena) {
     ARENA_APPEND(arena, list->at, list->count, expr);
 }
+
+/* These give a list that can be added to. */
+ExprList expr_list_of(const Expr *expr, Arena *arena);
+ExprList expr_list_copy(ExprList list, Arena *arena);
 
 bool exprs_have_spread(const Expr *const *exprs, size_t count);
 
@@ -112,6 +135,9 @@ uint64_t expr_hash(const Expr *expr);
  * Bodies are left alone. A part that is shared is changed once, and stays shared. */
 typedef const Expr *(*ExprChange)(const Expr *expr, void *data, Arena *arena);
 const Expr *expr_rewrite(const Expr *expr, ExprChange change, void *data, Arena *arena);
+
+/* The same, inside bodies too. */
+const Expr *expr_rewrite_all(const Expr *expr, ExprChange change, void *data, Arena *arena);
 
 /* `expr` with each column replaced by the expression at its index. */
 const Expr *expr_substitute(const Expr *expr, const Expr *const *columns, Arena *arena);

@@ -55,6 +55,7 @@ void expr_format(Buffer *out, const Expr *expr) {
         [EXPR_BAG_FILTER] = "FILTER(", [EXPR_BAG_MAP] = "FOREACH(",
         [EXPR_BAG_SORT] = "ORDER(",    [EXPR_BAG_DISTINCT] = "DISTINCT(",
         [EXPR_BAG_LIMIT] = "LIMIT(",   [EXPR_BAG_CROSS] = "CROSS(",
+        [EXPR_SORT_KEY] = "BY (",
     };
     switch (expr->kind) {
     case EXPR_CONSTANT:

@@ -54,6 +54,6 @@ extern const Kernel cast_kernel, negate_kernel, arithmetic_kernel, wall_clock_ke
 extern const Kernel compare_kernel, junction_kernel, not_kernel, is_null_kernel, in_kernel,
     if_kernel;
 extern const Kernel field_kernel, lookup_kernel, tuple_kernel, spread_kernel, call_kernel,
-    flatten_kernel;
+    flatten_kernel, sort_key_kernel;
 extern const Kernel aggregate_kernel, bag_filter_kernel, bag_map_kernel, bag_sort_kernel,
     bag_limit_kernel, bag_cross_kernel;

@@ -48,6 +48,7 @@ typedef struct Arguments {
     size_t count;
     bool has_spread;
     Call call;
+    uint64_t row_count; /* So far, for a sort key. */
 } Arguments;
 
 static void start_arguments(Step *step) {
@@ -157,13 +158,42 @@ static Value flatten(Value value, Arena *arena) {
     return value_bag(arena_copy(arena, &value, sizeof value), 1);
 }
 
+/* For an untyped value, which the schema gives one field: whatever is wider stays whole in it. */
+static Value flatten_narrowly(Value value, Arena *arena) {
+    Items members = value.type == TYPE_BAG ? value_items(value, arena)
+                                           : (Items){arena_copy(arena, &value, sizeof value), 1};
+    Value *tuples = values_alloc(arena, members.count);
+    for (size_t i = 0; i < members.count; i++) {
+        bool fits =
+            members.at[i].type == TYPE_TUPLE && value_items(members.at[i], arena).count == 1;
+        tuples[i] = fits ? members.at[i] : value_tuple(&members.at[i], 1);
+    }
+    return value_bag(tuples, members.count);
+}
+
 static void run_flatten(Step *step, Rows rows) {
     const Value *in = step_run(step->args[0], rows);
     FOR_EACH_ROW (row, rows) {
-        step->results[row] = flatten(in[row], step->evaluator->arena);
+        step->results[row] =
+            (step->expr->op ? flatten_narrowly : flatten)(in[row], step->evaluator->arena);
     }
 }
 
+static void run_sort_key(Step *step, Rows rows) {
+    Arguments *arguments = run_arguments(step, rows);
+    Evaluator *evaluator = step->evaluator;
+    Buffer *key = &evaluator->scratch;
+    FOR_EACH_ROW (row, rows) {
+        key->length = 0;
+        for (size_t i = 0; i < arguments->count; i++)
+            key_add(key, arguments->columns[i][row], step->expr->orders[i]);
+        if (step->expr->op)
+            key_add_arrival(key, evaluator->context->split, arguments->row_count++);
+        step->results[row] = value_copy(value_bytearray(buffer_text(key)), evaluator->arena);
+    }
+}
+
+const Kernel sort_key_kernel = {run_sort_key, start_arguments};
 const Kernel field_kernel = {run_field};
 const Kernel lookup_kernel = {run_lookup};
 const Kernel spread_kernel = {run_spread};

@@ -113,6 +113,10 @@ const Storer *registry_new_storer(const StorageSpec *spec, const Environment *en
     return storer;
 }
 
+bool registry_has_storer(const StorageSpec *spec, Error *err) {
+    return find_class(spec, STORING, err) != NULL;
+}
+
 /* The "db.collection" of a MongoDB location. Two hosts' names may mean one server. */
 static Text namespace_of(const char *location) {
     const char *end = strchrnul(location, '?');

@@ -8,5 +8,8 @@ const Loader *registry_new_loader(const StorageSpec *spec, const Environment *en
 const Storer *registry_new_storer(const StorageSpec *spec, const Environment *env, Arena *arena,
                                   Error *err);
 
+/* Only looks the name up. */
+bool registry_has_storer(const StorageSpec *spec, Error *err);
+
 /* Whether a LOAD of `loaded` could read anything that a STORE into `stored` writes. */
 bool registry_locations_overlap(const char *loaded, const char *stored, const Environment *env);

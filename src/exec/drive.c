@@ -1,0 +1,74 @@
+#include "exec/drive.h"
+
+#include <stdlib.h>
+
+typedef struct Drive {
+    const Route *route;
+    Worker *workers;
+} Drive;
+
+static Stage *stage_new(const Route *route, Worker *worker, bool is_source) {
+    Operator *op = route->op;
+    Stage *stage = NEW(Stage);
+    *stage = (Stage){op, route->input, worker, &worker->context, .next_count = route->next_count};
+    stage->state = arena_zeroed(&stage->arena, op->class->stage_size);
+    stage->next = ARENA_ARRAY(&stage->arena, Stage *, route->next_count);
+    for (size_t i = 0; i < route->next_count; i++)
+        stage->next[i] = stage_new(&route->next[i], worker, false);
+    if (!is_source) {
+        stage->evaluator = evaluator_new(op->node->inputs[route->input].exprs, stage->context);
+        if (op->class->start)
+            op->class->start(stage);
+    }
+    return stage;
+}
+
+static void stage_free(Stage *stage) {
+    for (size_t i = 0; i < stage->next_count; i++)
+        stage_free(stage->next[i]);
+    if (stage->evaluator && stage->op->class->stop)
+        stage->op->class->stop(stage);
+    evaluator_free(stage->evaluator);
+    buffer_free(&stage->scratch);
+    arena_free(&stage->batch_arena);
+    arena_free(&stage->arena);
+    free(stage);
+}
+
+static bool flush_after(Stage *stage) {
+    for (size_t i = 0; i < stage->next_count; i++) {
+        Stage *next = stage->next[i];
+        if ((next->op->class->flush && !next->op->class->flush(next)) || !flush_after(next))
+            return false;
+    }
+    return true;
+}
+
+static void work(void *argument, size_t index) {
+    const Drive *drive = argument;
+    Worker *worker = &drive->workers[index];
+    Stage *source = stage_new(drive->route, worker, true);
+    if (!source->op->class->produce(source) || !flush_after(source)) {
+        error_locate(&worker->context.err, source->op->node->span);
+        *worker->context.cancelled = true;
+    }
+    stage_free(source);
+}
+
+static void reset_turns(const Route *route) {
+    route->op->turns = (Turnstile){0};
+    for (size_t i = 0; i < route->next_count; i++)
+        reset_turns(&route->next[i]);
+}
+
+bool drive(const Route *route, Worker *workers) {
+    Pool *pool = route->op->pool;
+    reset_turns(route);
+    pool_run(pool, work, &(Drive){route, workers});
+    uint64_t last_split = 0;
+    for (size_t i = 0; i < pool_size(pool); i++)
+        last_split = size_max(last_split, workers[i].context.split);
+    for (size_t i = 0; i < pool_size(pool); i++)
+        workers[i].first_split = last_split + 1;
+    return !*workers->context.cancelled;
+}

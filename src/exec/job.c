@@ -1,0 +1,249 @@
+/* Every node runs exactly once, so a relation that is read twice is computed once, whatever it is.
+ * Its rows go straight to each consumer that is ready for them. One that is not, because it waits
+ * for a scalar, a join's other side or a union's earlier input, gets them later from a spool. */
+#include "exec/job.h"
+
+#include "exec/drive.h"
+
+#include <stdlib.h>
+
+typedef struct Task {
+    Operator *op;
+    Operator **spools; /* By input, or NULL. */
+    bool *input_is_done;
+    bool is_open, is_running, is_done;
+    size_t search; /* The last search that came by. */
+} Task;
+
+typedef struct Job {
+    const Plan *plan;
+    Pool *pool;
+    Arena arena;
+    Task *tasks; /* By node. */
+    Worker *workers;
+    Context *context; /* The first worker's, which is this thread. */
+    size_t search_count;
+} Job;
+
+static const OperatorClass *const classes[PLAN_KIND_COUNT] = {
+    [PLAN_LOAD] = &load_operator,     [PLAN_PROJECT] = &project_operator,
+    [PLAN_UNNEST] = &unnest_operator, [PLAN_FILTER] = &filter_operator,
+    [PLAN_ASSERT] = &assert_operator, [PLAN_LIMIT] = &limit_operator,
+    [PLAN_UNION] = &union_operator,   [PLAN_SORT] = &sort_operator,
+    [PLAN_RANK] = &sort_operator,     [PLAN_JOIN] = &join_operator,
+    [PLAN_GROUP] = &group_operator,   [PLAN_AGGREGATE] = &aggregate_operator,
+    [PLAN_SCALAR] = &scalar_operator, [PLAN_STORE] = &store_operator,
+};
+
+static bool run_node(Job *job, const PlanNode *node);
+static bool run_input(Job *job, const PlanNode *node, size_t input);
+
+static bool open_operator(Job *job, Operator *op) {
+    return !op->class->open || op->class->open(op, job->context) ||
+           error_locate(&job->context->err, op->node->span);
+}
+
+static bool open_node(Job *job, const PlanNode *node) {
+    Task *task = &job->tasks[node->id];
+    bool was_open = task->is_open;
+    task->is_open = true;
+    return was_open || open_operator(job, task->op);
+}
+
+static bool must_precede(const PlanNode *node, size_t earlier, size_t input) {
+    if (node->kind == PLAN_JOIN)
+        return earlier == node->build_input && input != earlier;
+    return node->kind == PLAN_UNION && earlier < input;
+}
+
+static bool is_ready(const Job *job, PlanEdge edge) {
+    for (size_t i = 0; i < edge.node->scalar_count; i++)
+        if (!job->tasks[edge.node->scalars[i]->id].is_done)
+            return false;
+    const Task *task = &job->tasks[edge.node->id];
+    for (size_t i = 0; i < edge.node->input_count; i++)
+        if (must_precede(edge.node, i, edge.input) && !task->input_is_done[i])
+            return false;
+    return !task->spools[edge.input];
+}
+
+static bool search_for_running(Job *job, const PlanNode *node) {
+    Task *task = &job->tasks[node->id];
+    if (task->is_done || task->search == job->search_count)
+        return false;
+    task->search = job->search_count;
+    bool found = task->is_running;
+    for (size_t i = 0; !found && i < node->scalar_count; i++)
+        found = search_for_running(job, node->scalars[i]);
+    for (size_t i = 0; !found && i < node->input_count; i++)
+        found = search_for_running(job, node->inputs[i].node);
+    return found;
+}
+
+static bool can_run_now(Job *job, const PlanNode *node) {
+    job->search_count++;
+    return !search_for_running(job, node);
+}
+
+/* To save a spool, runs what the consumer waits for, where that does not wait for us in turn. */
+static bool make_ready(Job *job, PlanEdge edge) {
+    const PlanNode *node = edge.node;
+    for (size_t i = 0; i < node->scalar_count; i++)
+        if (!can_run_now(job, node->scalars[i]))
+            return true;
+        else if (!run_node(job, node->scalars[i]))
+            return false;
+    if (node->kind != PLAN_JOIN || edge.input == node->build_input ||
+        job->tasks[node->id].is_running || !can_run_now(job, node->inputs[node->build_input].node))
+        return true;
+    return run_input(job, node, node->build_input);
+}
+
+/* A spool is a sort with no keys. */
+static Operator *spool_for(Job *job, PlanEdge edge) {
+    Operator **spool = &job->tasks[edge.node->id].spools[edge.input];
+    if (!*spool) {
+        PlanNode *producer = edge.node->inputs[edge.input].node;
+        PlanNode *node = plan_node_on(PLAN_SORT, producer, producer, (ExprList){0}, &job->arena);
+        node->usage = producer->usage;
+        *spool = operator_new(&sort_operator, node, job->pool);
+        open_operator(job, *spool);
+    }
+    return *spool;
+}
+
+static bool route_consumers(Job *job, const PlanNode *node, Route *route);
+
+static bool route_into(Job *job, PlanEdge edge, Route *route) {
+    *route = (Route){job->tasks[edge.node->id].op, edge.input};
+    return open_node(job, edge.node) &&
+           (!operator_streams(route->op, edge.input) || route_consumers(job, edge.node, route));
+}
+
+static bool route_consumers(Job *job, const PlanNode *node, Route *route) {
+    route->next = ARENA_ARRAY(&job->arena, Route, node->consumer_count);
+    route->next_count = node->consumer_count;
+    for (size_t i = 0; i < node->consumer_count; i++) {
+        PlanEdge edge = node->consumers[i];
+        if (!is_ready(job, edge) && !make_ready(job, edge))
+            return false;
+        if (!is_ready(job, edge))
+            route->next[i] = (Route){spool_for(job, edge)};
+        else if (!route_into(job, edge, &route->next[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool end_input(Job *job, Operator *op, size_t input) {
+    return !op->class->end_input || op->class->end_input(op, input, job->context) ||
+           error_locate(&job->context->err, op->node->span);
+}
+
+static bool run_input(Job *job, const PlanNode *node, size_t input) {
+    Task *task = &job->tasks[node->id];
+    if (task->input_is_done[input])
+        return true;
+    if (!open_node(job, node) || !run_node(job, node->inputs[input].node))
+        return false;
+    Operator *spool = task->spools[input];
+    if (spool) {
+        Route next, route = {spool, .next = &next, .next_count = 1};
+        if (!end_input(job, spool, 0) ||
+            !route_into(job, (PlanEdge){(PlanNode *)node, input}, &next) ||
+            !drive(&route, job->workers))
+            return false;
+        operator_free(spool);
+        task->spools[input] = NULL;
+    }
+    task->input_is_done[input] = true;
+    return end_input(job, task->op, input);
+}
+
+static bool run_node(Job *job, const PlanNode *node) {
+    Task *task = &job->tasks[node->id];
+    if (task->is_done)
+        return true;
+    task->is_running = true;
+    for (size_t i = 0; i < node->scalar_count; i++)
+        if (!run_node(job, node->scalars[i]))
+            return false;
+    if (node->kind == PLAN_JOIN && !run_input(job, node, node->build_input))
+        return false;
+    for (size_t i = 0; i < node->input_count; i++)
+        if (!run_input(job, node, i))
+            return false;
+    Route route = {task->op};
+    if (task->op->class->produce && (!route_consumers(job, node, &route) || !open_node(job, node) ||
+                                     !drive(&route, job->workers)))
+        return false;
+    task->is_done = true;
+    if (node->kind != PLAN_STORE && node->kind != PLAN_SCALAR) {
+        operator_free(task->op);
+        task->op = NULL;
+    }
+    return true;
+}
+
+static bool run_stores(Job *job, size_t *committed_count) {
+    const Plan *plan = job->plan;
+    for (size_t i = 0; i < plan->store_count; i++)
+        if (!open_node(job, plan->stores[i]))
+            return false;
+    for (size_t i = 0; i < plan->store_count; i++)
+        if (!run_node(job, plan->stores[i]))
+            return false;
+    for (; *committed_count < plan->store_count; ++*committed_count) {
+        const PlanNode *store = plan->stores[*committed_count];
+        if (*job->context->cancelled || !store_commit(job->tasks[store->id].op, job->context))
+            return error_locate(&job->context->err, store->span);
+    }
+    return true;
+}
+
+/* The real cause, not the cancellations that it brought about; of several, the first in the input.
+ */
+static void find_error(const Job *job, Error *err) {
+    const Context *first = NULL;
+    for (size_t i = 0; i < pool_size(job->pool); i++) {
+        const Context *context = &job->workers[i].context;
+        if (context_failed(context) && context->err.kind != ERROR_CANCELLED &&
+            (!first || context->split < first->split))
+            first = context;
+    }
+    if (first)
+        *err = first->err;
+    else
+        error_set(err, ERROR_CANCELLED, NO_SPAN, "interrupted");
+}
+
+bool job_run(const Plan *plan, Pool *pool, atomic_bool *cancelled, JobResult *result, Error *err) {
+    Job job = {plan, pool};
+    Value *scalars = ARENA_ARRAY(&job.arena, Value, plan->scalar_count);
+    job.workers = ARENA_ARRAY(&job.arena, Worker, pool_size(pool));
+    for (size_t i = 0; i < pool_size(pool); i++)
+        job.workers[i] = (Worker){{plan->env, scalars, cancelled}, i};
+    job.context = &job.workers->context;
+    job.tasks = ARENA_ARRAY(&job.arena, Task, plan->node_count);
+    for (size_t i = 0; i < plan->node_count; i++) {
+        const PlanNode *node = plan->nodes[i];
+        job.tasks[i] = (Task){operator_new(classes[node->kind], node, pool),
+                              ARENA_ARRAY(&job.arena, Operator *, node->input_count),
+                              ARENA_ARRAY(&job.arena, bool, node->input_count)};
+    }
+
+    *result = (JobResult){0};
+    bool ok = run_stores(&job, &result->committed_count);
+    if (!ok)
+        find_error(&job, err);
+
+    for (size_t i = 0; i < pool_size(pool); i++)
+        warnings_merge(&result->warnings, &job.workers[i].context.warnings);
+    for (size_t i = 0; i < plan->node_count; i++) {
+        operator_free(job.tasks[i].op);
+        for (size_t input = 0; input < plan->nodes[i]->input_count; input++)
+            operator_free(job.tasks[i].spools[input]);
+    }
+    arena_free(&job.arena);
+    return ok;
+}

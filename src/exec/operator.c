@@ -1,0 +1,82 @@
+#include "exec/operator.h"
+
+#include <stdlib.h>
+
+Operator *operator_new(const OperatorClass *class, const PlanNode *node, Pool *pool) {
+    Operator *op = memory_zeroed(1, size_max(class->size, sizeof *op));
+    op->class = class;
+    op->node = node;
+    op->pool = pool;
+    return op;
+}
+
+void operator_free(Operator *op) {
+    if (op && op->class->close)
+        op->class->close(op);
+    free(op);
+}
+
+bool operator_streams(const Operator *op, size_t input) {
+    const PlanNode *node = op->node;
+    return node->kind == PLAN_JOIN ? input != node->build_input : !op->class->holds_input;
+}
+
+bool stage_emit(Stage *stage, const Batch *batch) {
+    if (*stage->context->cancelled)
+        return context_give_up(stage->context);
+    for (size_t i = 0; batch->count && i < stage->next_count; i++) {
+        Stage *next = stage->next[i];
+        if (next->op->is_satisfied)
+            continue;
+        const Batch *values = evaluator_run(next->evaluator, batch);
+        if (!values || !next->op->class->push(next, batch, values))
+            return error_locate(&stage->context->err, next->op->node->span);
+    }
+    return true;
+}
+
+bool stage_wants_rows(const Stage *stage) {
+    for (size_t i = 0; i < stage->next_count; i++) {
+        const Stage *next = stage->next[i];
+        if (!next->op->is_satisfied && (next->next_count == 0 || stage_wants_rows(next)))
+            return true;
+    }
+    return false;
+}
+
+void stage_begin_split(Stage *stage, uint64_t ticket) {
+    stage->worker->ticket = ticket;
+    stage->context->split = stage->worker->first_split + ticket;
+}
+
+bool stage_end_split(Stage *stage) {
+    for (size_t i = 0; i < stage->next_count; i++) {
+        Stage *next = stage->next[i];
+        const OperatorClass *class = next->op->class;
+        if ((class->end_split && !class->end_split(next)) || !stage_end_split(next))
+            return error_locate(&stage->context->err, next->op->node->span);
+    }
+    return true;
+}
+
+bool stage_produce_splits(Stage *stage, size_t count,
+                          bool (*emit_split)(Stage *stage, size_t split)) {
+    for (size_t split; stage_wants_rows(stage) && (split = stage->op->next_split++) < count;) {
+        stage_begin_split(stage, split);
+        if (!emit_split(stage, split) || !stage_end_split(stage))
+            return false;
+    }
+    return true;
+}
+
+bool stage_wait_turn(Stage *stage) {
+    return turnstile_wait(&stage->op->turns, stage->worker->ticket, stage->context->cancelled) ||
+           context_give_up(stage->context);
+}
+
+bool stage_pass_turn(Stage *stage) {
+    if (!stage_wait_turn(stage))
+        return false;
+    turnstile_advance(&stage->op->turns);
+    return true;
+}

@@ -1,0 +1,47 @@
+/* STORE and DUMP: workers encode their splits at the same time, and write them in turn. */
+#include "exec/operator.h"
+
+/* A split that makes more than this waits for its turn early, so that memory stays flat. */
+enum { PENDING_MAX = 4 << 20 };
+
+typedef struct Store {
+    Operator base;
+    Output *output;
+} Store;
+
+static bool open_store(Operator *op, Context *context) {
+    const Storer *storer = op->node->storer;
+    return (((Store *)op)->output = storer->open(storer, context)) != NULL;
+}
+
+static bool write_pending(Stage *stage) {
+    Output *output = ((Store *)stage->op)->output;
+    Text pending = buffer_text(&stage->scratch);
+    stage->scratch.length = 0;
+    return stage_wait_turn(stage) &&
+           (pending.length == 0 || output->write(output, pending, stage->context));
+}
+
+static bool push(Stage *stage, const Batch *rows, const Batch *values) {
+    const Output *output = ((Store *)stage->op)->output;
+    return output->encode(output, rows, &stage->scratch, stage->context) &&
+           (stage->scratch.length < PENDING_MAX || write_pending(stage));
+}
+
+static bool end_split(Stage *stage) {
+    return write_pending(stage) && stage_pass_turn(stage);
+}
+
+bool store_commit(Operator *store, Context *context) {
+    Output *output = ((Store *)store)->output;
+    return output->commit(output, context);
+}
+
+static void close_store(Operator *op) {
+    Output *output = ((Store *)op)->output;
+    if (output)
+        output->close(output);
+}
+
+const OperatorClass store_operator = {sizeof(Store), .holds_input = true,    .open = open_store,
+                                      .push = push,  .end_split = end_split, .close = close_store};

@@ -1,0 +1,8 @@
+/* top_rows.h: the aggregate that a nested ORDER and LIMIT become.
+ * It is given tuples of (how many to keep, a sort key, a row), and gives the bag of the first rows.
+ */
+#pragma once
+
+#include "expr/function.h"
+
+extern const Aggregate top_rows;

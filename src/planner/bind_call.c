@@ -1,0 +1,79 @@
+/* Finds the function that a call names, through DEFINE if need be. */
+#include "planner/bind.h"
+#include "stdlib/library.h"
+
+AstFunction resolve_define(const Binder *binder, AstFunction function) {
+    const Statement *define =
+        function.name ? map_get(&binder->defines, text_of(function.name)) : NULL;
+    if (!define || !define->function.name)
+        return function;
+    function.name = define->function.name;
+    if (function.option_count == 0) {
+        function.options = define->function.options;
+        function.option_count = define->function.option_count;
+    }
+    return function;
+}
+
+static const Expr *fail_unknown(Binder *binder, const char *name, Span span) {
+    const char *dot = strrchr(name, '.');
+    Suggestion suggestion = {.wanted = text_of(dot ? dot + 1 : name)};
+    library_suggest(&suggestion);
+    for (size_t i = 0; !dot && i < binder->defines.count; i++)
+        suggestion_offer(&suggestion, binder->defines.entries[i].key.bytes);
+
+    const Statement *script = dot ? map_get(&binder->scripts, text_between(name, dot)) : NULL;
+    if (script)
+        bind_fail(binder, span, "\"%s\" is a %s function in \"%s\", which mpig cannot run", name,
+                  script->function.name, script->text);
+    else if (dot)
+        bind_fail(binder, span, "\"%s\" is a Java class that mpig does not have", name);
+    else
+        bind_fail(binder, span, "function \"%s\" does not exist", name);
+    suggestion_hint(&suggestion, binder->err);
+    if (dot || !suggestion.best[0])
+        error_hint(binder->err,
+                   "mpig has no JVM: use a builtin of the same purpose (see `mpig --functions`), "
+                   "or do this step in another program");
+    return NULL;
+}
+
+static const Expr *bind_function(Binder *binder, AstFunction named, ExprList args, Span span) {
+    const Function *function = library_find(named.name);
+    if (!function)
+        return fail_unknown(binder, named.name, named.span);
+    return function_bind(&(Binding){
+        function, .options = named.options, .option_count = named.option_count, .args = args.at,
+        .arg_count = args.count, .span = span, .arena = binder->arena, .err = binder->err});
+}
+
+bool binder_knows_function(Binder *binder, const AstName *name) {
+    AstFunction named = resolve_define(binder, (AstFunction){name->text, .span = name->span});
+    return library_find(named.name) || fail_unknown(binder, named.name, named.span);
+}
+
+const Expr *bind_builtin(Binder *binder, const char *name, ExprList args, Span span) {
+    return bind_function(binder, (AstFunction){name, .span = span}, args, span);
+}
+
+const Expr *bind_call(Scope *scope, const AstExpr *ast) {
+    ExprList args = {0};
+    for (size_t i = 0; i < ast->arg_count; i++)
+        if (!bind_items(scope, ast->args[i], &args))
+            return NULL;
+    Binder *binder = scope->binder;
+    if (ast->kind == AST_TUPLE)
+        return expr_tuple(binder->arena, ast->span, args);
+    if (ast->kind == AST_CALL)
+        return bind_function(
+            binder, resolve_define(binder, (AstFunction){ast->name.text, .span = ast->name.span}),
+            args, ast->span);
+    if (args.count == 0)
+        return expr_constant(binder->arena, ast->span,
+                             value_of_items(ast->kind == AST_BAG ? TYPE_BAG : TYPE_MAP, NULL, 0));
+    return bind_builtin(binder,
+                        ast->kind == AST_BAG   ? "TOBAG"
+                        : ast->kind == AST_MAP ? "TOMAP"
+                                               : "MATCHES",
+                        args, ast->span);
+}

@@ -1,0 +1,203 @@
+/* Finds what a name, position, star or range means: a field, a nested alias, or a relation. */
+#include "base/suggest.h"
+#include "planner/bind.h"
+
+/* Past this, a position in a relation with no schema is taken for a mistake. */
+enum { POSITION_MAX = 1000000 };
+
+Scope scope_of_relation(Binder *binder, const Relation *relation, Span span) {
+    Scope scope = {binder, relation->schema};
+    if (!relation->schema)
+        scope.row = expr_column(binder->arena, span, 0, field_of_type(TYPE_TUPLE));
+    return scope;
+}
+
+Scope scope_of_bag(Scope *outer, const Expr *bag) {
+    Arena *arena = outer->binder->arena;
+    return (Scope){outer->binder, bag->field.inner, expr_bag_element(arena, bag), .outer = outer,
+                   .arguments = expr_list_of(bag, arena)};
+}
+
+static const Expr *at_span(const Expr *expr, Span span, Arena *arena) {
+    Expr model = *expr;
+    model.span = span;
+    return expr_new(arena, model);
+}
+
+const Expr *scope_field(const Scope *scope, size_t index, Span span) {
+    Arena *arena = scope->binder->arena;
+    return scope->row ? at_span(expr_field(arena, scope->row, index), span, arena)
+                      : expr_column(arena, span, index, scope->schema->fields[index]);
+}
+
+const Expr *scope_row(const Scope *scope, Span span) {
+    if (scope->row)
+        return scope->row;
+    ExprList fields = {0};
+    for (size_t i = 0; i < scope->schema->count; i++)
+        expr_list_add(&fields, scope_field(scope, i, span), scope->binder->arena);
+    return expr_tuple(scope->binder->arena, span, fields);
+}
+
+const Relation *find_relation(Binder *binder, const AstName *name) {
+    return strcmp(name->text, "@") == 0 ? binder->previous
+                                        : map_get(&binder->aliases, text_of(ast_alias_text(name)));
+}
+
+const Relation *require_relation(Binder *binder, const AstName *name) {
+    const Relation *relation = find_relation(binder, name);
+    if (relation)
+        return relation;
+    if (strcmp(name->text, "@") == 0)
+        return bind_fail(binder, name->span, "there is no earlier relation");
+    bind_fail(binder, name->span, "relation \"%s\" does not exist", name->text);
+    Suggestion suggestion = {.wanted = text_of(name->text)};
+    for (size_t i = 0; i < binder->aliases.count; i++)
+        suggestion_offer(&suggestion, binder->aliases.entries[i].key.bytes);
+    suggestion_hint(&suggestion, binder->err);
+    return NULL;
+}
+
+static const char *spelling_in(const Schema *schema, const AstName *name) {
+    size_t index;
+    bool is_masked = name->masked && schema_find(schema, name->masked, &index) != SCHEMA_ABSENT;
+    return is_masked ? name->masked : name->text;
+}
+
+static bool resolve_position(Binder *binder, const Schema *schema, const AstExpr *ast,
+                             size_t *index) {
+    if (ast->kind == AST_NAME)
+        return schema_resolve(schema, spelling_in(schema, &ast->name), ast->span, index,
+                              binder->err);
+    *index = ast->position;
+    if (*index < (schema ? schema->count : POSITION_MAX))
+        return true;
+    bind_fail(binder, ast->span, "there is no field $%zu", *index);
+    return schema ? schema_hint(schema, binder->err)
+                  : error_hint(binder->err, "positions must be below %d", POSITION_MAX);
+}
+
+static const Expr *find_nested_alias(const Scope *scope, const AstName *name) {
+    const Expr *expr = map_get(&scope->aliases, text_of(ast_alias_text(name)));
+    return expr ? expr : map_get(&scope->aliases, text_of(name->text));
+}
+
+static bool scope_has(const Scope *scope, const AstName *name) {
+    size_t index;
+    return find_nested_alias(scope, name) ||
+           schema_find(scope->schema, spelling_in(scope->schema, name), &index) != SCHEMA_ABSENT;
+}
+
+static bool is_in_reach(const Scope *scope, const AstName *name) {
+    return scope && (scope_has(scope, name) || is_in_reach(scope->outer, name));
+}
+
+const Expr *bind_reference(Scope *scope, const AstExpr *ast) {
+    Binder *binder = scope->binder;
+    if (ast->kind == AST_NAME) {
+        const Expr *expr = find_nested_alias(scope, &ast->name);
+        if (expr)
+            return expr;
+        if (!scope_has(scope, &ast->name) && is_in_reach(scope->outer, &ast->name)) {
+            if (!(expr = bind_reference(scope->outer, ast)))
+                return NULL;
+            expr_list_add(&scope->arguments, expr, binder->arena);
+            return expr_column(binder->arena, ast->span, scope->arguments.count - 1, expr->field);
+        }
+    }
+    size_t index;
+    if (resolve_position(binder, scope->schema, ast, &index))
+        return scope_field(scope, index, ast->span);
+    if (ast->kind == AST_NAME && find_relation(binder, &ast->name))
+        error_hint(binder->err, "\"%s\" is a relation; if it has one row, %s.FIELD reads from it",
+                   ast->name.text, ast->name.text);
+    return NULL;
+}
+
+bool bind_items(Scope *scope, const AstExpr *ast, ExprList *out) {
+    Binder *binder = scope->binder;
+    if (ast->kind != AST_STAR && ast->kind != AST_RANGE) {
+        const Expr *expr = bind_expr(scope, ast);
+        if (expr)
+            expr_list_add(out, expr, binder->arena);
+        return expr != NULL;
+    }
+    const AstExpr *from = ast->kind == AST_RANGE ? ast->args[0] : NULL;
+    const AstExpr *to = ast->kind == AST_RANGE ? ast->args[1] : NULL;
+    size_t first = 0, last = scope->schema ? scope->schema->count - 1 : 0;
+    if ((from && !resolve_position(binder, scope->schema, from, &first)) ||
+        (to && !resolve_position(binder, scope->schema, to, &last)))
+        return false;
+    if (!scope->schema && !to) {
+        expr_list_add(
+            out, expr_spread(binder->arena, at_span(scope->row, ast->span, binder->arena), first),
+            binder->arena);
+        return true;
+    }
+    if (first > last)
+        return bind_fail(binder, ast->span, "this range ends before it starts");
+    for (size_t i = first; i != last + 1; i++)
+        expr_list_add(out, scope_field(scope, i, ast->span), binder->arena);
+    return true;
+}
+
+static const Expr *scalar_row(Binder *binder, const Relation *relation, const AstExpr *ast) {
+    Arena *arena = binder->arena;
+    PlanNode *node = map_get_by_address(&binder->scalars_by_node, relation->node);
+    if (!node) {
+        Scope scope = scope_of_relation(binder, relation, ast->span);
+        node =
+            plan_node_on(PLAN_SCALAR, &(PlanNode){.span = ast->span, .alias = ast->name.text},
+                         relation->node, expr_list_of(scope_row(&scope, ast->span), arena), arena);
+        node->scalar_index = binder->scalar_count;
+        ARENA_APPEND(arena, binder->scalars, binder->scalar_count, node);
+        map_put_by_address(&binder->scalars_by_node, relation->node, node, arena);
+    }
+    Field field = {ast->name.text, TYPE_TUPLE, relation->schema};
+    return expr_new(arena, (Expr){EXPR_SCALAR, ast->span, field, .index = node->scalar_index});
+}
+
+static const Expr *bind_dot_owner(Scope *scope, const AstExpr *ast) {
+    const Relation *relation = ast->kind == AST_NAME && !is_in_reach(scope, &ast->name)
+                                   ? find_relation(scope->binder, &ast->name)
+                                   : NULL;
+    const Expr *owner = relation ? scalar_row(scope->binder, relation, ast) : bind_expr(scope, ast);
+    if (!owner || owner->field.type == TYPE_BAG)
+        return owner;
+    const Expr *tuple = require_type(scope->binder, owner, TYPE_TUPLE, "followed by \".\"");
+    if (!tuple && owner->field.type == TYPE_MAP)
+        error_hint(scope->binder->err, "a map's keys are read with #'key'");
+    return tuple;
+}
+
+/* Pig calls t.(y, x) "t_y_x". */
+static const char *projection_name(const Expr *owner, ExprList fields, Arena *arena) {
+    const char *name = owner->field.name;
+    for (size_t i = 0; name && i < fields.count; i++)
+        if (fields.at[i]->field.name)
+            name = arena_printf(arena, "%s_%s", name, fields.at[i]->field.name);
+    return name == owner->field.name ? NULL : name;
+}
+
+const Expr *bind_dot(Scope *scope, const AstExpr *ast) {
+    Arena *arena = scope->binder->arena;
+    const Expr *owner = bind_dot_owner(scope, ast->args[0]);
+    if (!owner)
+        return NULL;
+    bool is_bag = owner->field.type == TYPE_BAG;
+    Scope inside = {scope->binder, owner->field.inner,
+                    is_bag ? expr_bag_element(arena, owner) : owner};
+    ExprList fields = {0};
+    for (size_t i = 1, index; i < ast->arg_count; i++) {
+        if (!resolve_position(scope->binder, inside.schema, ast->args[i], &index))
+            return NULL;
+        expr_list_add(&fields, scope_field(&inside, index, ast->span), arena);
+    }
+    if (!is_bag && fields.count == 1)
+        return fields.at[0];
+    const Expr *tuple = expr_tuple(arena, ast->span, fields);
+    if (is_bag)
+        return expr_bag_map(arena, ast->span, expr_list_of(owner, arena), tuple);
+    return expr_with_field(arena, tuple,
+                           field_named(tuple->field, projection_name(owner, fields, arena)));
+}

@@ -1,0 +1,163 @@
+#include "planner/plan.h"
+
+PlanNode *plan_node_new(PlanKind kind, const PlanNode *like, size_t input_count, Arena *arena) {
+    PlanNode *node = ARENA_NEW(arena, PlanNode);
+    *node = (PlanNode){kind,
+                       like->span,
+                       like->alias,
+                       schema_new(0, arena),
+                       ARENA_ARRAY(arena, PlanInput, input_count),
+                       input_count,
+                       .scan = {&usage_whole, .limit = -1},
+                       .limit = -1,
+                       .usage = &usage_whole,
+                       .consumer_count = 1};
+    return node;
+}
+
+PlanNode *plan_node_on(PlanKind kind, const PlanNode *like, PlanNode *input, ExprList exprs,
+                       Arena *arena) {
+    PlanNode *node = plan_node_new(kind, like, 1, arena);
+    node->inputs[0] = (PlanInput){input, exprs};
+    node->schema = input->schema;
+    if (plan_node_hides_inputs(node)) {
+        Schema *schema = schema_new(exprs.count, arena);
+        for (size_t i = 0; i < exprs.count; i++)
+            schema->fields[i] = exprs.at[i]->field;
+        node->schema = schema;
+    }
+    return node;
+}
+
+PlanNode *plan_filter(const PlanNode *like, PlanNode *input, const Expr *condition, Arena *arena) {
+    return plan_node_on(PLAN_FILTER, like, input, expr_list_of(condition, arena), arena);
+}
+
+PlanNode *plan_unnest(const PlanNode *like, PlanNode *input, ExprList values,
+                      const bool *is_unnested, Arena *arena) {
+    PlanNode *node = plan_node_on(PLAN_UNNEST, like, input, values, arena);
+    Schema *schema = schema_of(node->schema->fields, values.count, arena);
+    for (size_t i = 0; i < values.count; i++)
+        if (is_unnested[i])
+            schema->fields[i].type = TYPE_TUPLE;
+    node->schema = schema;
+    node->is_unnested = is_unnested;
+    return node;
+}
+
+PlanNode *plan_distinct(const PlanNode *like, PlanNode *input, ExprList keys, Arena *arena) {
+    PlanNode *node = plan_node_on(PLAN_AGGREGATE, like, input, keys, arena);
+    node->key_count = keys.count;
+    return node;
+}
+
+PlanNode *plan_sort_groups(PlanNode *groups, size_t key_count, Arena *arena) {
+    ExprList keys = plan_columns(groups, 0, key_count, groups->span, arena);
+    PlanNode *sort = plan_node_on(PLAN_SORT, groups, groups, keys, arena);
+    KeyOrder *orders = ARENA_ARRAY(arena, KeyOrder, key_count);
+    for (size_t i = 0; i < key_count; i++)
+        orders[i] = KEY_GROUPED;
+    sort->orders = orders;
+    sort->is_implied = true;
+    return sort;
+}
+
+ExprList plan_columns(const PlanNode *node, size_t first, size_t count, Span span, Arena *arena) {
+    ExprList columns = {0};
+    for (size_t i = first; i < first + count; i++)
+        expr_list_add(&columns, expr_column(arena, span, i, node->schema->fields[i]), arena);
+    return columns;
+}
+
+void plan_node_become(PlanNode *node, const PlanNode *replacement) {
+    PlanNode before = *node;
+    *node = *replacement;
+    node->id = before.id;
+    node->consumers = before.consumers;
+    node->consumer_count = before.consumer_count;
+}
+
+bool plan_node_hides_inputs(const PlanNode *node) {
+    return node->kind == PLAN_PROJECT || node->kind == PLAN_UNNEST || node->kind == PLAN_GROUP ||
+           node->kind == PLAN_AGGREGATE || node->kind == PLAN_SCALAR;
+}
+
+typedef struct Walk {
+    Plan *plan;
+    Arena scratch;
+    Map visited;
+    PlanNode *const *scalars;
+    bool copies;
+} Walk;
+
+static PlanNode *visit(Walk *walk, PlanNode *node);
+
+static void visit_scalars(Walk *walk, PlanNode *node, const Expr *expr) {
+    if (!expr || !expr->reads_scalar)
+        return;
+    if (expr->kind == EXPR_SCALAR) {
+        PlanNode *scalar = walk->plan->scalars[expr->index] =
+            visit(walk, walk->scalars[expr->index]);
+        ARENA_APPEND(walk->plan->arena, node->scalars, node->scalar_count, scalar);
+    }
+    for (size_t i = 0; i < expr->arg_count; i++)
+        visit_scalars(walk, node, expr->args[i]);
+    visit_scalars(walk, node, expr->body);
+}
+
+static void visit_list(Walk *walk, PlanNode *node, ExprList exprs) {
+    for (size_t i = 0; i < exprs.count; i++)
+        visit_scalars(walk, node, exprs.at[i]);
+}
+
+static PlanNode *copy_node(const PlanNode *original, Arena *arena) {
+    PlanNode *node = arena_copy(arena, original, sizeof *node);
+    node->inputs = arena_copy(arena, node->inputs, node->input_count * sizeof(PlanInput));
+    for (size_t i = 0; i < node->input_count; i++)
+        node->inputs[i].exprs = expr_list_copy(node->inputs[i].exprs, arena);
+    return node;
+}
+
+static PlanNode *visit(Walk *walk, PlanNode *original) {
+    PlanNode *node = map_get_by_address(&walk->visited, original);
+    if (node)
+        return node;
+    Plan *plan = walk->plan;
+    node = walk->copies ? copy_node(original, plan->arena) : original;
+    map_put_by_address(&walk->visited, original, node, &walk->scratch);
+    node->consumer_count = node->scalar_count = 0;
+    for (size_t i = 0; i < node->input_count; i++) {
+        PlanNode *input = node->inputs[i].node = visit(walk, node->inputs[i].node);
+        ARENA_APPEND(plan->arena, input->consumers, input->consumer_count, (PlanEdge){node, i});
+        visit_list(walk, node, node->inputs[i].exprs);
+    }
+    visit_list(walk, node, node->scan.filters);
+    visit_list(walk, node, node->final_keys);
+    node->id = plan->node_count;
+    ARENA_APPEND(plan->arena, plan->nodes, plan->node_count, node);
+    return node;
+}
+
+static void visit_stores(Walk walk) {
+    walk.plan->node_count = 0;
+    for (size_t i = 0; i < walk.plan->store_count; i++)
+        walk.plan->stores[i] = visit(&walk, walk.plan->stores[i]);
+    arena_free(&walk.scratch);
+}
+
+Plan *plan_new(PlanNode *const *stores, size_t store_count, PlanNode *const *scalars,
+               size_t scalar_count, const Environment *env, Arena *arena) {
+    Plan *plan = ARENA_NEW(arena, Plan);
+    *plan = (Plan){arena,
+                   env,
+                   arena_copy(arena, stores, store_count * sizeof(PlanNode *)),
+                   store_count,
+                   ARENA_ARRAY(arena, PlanNode *, scalar_count),
+                   scalar_count};
+    visit_stores((Walk){plan, .scalars = scalars, .copies = true});
+    return plan;
+}
+
+void plan_refresh(Plan *plan) {
+    visit_stores((Walk){plan, .scalars = plan->scalars});
+}

@@ -1,0 +1,36 @@
+/* choose_build_side.c: a JOIN holds its smaller input in memory, and streams the other past it.
+ * Sizes are guessed from the files. Without a guess it holds the second input, as Pig expects. */
+#include "planner/rules/rule.h"
+
+/* What a step is taken to leave of its input. */
+static const double filtered_share = 0.3, grouped_share = 0.1, limited_share = 0.001;
+
+static double guess_size(const Plan *plan, const PlanNode *node, const double *sizes) {
+    if (node->kind == PLAN_LOAD) {
+        int64_t size = node->loader->size ? node->loader->size(node->loader, plan->env) : -1;
+        return size < 0 ? INFINITY : (double)size;
+    }
+    double size = 0;
+    for (size_t i = 0; i < node->input_count; i++)
+        size += sizes[node->inputs[i].node->id];
+    return size * (node->kind == PLAN_FILTER      ? filtered_share
+                   : node->kind == PLAN_AGGREGATE ? grouped_share
+                   : node->kind == PLAN_LIMIT     ? limited_share
+                                                  : 1);
+}
+
+static void choose_build_side(Plan *plan) {
+    size_t end = plan->node_count; /* Without a join, no file need be looked at. */
+    while (end && plan->nodes[end - 1]->kind != PLAN_JOIN)
+        end--;
+    double *sizes = ARENA_ARRAY(plan->arena, double, end);
+    for (size_t i = 0; i < end; i++) {
+        PlanNode *node = plan->nodes[i];
+        sizes[i] = guess_size(plan, node, sizes);
+        if (node->kind == PLAN_JOIN)
+            node->build_input =
+                sizes[node->inputs[0].node->id] < sizes[node->inputs[1].node->id] ? 0 : 1;
+    }
+}
+
+const Rule rule_choose_build_side = {"choose_build_side", .change_plan = choose_build_side};

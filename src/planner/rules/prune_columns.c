@@ -1,0 +1,119 @@
+/* prune_columns.c: works out, from the STOREs down, which columns each node is asked for, and which
+ * fields and map keys inside them. Expressions that nobody reads become null, operators keep only
+ * what is read, and loaders are told, so that MongoDB is sent a projection. */
+#include "planner/rules/rule.h"
+
+/* For a bag whose tuples are only counted. */
+static const Usage usage_shape;
+
+static void mark(const Expr *expr, const Usage *wanted, Usage *row, Arena *arena);
+
+static void mark_arguments(const Expr *expr, size_t first, Usage *row, Arena *arena) {
+    for (size_t i = first; i < expr->arg_count; i++)
+        mark(expr->args[i], &usage_whole, row, arena);
+}
+
+static void mark_bag_operation(const Expr *expr, const Usage *wanted, Usage *row, Arena *arena) {
+    Usage body_row = {0}, *tuples = usage_add_position(&body_row, 0, arena);
+    if (expr->body)
+        mark(expr->body, expr->kind == EXPR_BAG_MAP ? wanted : &usage_whole, &body_row, arena);
+    if (expr->kind != EXPR_BAG_MAP && expr->kind != EXPR_AGGREGATE)
+        usage_merge(tuples, wanted, arena);
+    mark(expr->args[0], tuples, row, arena);
+    mark_arguments(expr, 1, row, arena);
+}
+
+/* Adds to `row` what `expr` reads when `wanted` is read of its result. */
+static void mark(const Expr *expr, const Usage *wanted, Usage *row, Arena *arena) {
+    if (!expr->reads_input)
+        return;
+    Usage part = {0};
+    switch (expr->kind) {
+    case EXPR_COLUMN:
+        usage_merge(usage_add_position(row, expr->index, arena), wanted, arena);
+        break;
+    case EXPR_FIELD:
+    case EXPR_LOOKUP:
+        usage_merge(expr->kind == EXPR_FIELD
+                        ? usage_add_position(&part, expr->index, arena)
+                        : usage_add_key(&part, value_text(expr->constant), arena),
+                    wanted, arena);
+        mark(expr->args[0], &part, row, arena);
+        break;
+    case EXPR_CAST:
+        mark(expr->args[0],
+             expr->field.type == TYPE_MAP && !expr->field.inner ? wanted : &usage_whole, row,
+             arena);
+        break;
+    case EXPR_FLATTEN:
+        mark(expr->args[0], expr->args[0]->field.type == TYPE_BAG ? wanted : &usage_whole, row,
+             arena);
+        break;
+    case EXPR_AGGREGATE:
+    case EXPR_BAG_FILTER:
+    case EXPR_BAG_MAP:
+    case EXPR_BAG_SORT:
+    case EXPR_BAG_LIMIT:
+        mark_bag_operation(expr, wanted, row, arena);
+        break;
+    default:
+        mark_arguments(expr, 0, row, arena);
+    }
+}
+
+/* `expr` with null in place of what is not wanted. */
+static const Expr *prune(const Expr *expr, const Usage *wanted, Usage *row, Arena *arena) {
+    if (!wanted)
+        return expr_null(arena, expr->field);
+    if (expr->kind != EXPR_TUPLE || wanted->is_whole ||
+        exprs_have_spread(expr->args, expr->arg_count)) {
+        mark(expr, wanted, row, arena);
+        return expr;
+    }
+    ExprList fields = {0};
+    for (size_t i = 0; i < size_min(expr->arg_count, wanted->position_count); i++)
+        expr_list_add(&fields, prune(expr->args[i], usage_of_position(wanted, i), row, arena),
+                      arena);
+    return expr_with_field(arena, expr_tuple(arena, expr->span, fields), expr->field);
+}
+
+static const Usage *wanted_of(const PlanNode *node, size_t input, size_t expr) {
+    const Usage *column = usage_of_position(node->usage, expr);
+    if (node->kind == PLAN_PROJECT || node->kind == PLAN_UNNEST)
+        return !column && node->is_unnested && node->is_unnested[expr] ? &usage_shape : column;
+    if (node->kind == PLAN_GROUP && expr == node->key_count)
+        return usage_of_position(node->usage, 1 + input);
+    return &usage_whole;
+}
+
+/* Where an input's columns start among those that the node gives. */
+static size_t first_column(const PlanNode *node, size_t input) {
+    return node->kind == PLAN_RANK            ? 1
+           : node->kind == PLAN_JOIN && input ? node->inputs->node->schema->count
+                                              : 0;
+}
+
+static void prune_input(PlanNode *node, size_t index, Usage *row, Arena *arena) {
+    PlanInput *input = &node->inputs[index];
+    for (size_t i = 0; i < input->exprs.count; i++)
+        input->exprs.at[i] = prune(input->exprs.at[i], wanted_of(node, index, i), row, arena);
+    for (size_t i = 0; !plan_node_hides_inputs(node) && i < input->node->schema->count; i++) {
+        const Usage *passed = usage_of_position(node->usage, first_column(node, index) + i);
+        if (passed)
+            usage_merge(usage_add_position(row, i, arena), passed, arena);
+    }
+}
+
+static void prune_columns(Plan *plan) {
+    Usage *rows = ARENA_ARRAY(plan->arena, Usage, plan->node_count);
+    for (size_t id = plan->node_count; id-- > 0;) {
+        PlanNode *node = plan->nodes[id];
+        rows[id].is_whole = node->kind == PLAN_STORE;
+        node->scan.usage = node->usage = &rows[id];
+        for (size_t i = 0; i < node->input_count; i++)
+            prune_input(node, i, &rows[node->inputs[i].node->id], plan->arena);
+    }
+}
+
+const Rule rule_prune_columns = {"prune_columns", "ColumnMapKeyPrune",
+                                 .change_plan = prune_columns};

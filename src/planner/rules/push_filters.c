@@ -1,0 +1,123 @@
+/* push_filters.c: moves a FILTER down, so that rows are dropped before work is spent on them,
+ * provided that
+ *   (1) nothing else reads the node that it passes, since that branch would lose rows,
+ *   (2) neither is volatile,
+ *   (3) past a JOIN, the condition reads one side, which is not padded with nulls, and calls no
+ *       function, since that could fail on a row which the join would have dropped, and
+ *   (4) a SORT that it passes keeps all its rows. */
+#include "planner/rules/rule.h"
+
+static void push_filters(Plan *plan, PlanNode *node);
+
+static PlanNode *filter_below(Plan *plan, const PlanNode *like, PlanNode *input,
+                              const Expr *condition) {
+    PlanNode *filter = plan_filter(like, input, condition, plan->arena);
+    push_filters(plan, filter);
+    return filter;
+}
+
+static void mark_columns(const Expr *expr, bool *is_read) {
+    if (expr->kind == EXPR_COLUMN)
+        is_read[expr->index] = true;
+    for (size_t i = 0; expr->reads_input && i < expr->arg_count; i++)
+        mark_columns(expr->args[i], is_read);
+}
+
+static bool is_cheap(const Expr *expr) {
+    return expr->kind == EXPR_COLUMN || expr->kind == EXPR_CONSTANT;
+}
+
+/* What the condition needs of the projection is computed below the filter, in columns added to the
+ * input's, and is not computed again above it. */
+static void pass_project(Plan *plan, PlanNode *filter, PlanNode *project) {
+    Arena *arena = plan->arena;
+    const Expr *condition = filter->inputs->exprs.at[0];
+    PlanInput *input = project->inputs;
+    bool *is_read = ARENA_ARRAY(arena, bool, input->exprs.count), has_rest = false;
+    mark_columns(condition, is_read);
+    size_t width = input->node->schema->count;
+    ExprList below = plan_columns(input->node, 0, width, project->span, arena);
+    ExprList above = expr_list_copy(input->exprs, arena);
+    for (size_t i = 0; i < above.count; i++) {
+        has_rest |= !is_read[i] && !is_cheap(above.at[i]);
+        if (is_read[i] && !is_cheap(above.at[i])) {
+            expr_list_add(&below, above.at[i], arena);
+            above.at[i] =
+                expr_column(arena, above.at[i]->span, below.count - 1, project->schema->fields[i]);
+        }
+    }
+    condition = expr_substitute(condition, above.at, arena);
+    if (below.count == width)
+        input->node = filter_below(plan, filter, input->node, condition);
+    else if (has_rest)
+        input->node =
+            plan_filter(filter, plan_node_on(PLAN_PROJECT, project, input->node, below, arena),
+                        condition, arena);
+    else
+        return;
+    input->exprs = above;
+    plan_node_become(filter, project);
+}
+
+static bool reads_only(const Expr *expr, size_t first, size_t count) {
+    if (expr->kind == EXPR_CALL || expr->body)
+        return false;
+    for (size_t i = 0; i < expr->arg_count; i++)
+        if (!reads_only(expr->args[i], first, count))
+            return false;
+    return expr->kind != EXPR_COLUMN || (expr->index >= first && expr->index < first + count);
+}
+
+static const Expr *shift_column(const Expr *expr, void *first, Arena *arena) {
+    return expr->kind == EXPR_COLUMN
+               ? expr_column(arena, expr->span, expr->index - *(size_t *)first, expr->field)
+               : expr;
+}
+
+static void pass_join(Plan *plan, PlanNode *filter, PlanNode *join) {
+    Arena *arena = plan->arena;
+    ExprList rest = {0};
+    add_conjuncts(&rest, filter->inputs->exprs.at[0], arena);
+    for (size_t side = 0, first = 0; side < 2; first += join->inputs[side++].node->schema->count) {
+        PlanInput *input = &join->inputs[side];
+        ExprList pushed = {0}, kept = {0};
+        for (size_t i = 0; i < rest.count; i++) {
+            if (!join->inputs[1 - side].is_kept &&
+                reads_only(rest.at[i], first, input->node->schema->count)) /* (3) */
+                expr_list_add(&pushed, expr_rewrite(rest.at[i], shift_column, &first, arena),
+                              arena);
+            else
+                expr_list_add(&kept, rest.at[i], arena);
+        }
+        if (pushed.count)
+            input->node =
+                filter_below(plan, filter, input->node, expr_junction(arena, EXPR_AND, pushed));
+        rest = kept;
+    }
+    if (rest.count)
+        filter->inputs->exprs.at[0] = expr_junction(arena, EXPR_AND, rest);
+    else
+        plan_node_become(filter, join);
+}
+
+static void push_filters(Plan *plan, PlanNode *node) {
+    if (node->kind != PLAN_FILTER)
+        return;
+    PlanNode *below = node->inputs->node;
+    const Expr *condition = node->inputs->exprs.at[0];
+    if (below->consumer_count > 1 /* (1) */ || condition->is_volatile /* (2) */ ||
+        (below->input_count && exprs_are_volatile(below->inputs->exprs)))
+        return;
+    if (below->kind == PLAN_PROJECT) {
+        pass_project(plan, node, below);
+    } else if (below->kind == PLAN_JOIN) {
+        pass_join(plan, node, below);
+    } else if (below->kind == PLAN_UNION ||
+               (below->kind == PLAN_SORT && below->limit < 0 /* (4) */)) {
+        for (size_t i = 0; i < below->input_count; i++)
+            below->inputs[i].node = filter_below(plan, node, below->inputs[i].node, condition);
+        plan_node_become(node, below);
+    }
+}
+
+const Rule rule_push_filters = {"push_filters", "PushUpFilter", push_filters};

@@ -1,0 +1,138 @@
+#include "base/file.h"
+#include "shell/check.h"
+#include "shell/repl.h"
+#include "shell/report.h"
+#include "stdlib/manual.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static atomic_bool cancelled;
+
+/* The first signal lets the job clean up. If that hangs, a second ends the process. */
+static void cancel(int signal_number) {
+    static volatile sig_atomic_t is_asked;
+    if (atomic_exchange(&cancelled, true) && is_asked) {
+        signal(signal_number, SIG_DFL);
+        raise(signal_number);
+    }
+    is_asked = true;
+}
+
+/* Not SIG_IGN, which the commands that a script runs would inherit. */
+static void do_nothing(int signal_number) {
+}
+
+static void exit_for_lack_of_memory(void) {
+    static const char message[] = "mpig: error: out of memory\n";
+    Error ignored;
+    file_write_all(STDERR_FILENO, "standard error", text_of(message), &ignored);
+    _exit(EXIT_FAILED);
+}
+
+static void prepare_process(bool is_interactive) {
+    memory_on_exhaustion(exit_for_lack_of_memory);
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = cancel, .sa_flags = SA_RESTART}, NULL);
+    if (!is_interactive)
+        sigaction(SIGTERM, &(struct sigaction){.sa_handler = cancel, .sa_flags = SA_RESTART}, NULL);
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, NULL);
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, NULL);
+
+    /* Blocks and batches come and go quickly; handing each back to the kernel would cost more. */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+
+    struct rlimit stack; /* This thread is a worker too. */
+    if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur < POOL_STACK_SIZE) {
+        stack.rlim_cur = size_min(POOL_STACK_SIZE, stack.rlim_max);
+        setrlimit(RLIMIT_STACK, &stack);
+    }
+}
+
+static ExitCode inform(Action action) {
+    Buffer text = {0};
+    Error err;
+    if (action == ACTION_HELP)
+        options_add_help(&text);
+    else if (action == ACTION_FUNCTIONS)
+        manual_add_all(&text);
+    else
+        buffer_add(&text, "mpig " MPIG_VERSION "\n");
+    bool ok = file_write_all(STDOUT_FILENO, "standard output", buffer_text(&text), &err);
+    buffer_free(&text);
+    return ok ? EXIT_OK : EXIT_FAILED;
+}
+
+static const Source *read_script(const Options *options, Arena *arena, Error *err) {
+    if (options->commands)
+        return source_new("-e", text_of(options->commands), arena, err);
+    if (options->script_path && strcmp(options->script_path, "-") != 0)
+        return source_read(options->script_path, arena, err);
+    Buffer text = {0};
+    const Source *source = file_read_rest(STDIN_FILENO, "standard input", &text, err)
+                               ? source_new("<stdin>", buffer_text(&text), arena, err)
+                               : NULL;
+    buffer_free(&text);
+    return source;
+}
+
+static bool write_substituted(Session *session, const Source *source) {
+    Error *err = &session->err;
+    const Source *substituted = parameters_substitute(&session->parameters, source, err);
+    if (!substituted)
+        return false;
+    if (!session->options->script_path)
+        return file_write_all(STDOUT_FILENO, "standard output", substituted->text, err);
+    const char *path = arena_printf(session->arena, "%s.substituted", source->name);
+    unlink(path);
+    umask(S_IRWXG | S_IRWXO); /* A parameter is often a password. */
+    return file_create(path, substituted->text, err);
+}
+
+static ExitCode run_script(Session *session) {
+    const Options *options = session->options;
+    const Source *source = read_script(options, session->arena, &session->err);
+    if (!source) {
+        report_error(&session->err);
+        return session->err.kind == ERROR_IO ? EXIT_BAD_ARGUMENTS : EXIT_BAD_SYNTAX;
+    }
+    if (options->action == ACTION_CHECK)
+        return check_script(session, source);
+    bool ok =
+        (options->action == ACTION_SUBSTITUTE ? write_substituted : session_run)(session, source);
+    return ok ? EXIT_OK : session_report_failure(session);
+}
+
+static ExitCode run(const Options *options, Arena *arena) {
+    bool is_interactive = options->action == ACTION_RUN && !options->script_path &&
+                          !options->commands && isatty(STDIN_FILENO);
+    prepare_process(is_interactive);
+    Session session;
+    ExitCode code = EXIT_OK;
+    if (!session_open(&session, options, &cancelled, arena)) {
+        report_error(&session.err);
+        code = EXIT_BAD_ARGUMENTS;
+    } else if (is_interactive) {
+        repl_run(&session);
+    } else {
+        code = run_script(&session);
+    }
+    session_close(&session);
+    return code;
+}
+
+int main(int argc, char **argv) {
+    Arena arena = {0};
+    Options options;
+    Error err;
+    ExitCode code = EXIT_BAD_ARGUMENTS;
+    if (!options_parse(&options, argc, argv, &arena, &err))
+        report_error(&err);
+    else
+        code = options.action >= ACTION_HELP ? inform(options.action) : run(&options, &arena);
+    arena_free(&arena);
+    return (int)code;
+}

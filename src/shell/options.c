@@ -1,0 +1,231 @@
+#include "shell/options.h"
+
+#include "base/pool.h"
+#include "base/suggest.h"
+#include "data/number.h"
+#include "shell/settings.h"
+
+#include <stdlib.h>
+
+enum { THREADS_MAX = 1024 };
+
+typedef enum OptionKind {
+    OPTION_ACTION,
+    OPTION_FILE,
+    OPTION_EXECUTE,
+    OPTION_PARAM,
+    OPTION_PARAM_FILE,
+    OPTION_PROPERTY_FILE,
+    OPTION_SETTING,
+    OPTION_EXEC_TYPE,
+    OPTION_RULE_OFF,
+    OPTION_NO_MULTIQUERY,
+    OPTION_MONGO,
+    OPTION_THREADS,
+    OPTION_TMP,
+    OPTION_STRICT,
+    OPTION_IGNORED,
+} OptionKind;
+
+typedef struct Option {
+    OptionKind kind;
+    const char *letter, *name, *value; /* `value` names its argument, if it takes one. */
+    const char *help;
+    Action action;
+} Option;
+
+static const Option known_options[] = {
+    {OPTION_FILE, "f", "file", "FILE", "run this script"},
+    {OPTION_EXECUTE, "e", "execute", "STATEMENTS", "run these statements"},
+    {OPTION_MONGO, NULL, "mongo", "TARGET",
+     "use this URI or mongodump folder for every mongodb:// location"},
+    {OPTION_PARAM, "p", "param", "NAME=VALUE", "set a parameter"},
+    {OPTION_PARAM_FILE, "m", "param_file", "FILE", "set the parameters in a file"},
+    {OPTION_SETTING, "D", NULL, "KEY=VALUE", "do as SET does"},
+    {OPTION_PROPERTY_FILE, "P", "propertyFile", "FILE", "SET the properties in a file"},
+    {OPTION_ACTION, "c", "check", NULL, "check the script, and touch no data, server or command",
+     ACTION_CHECK},
+    {OPTION_ACTION, "r", "dryrun", NULL, "write SCRIPT.substituted, with parameters replaced",
+     ACTION_SUBSTITUTE},
+    {OPTION_STRICT, NULL, "strict", NULL, "stop at a bad value, rather than make it null and warn"},
+    {OPTION_THREADS, NULL, "threads", "N", "use N threads (default: one for each core)"},
+    {OPTION_TMP, NULL, "tmp", "FOLDER", "keep temporary files here (default: $TMPDIR or /tmp)"},
+    {OPTION_RULE_OFF, "t", "optimizer_off", "RULE", "turn off an optimiser rule, or All"},
+    {OPTION_NO_MULTIQUERY, "M", "no_multiquery", NULL, "run each STORE by itself"},
+    {OPTION_EXEC_TYPE, "x", "exectype", "MODE", "local, mapreduce or tez; all run on this machine"},
+    {OPTION_ACTION, NULL, "functions", NULL, "describe every function", ACTION_FUNCTIONS},
+    {OPTION_ACTION, "h", "help", NULL, "show this", ACTION_HELP},
+    {OPTION_ACTION, "i", "version", NULL, "show the version", ACTION_VERSION},
+
+    /* mpig always stops at a failure and always names its warnings, and it has no log. */
+    {OPTION_IGNORED, "F", "stop_on_failure"},
+    {OPTION_IGNORED, "w", "warning"},
+    {OPTION_IGNORED, "v", "verbose"},
+    {OPTION_IGNORED, "b", "brief"},
+    {OPTION_IGNORED, "N", "no_fetch"},
+    {OPTION_IGNORED, NULL, "useHCatalog"},
+    {OPTION_IGNORED, "d", "debug", "LEVEL"},
+    {OPTION_IGNORED, "l", "logfile", "FILE"},
+    {OPTION_IGNORED, "4", "log4jconf", "FILE"},
+};
+
+void options_add_help(Buffer *out) {
+    buffer_add(out, "mpig runs Pig Latin on MongoDB and on files.\n\n"
+                    "usage: mpig [OPTIONS] SCRIPT\n"
+                    "       mpig [OPTIONS] -e STATEMENTS\n"
+                    "       mpig [OPTIONS]          (standard input, or a REPL on a terminal)\n\n");
+    for (const Option *option = known_options; option->help; option++) {
+        size_t start = out->length;
+        buffer_add(out, "  ");
+        if (option->letter)
+            buffer_printf(out, "-%s%s", option->letter, option->name ? ", " : "");
+        if (option->name)
+            buffer_printf(out, "%s%s ", option->letter ? "-" : "--", option->name);
+        buffer_add(out, option->value ? option->value : "");
+        buffer_repeat(out, ' ', 29 - (out->length - start));
+        buffer_printf(out, "%s\n", option->help);
+    }
+    buffer_add(out,
+               "\nMPIG_MONGO stands in for --mongo, and keeps a password off the command line.\n");
+}
+
+static bool set_script(Options *options, const char *path, Error *err) {
+    if (options->script_path || options->commands)
+        return error_set(err, ERROR_USAGE, NO_SPAN,
+                         "only one script can be run, and \"%s\" is a second", path);
+    options->script_path = path;
+    return true;
+}
+
+static bool set_threads(Environment *env, const char *value, Error *err) {
+    int64_t count;
+    if (!number_parse_integer(text_of(value), &count) || count < 1 || count > THREADS_MAX)
+        return error_set(err, ERROR_USAGE, NO_SPAN,
+                         "--threads takes a number from 1 to %d, not \"%s\"", THREADS_MAX, value);
+    env->thread_count = (size_t)count;
+    return true;
+}
+
+static bool check_mode(const char *mode, Error *err) {
+    static const char *const modes[] = {"local", "mapreduce", "mapred", "mr", "tez", "tez_local"};
+    for (size_t i = 0; i < COUNT_OF(modes); i++)
+        if (strcasecmp(mode, modes[i]) == 0)
+            return true;
+    return error_set(err, ERROR_USAGE, NO_SPAN, "-x takes local, mapreduce or tez, not \"%s\"",
+                     mode);
+}
+
+static bool apply(Options *options, const Option *option, const char *value, Arena *arena,
+                  Error *err) {
+    switch (option->kind) {
+    case OPTION_ACTION:
+        options->action = option->action;
+        return true;
+    case OPTION_FILE:
+        return set_script(options, value, err);
+    case OPTION_EXECUTE:
+        options->commands = value;
+        return !options->script_path ||
+               error_set(err, ERROR_USAGE, NO_SPAN, "give a script or -e, not both");
+    case OPTION_PARAM:
+        ARENA_APPEND(arena, options->assignments, options->assignment_count, value);
+        return true;
+    case OPTION_PARAM_FILE:
+        ARENA_APPEND(arena, options->parameter_files, options->parameter_file_count, value);
+        return true;
+    case OPTION_PROPERTY_FILE:
+        return settings_read_file(&options->env, value, arena, err);
+    case OPTION_SETTING:
+        return settings_assign(&options->env, text_of(value), arena, err);
+    case OPTION_EXEC_TYPE:
+        return check_mode(value, err);
+    case OPTION_RULE_OFF:
+        return rule_set_disable(&options->rules, value, err);
+    case OPTION_NO_MULTIQUERY:
+        options->stores_one_by_one = true;
+        return true;
+    case OPTION_MONGO:
+        options->env.mongo_target = value;
+        return value[0] ||
+               error_set(err, ERROR_USAGE, NO_SPAN, "--mongo was given an empty target");
+    case OPTION_THREADS:
+        return set_threads(&options->env, value, err);
+    case OPTION_TMP:
+        options->env.temporary_folder = value;
+        return true;
+    case OPTION_STRICT:
+        options->env.is_strict = true;
+        return true;
+    default:
+        return true;
+    }
+}
+
+/* The value may be joined on, as in --threads=4 and -Dkey=value. */
+static const Option *find_option(const char *argument, const char **value, Error *err) {
+    const char *word = argument + 1 + (argument[1] == '-');
+    Text name = {word, strcspn(word, "=")};
+    Suggestion suggestion = {.wanted = name};
+    *value = word[name.length] ? text_end(name) + 1 : NULL;
+    if (argument[1] == 'D' && argument[2]) {
+        name.length = 1;
+        *value = word + 1;
+    }
+    for (const Option *option = known_options; option < known_options + COUNT_OF(known_options);
+         option++) {
+        if ((option->letter && text_is(name, option->letter)) ||
+            (option->name && text_is(name, option->name)))
+            return option;
+        suggestion_offer(&suggestion, option->name);
+    }
+    error_set(err, ERROR_USAGE, NO_SPAN, "there is no option \"%.*s\"",
+              TEXT_ARGS(text_between(argument, text_end(name))));
+    suggestion_hint(&suggestion, err);
+    error_hint(err, "mpig --help lists the options");
+    return NULL;
+}
+
+static const char *variable_or(const char *name, const char *otherwise) {
+    const char *value = getenv(name);
+    return value && value[0] ? value : otherwise;
+}
+
+bool options_parse(Options *options, int argc, char **argv, Arena *arena, Error *err) {
+    *options = (Options){.env = {.thread_count = pool_available_cores(),
+                                 .temporary_folder = variable_or("TMPDIR", "/tmp"),
+                                 .mongo_target = variable_or("MPIG_MONGO", NULL)}};
+    for (int i = 1; i < argc; i++) {
+        const char *argument = argv[i], *value;
+        if (options->commands &&
+            (argument[0] != '-' || !argument[1])) { /* As in `pig -e ls data`. */
+            options->commands = arena_printf(arena, "%s %s", options->commands, argument);
+            continue;
+        }
+        if (argument[0] != '-' || !argument[1]) {
+            if (!set_script(options, argument, err))
+                return false;
+            continue;
+        }
+        const Option *option = find_option(argument, &value, err);
+        if (!option)
+            return false;
+        if (option->value && !value && !(value = argv[++i]))
+            return error_set(err, ERROR_USAGE, NO_SPAN, "%s must be followed by %s", argument,
+                             option->value);
+        if (!option->value && value)
+            return error_set(err, ERROR_USAGE, NO_SPAN, "--%s takes no value", option->name);
+        if (!apply(options, option, value, arena, err))
+            return false;
+    }
+    return true;
+}
+
+bool options_read_parameters(const Options *options, Parameters *parameters, Error *err) {
+    for (size_t i = 0; i < options->parameter_file_count; i++)
+        if (!parameters_read_file(parameters, options->parameter_files[i], err))
+            return false;
+    for (size_t i = 0; i < options->assignment_count; i++)
+        if (!parameters_assign(parameters, options->assignments[i], err))
+            return false;
+    return true;
+}

@@ -1,0 +1,6 @@
+/* repl.h: reads statements from a terminal and runs each as it is finished. */
+#pragma once
+
+#include "shell/session.h"
+
+void repl_run(Session *session);

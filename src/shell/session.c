@@ -1,0 +1,221 @@
+#include "shell/session.h"
+
+#include "shell/commands.h"
+#include "shell/report.h"
+#include "shell/segment.h"
+#include "shell/settings.h"
+#include "stdlib/library.h"
+#include "stdlib/manual.h"
+
+#include <time.h>
+
+enum { SCRIPT_DEPTH_MAX = 64 };
+
+static Binder new_binder(Session *session) {
+    return (Binder){session->arena,          &session->env,
+                    &session->err,           session->options->action == ACTION_CHECK,
+                    segment_end_before_load, session};
+}
+
+bool session_open(Session *session, const Options *options, atomic_bool *cancelled, Arena *arena) {
+    *session = (Session){
+        arena, options, cancelled, options->env,
+        .parameters = {.arena = arena, .skips_commands = options->action == ACTION_CHECK}};
+    session->parser.parameters = &session->parameters;
+    session->binder = new_binder(session);
+    return settings_prepare(&session->env, &session->err) &&
+           options_read_parameters(options, &session->parameters, &session->err);
+}
+
+void session_close(Session *session) {
+    if (session->pool)
+        pool_free(session->pool);
+}
+
+static bool run_statements(Session *session, const Source *source) {
+    Script script;
+    session->parser.import_path = environment_setting(&session->env, "pig.import.search.path");
+    session->has_bad_syntax = !parser_parse(&session->parser, source, &script, &session->err);
+    if (session->has_bad_syntax)
+        return false;
+    for (const Statement *statement = script.statements;
+         statement < script.statements + script.count && !session->has_quit; statement++) {
+        if (*session->cancelled)
+            return error_set(&session->err, ERROR_CANCELLED, NO_SPAN, "interrupted");
+        if (!(session->intercept ? session->intercept(session, statement, session->intercept_data)
+                                 : session_execute(session, statement)))
+            return error_locate(&session->err, statement->span);
+    }
+    return true;
+}
+
+/* The options of run and exec add parameters for that script alone. */
+static const Source *read_called_script(Session *session, const Statement *statement) {
+    Error *err = &session->err;
+    size_t last = statement->word_count - 1, at = 1;
+    for (; at + 1 < last; at += 2) {
+        const char *option = statement->words[at], *value = statement->words[at + 1];
+        bool is_file = strcmp(option, "-param_file") == 0 || strcmp(option, "-m") == 0;
+        if (!is_file && strcmp(option, "-param") != 0 && strcmp(option, "-p") != 0)
+            break;
+        if (!(is_file ? parameters_read_file : parameters_assign)(&session->parameters, value, err))
+            return NULL;
+    }
+    if (at != last)
+        error_set(err, ERROR_SCRIPT, statement->span,
+                  "%s takes [-param NAME=VALUE] [-param_file FILE] SCRIPT", statement->words[0]);
+    else if (session->script_depth == SCRIPT_DEPTH_MAX)
+        error_set(err, ERROR_SCRIPT, statement->span, "scripts call each other more than %d deep",
+                  SCRIPT_DEPTH_MAX);
+    else
+        return source_read(statement->words[last], session->arena, err);
+    return NULL;
+}
+
+static bool call_script(Session *session, const Statement *statement) {
+    Map outer = session->parameters.values;
+    session->parameters.values = (Map){0};
+    for (size_t i = 0; i < outer.count; i++)
+        map_put(&session->parameters.values, outer.entries[i].key, outer.entries[i].value,
+                session->arena);
+    const Source *source = read_called_script(session, statement);
+    session->script_depth++;
+    bool ok = source && run_statements(session, source);
+    session->script_depth--;
+    session->parameters.values = outer;
+    return ok;
+}
+
+/* Unlike run, it has aliases and macros of its own, and commits its STOREs. */
+static bool exec_script(Session *session, const Statement *statement) {
+    if (!segment_end(session))
+        return false;
+    if (statement->word_count == 1)
+        return true;
+    Binder binder = session->binder;
+    ParserState parser = session->parser;
+    session->binder = new_binder(session);
+    session->parser = (ParserState){&session->parameters};
+    bool ok = call_script(session, statement) && segment_end(session);
+    session->binder = binder;
+    session->parser = parser;
+    session->has_quit = false;
+    return ok;
+}
+
+static bool quit(Session *session, const Statement *statement) {
+    session->has_quit = true;
+    return true;
+}
+
+static bool list_aliases(Session *session, const Statement *statement) {
+    Buffer text = {0};
+    buffer_add(&text, "aliases: [");
+    for (size_t i = 0; i < session->binder.aliases.count; i++)
+        buffer_printf(&text, "%s%s", i ? ", " : "", session->binder.aliases.entries[i].key.bytes);
+    buffer_add(&text, "]\n");
+    return report_output(&text, &session->err);
+}
+
+static bool help(Session *session, const Statement *statement) {
+    Buffer text = {0};
+    const Function *function = statement->word_count > 1 ? library_find(statement->words[1]) : NULL;
+    if (function) {
+        manual_add_function(&text, function);
+    } else {
+        buffer_add(
+            &text,
+            "Pig Latin statements end with \";\". DUMP, DESCRIBE and EXPLAIN show a relation.\n"
+            "help FUNCTION describes a function, aliases lists the relations, run and exec\n"
+            "run a script, and quit leaves. The other commands:\n");
+        commands_describe(&text);
+    }
+    return report_output(&text, &session->err);
+}
+
+static bool run_command(Session *session, const Statement *statement) {
+    static const struct {
+        const char *word;
+        bool (*run)(Session *session, const Statement *statement);
+    } own[] = {{"run", call_script}, {"exec", exec_script}, {"quit", quit},
+               {"exit", quit},       {"help", help},        {"aliases", list_aliases}};
+    const char *word = statement->words[0];
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        if (strcmp(word, own[i].word) == 0)
+            return own[i].run(session, statement);
+    if (!command_is_known(word))
+        return error_set(&session->err, ERROR_SCRIPT, statement->span, "mpig has no command \"%s\"",
+                         word);
+    if (session->binder.is_only_checked)
+        return command_check(statement, &session->err);
+    return segment_end(session) && command_run(statement, &session->err);
+}
+
+static bool set(Session *session, const Statement *statement) {
+    if (statement->word_count == 2)
+        return settings_set(&session->env, statement->words[0], statement->words[1], session->arena,
+                            &session->err);
+    Buffer text = {0};
+    const Map *settings = &session->env.settings;
+    for (const MapEntry *entry = settings->entries; entry < settings->entries + settings->count;
+         entry++)
+        if (statement->word_count == 0 || text_is(entry->key, statement->words[0]))
+            buffer_printf(&text, "%s=%s\n", entry->key.bytes, (const char *)entry->value);
+    return report_output(&text, &session->err);
+}
+
+static bool describe(Session *session, const Statement *statement) {
+    Buffer text = {0};
+    return binder_describe(&session->binder, statement, &text) &&
+           report_output(&text, &session->err);
+}
+
+bool session_execute(Session *session, const Statement *statement) {
+    PlanNode *node;
+    switch (statement->kind) {
+    case STATEMENT_STORE:
+        return (node = binder_store(&session->binder, statement)) && segment_add(session, node);
+    case STATEMENT_DUMP:
+        return (node = binder_dump(&session->binder, statement)) && segment_end(session) &&
+               segment_dump(session, node);
+    case STATEMENT_EXPLAIN:
+        return (node = binder_dump(&session->binder, statement)) && segment_explain(session, node);
+    case STATEMENT_ILLUSTRATE:
+        return error_set(&session->err, ERROR_SCRIPT, statement->span,
+                         "mpig cannot run ILLUSTRATE");
+    case STATEMENT_DESCRIBE:
+        return describe(session, statement);
+    case STATEMENT_SET:
+        return set(session, statement);
+    case STATEMENT_COMMAND:
+        return run_command(session, statement);
+    default:
+        return binder_declare(&session->binder, statement);
+    }
+}
+
+bool session_run(Session *session, const Source *source) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    session->env.now = now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    bool ok = run_statements(session, source) && segment_end(session);
+    session->pending_count = 0;
+    return ok;
+}
+
+ExitCode session_report_failure(const Session *session) {
+    ErrorKind kind = session->err.kind;
+    if (kind ==
+        ERROR_READER_LEFT) /* As in `mpig script.pig | head`: nothing is wrong to tell of. */
+        return EXIT_READER_LEFT;
+    report_error(&session->err);
+    if (kind == ERROR_CANCELLED)
+        return EXIT_INTERRUPTED;
+    if (session->committed_count)
+        return EXIT_PARTLY_FAILED;
+    if (kind == ERROR_USAGE)
+        return EXIT_BAD_ARGUMENTS;
+    return session->has_bad_syntax ? EXIT_BAD_SYNTAX
+           : kind == ERROR_SCRIPT  ? EXIT_BAD_SCRIPT
+                                   : EXIT_FAILED;
+}

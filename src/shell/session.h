@@ -1,0 +1,56 @@
+/* session.h: carries out statements.
+ * A script is a sequence of segments. STOREs wait, so that they can share their scans, until
+ * something needs their results: DUMP, exec, a command, a LOAD of what they write, or the end. Then
+ * they are planned, run and committed together. */
+#pragma once
+
+#include "base/pool.h"
+#include "parser/parser.h"
+#include "planner/binder.h"
+#include "shell/options.h"
+
+/* Pig's. */
+typedef enum ExitCode {
+    EXIT_OK = 0,
+    EXIT_FAILED = 2,
+    EXIT_PARTLY_FAILED = 3, /* Some STOREs had been committed. */
+    EXIT_BAD_ARGUMENTS = 4,
+    EXIT_BAD_SCRIPT = 6,
+    EXIT_BAD_SYNTAX = 7,
+    EXIT_INTERRUPTED = 130, /* These two are what a shell gives for the signal. */
+    EXIT_READER_LEFT = 141,
+} ExitCode;
+
+typedef struct Session {
+    Arena *arena;
+    const Options *options;
+    atomic_bool *cancelled;
+    Environment env;
+    Pool *pool;
+    Parameters parameters;
+    ParserState parser;
+    Binder binder;
+    Error err;
+
+    PlanNode **pending; /* The STOREs of the current segment. */
+    size_t pending_count;
+    size_t committed_count;
+    size_t script_depth; /* Of run and exec. */
+    bool has_bad_syntax, has_quit;
+
+    /* Called in place of carrying a statement out, if set. */
+    bool (*intercept)(struct Session *session, const Statement *statement, void *data);
+    void *intercept_data;
+} Session;
+
+/* Either way, the session must be closed. */
+bool session_open(Session *session, const Options *options, atomic_bool *cancelled, Arena *arena);
+void session_close(Session *session);
+
+/* Parses all of `source`, runs it, and commits what it stores. False leaves `session->err` set. */
+bool session_run(Session *session, const Source *source);
+
+bool session_execute(Session *session, const Statement *statement);
+
+/* Prints `session->err`, and returns the code that it calls for. */
+ExitCode session_report_failure(const Session *session);
