@@ -148,6 +148,8 @@ static void apply(char op, Type type, Decimal *a, Decimal *b) {
         a->scale += b->scale;
     } else if (op == '/' && type == TYPE_BIGINTEGER) {
         decimal_divide(a, b, 0, ROUND_TOWARD_ZERO);
+    } else if (op == '%' && type == TYPE_BIGINTEGER) {
+        mpz_mod(a->unscaled, a->unscaled, b->unscaled); /* Never negative, unlike int's. */
     } else if (op == '/') {
         decimal_divide(a, b, quotient_scale(a, b), ROUND_HALF_UP);
     } else {

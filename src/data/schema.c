@@ -121,6 +121,10 @@ void schema_format(Buffer *out, const Schema *schema) {
 }
 
 void field_format_type(Buffer *out, const Field *field) {
+    if (field->type == TYPE_BAG && field->is_bare && !field->inner) {
+        buffer_add(out, "{}");
+        return;
+    }
     if (!type_is_nested(field->type)) {
         buffer_add(out, type_name(field->type == TYPE_NULL ? TYPE_BYTEARRAY : field->type));
         return;

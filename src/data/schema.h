@@ -12,7 +12,8 @@ typedef struct Field {
     const char *name; /* NULL if it has none. */
     Type type;
     const Schema *inner;    /* A tuple's fields, a bag's tuples' fields, or a map's one value. */
-    const char *tuple_name; /* Of a bag's tuples. Only DESCRIBE cares. */
+    const char *tuple_name; /* Of a bag's tuples. Only DESCRIBE cares about this... */
+    bool is_bare; /* ...and this: a function's bag of unknown tuples is "{}", not "{()}". */
 } Field;
 
 struct Schema {

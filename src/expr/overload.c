@@ -49,6 +49,7 @@ static Signature parse_signature(const char *text, Arena *arena) {
     assert(ok && "a function's signature is malformed");
     if (signature.result.type == TYPE_NULL)
         signature.result.type = TYPE_BYTEARRAY;
+    signature.result.is_bare = true;
     return signature;
 }
 
