@@ -364,7 +364,7 @@ static const Function functions[] = {
     {.name = "HaversineDistInMiles",
      .package = "datafu.pig.geo",
      .overloads = OVERLOADS(
-         {"(lat1:double, lon1:double, lat2:double, lon2:double) -> double", haversine_miles}),
+         {"(lat1:double, lon1:double, lat2:double, lon2:double) -> dist:double", haversine_miles}),
      .doc = "The distance over the Earth between two points, which are given in degrees.",
      .example = "ROUND(HaversineDistInMiles(0, 0, 0, 1))",
      .result = "69"},
