@@ -213,7 +213,9 @@ static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Co
     line_decoder_init(&decoder->lines, loader, request->usage, context);
     decoder->lines.decoder = (Decoder){start_block, next_batch, free_decoder};
     decoder->format = (const DelimitedLoader *)loader;
-    decoder->tuple_width_max = request->usage->is_whole ? SIZE_MAX : request->usage->position_count;
+    const Usage *tuple = usage_of_position(request->usage, 0);
+    if (tuple)
+        decoder->tuple_width_max = tuple->is_whole ? SIZE_MAX : tuple->position_count;
     return &decoder->lines.decoder;
 }
 
