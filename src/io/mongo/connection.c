@@ -40,7 +40,7 @@ void connection_close(Connection *connection) {
     connection->session = NULL;
     if (connection->is_broken) {
         mongoc_client_destroy(connection->client);
-        free(connection->uri);
+        bson_free(connection->uri);
         free(connection);
         return;
     }
@@ -157,7 +157,7 @@ static Connection *try_to_open(const MongoLocation *location, Purpose purpose, c
             return NULL;
         connection = NEW(Connection);
         connection->client = client;
-        connection->uri = strcpy(memory_alloc(strlen(location->uri) + 1), location->uri);
+        connection->uri = bson_strdup(location->uri);
     }
     connection->location = location;
     connection->purpose = purpose;
