@@ -143,7 +143,7 @@ def test_a_user_of_the_locations_own_database(server, db):
 
 
 def test_map_keys_are_projected_unless_they_cannot_be(server, db):
-    db.c.insert_one({"a": 1, "b": {"c": 2}, "b.c": 3, "z": 4})
+    db.command("insert", "c", documents=[{"a": 1, "b": {"c": 2}, "b.c": 3, "z": 4}])
     for keys, row, projection in [("$0#'a', $0#'b'#'c'", "(1,2)", {"_id", "a", "b"}), ("$0#'b.c'", "(3)", set())]:
         with profiled(db) as commands:
             script = f"a = {load(db.c.full_name)}; b = FOREACH a GENERATE {keys}; DUMP b;"
