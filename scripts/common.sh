@@ -62,7 +62,7 @@ use_mongodb_7() {
 # configure FOLDER [CMAKE_OPTION...]: for an optimised build. Under CI, warnings are errors.
 configure() {
     cmake -S . -B "$@" -DCMAKE_BUILD_TYPE=Release -DMPIG_WERROR="${CI:+ON}" \
-        -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF --log-level=WARNING
+        -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF --log-level=WARNING --no-warn-unused-cli
 }
 
 # build FOLDER TARGET...

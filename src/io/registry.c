@@ -56,24 +56,19 @@ static const StorageClass *default_class(const char *location, Direction directi
 static void hint_ways_out(const char *name, Direction direction, Error *err) {
     Suggestion near = {.wanted = text_of(short_name(name))};
     const char *alike = NULL;
-    Buffer all = {0};
     for (const StorageClass *class = classes; class < classes + COUNT_OF(classes); class ++) {
         if (!can_serve(class, direction))
             continue;
         suggestion_offer(&near, class->name);
         if (!alike && class->purpose && strcasestr(short_name(name), class->purpose))
             alike = class->name;
-        buffer_printf(&all, "%s%s", all.length ? ", " : "", class->name);
     }
     suggestion_hint(&near, err);
     if (alike && !near.best[0])
         error_hint(err, "%s may do the same job", alike);
-    error_hint(err, "mpig runs no Java classes; it has %s", buffer_string(&all));
-    error_hint(err, direction == LOADING
-                        ? "for another format, load its lines with TextLoader and STREAM them "
-                          "through a program"
-                        : "for another format, STREAM the rows through a program");
-    buffer_free(&all);
+    error_hint(err, "mpig runs no Java classes; for another format, %s through a program",
+               direction == LOADING ? "load lines with TextLoader and STREAM them"
+                                    : "STREAM the rows");
 }
 
 static const StorageClass *find_class(const StorageSpec *spec, Direction direction, Error *err) {
