@@ -146,8 +146,9 @@ static bool rounds_away_from_zero(RoundingMode mode, bool is_negative, int side,
     }
 }
 
+static const double powers_of_ten[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+
 static Value real_from_digits(Call *call, Value model, uint64_t digits, int64_t places) {
-    static const double powers_of_ten[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
     double magnitude;
     if (model.type == TYPE_DOUBLE && digits >> DBL_MANT_DIG == 0 &&
         (uint64_t)places < COUNT_OF(powers_of_ten)) {
@@ -166,6 +167,20 @@ static Value real_from_digits(Call *call, Value model, uint64_t digits, int64_t 
     return real_like(model, digits && model.real < 0 ? -magnitude : magnitude);
 }
 
+/* Spares finding the decimal digits, unless the number is near enough to a whole or a half for the
+ * error of scaling it, which is below 2^-12, to matter. */
+static bool round_in_binary(double x, int64_t places, RoundingMode mode, uint64_t *kept) {
+    if ((uint64_t)places >= COUNT_OF(powers_of_ten) || mode == MODE_EXACT)
+        return false;
+    double scaled = fabs(x) * powers_of_ten[places];
+    if (scaled >= 0x1p40)
+        return false;
+    *kept = (uint64_t)scaled;
+    double past_half = scaled - (double)*kept - 0.5;
+    *kept += rounds_away_from_zero(mode, x<0, past_half> 0 ? 1 : -1, false);
+    return fabs(past_half) > 0.001 && fabs(past_half) < 0.499;
+}
+
 static Value round_to_places(Call *call, const Value *args) {
     Value x = args[0].type == TYPE_LONG ? value_double((double)args[0].integer) : args[0];
     int64_t places = args[1].integer, mode = call->arg_count > 2 ? args[2].integer : MODE_HALF_EVEN;
@@ -173,6 +188,9 @@ static Value round_to_places(Call *call, const Value *args) {
         return call_fail(call, "there is no rounding mode %d; they go from 0 to 7", (int)mode);
     if (!isfinite(x.real) || x.real == 0)
         return x.real == 0 ? real_like(x, 0) : x;
+    uint64_t kept;
+    if (round_in_binary(x.real, places, (RoundingMode)mode, &kept))
+        return real_from_digits(call, x, kept, places);
     ShortestDigits shortest = number_shortest_digits(x.real, false);
     int64_t dropped = -places - shortest.exponent;
     if (dropped <= 0)
@@ -182,7 +200,8 @@ static Value round_to_places(Call *call, const Value *args) {
     uint64_t unit = 1;
     for (int i = 0; i < dropped && i <= DBL_DECIMAL_DIG; i++)
         unit *= 10;
-    uint64_t kept = shortest.digits / unit, rest = shortest.digits % unit;
+    kept = shortest.digits / unit;
+    uint64_t rest = shortest.digits % unit;
     int side = (2 * rest > unit) - (2 * rest < unit);
     kept += rounds_away_from_zero((RoundingMode)mode, x.real < 0, side, kept % 2);
     return real_from_digits(call, x, kept, places);
