@@ -80,7 +80,9 @@ def open_dataset(root: Path, count: int, size: int, seed: int) -> Iterator[Datas
         if is_new:
             with pymongo.MongoClient(address) as first_client:
                 first_client.admin.command("createUser", USER, pwd=password, roles=["root"])
-            subprocess.run(["mongorestore", "--quiet", f"--uri={uri}", str(dump)], check=True)
+            config = folder / "restore.yaml"
+            config.write_text(f"uri: {uri}\n")
+            subprocess.run(["mongorestore", "--quiet", f"--config={config}", str(dump)], check=True)
         with pymongo.MongoClient(uri) as client:
             client.admin.command("fsync")  # Or a checkpoint of the load would fall in some timed run.
             password_file.write_text(password)

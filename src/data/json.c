@@ -55,9 +55,21 @@ const char *json_skip_other(const char *at, int depth) {
         return skip_word(at, "null");
     case 't':
         return skip_word(at, "true");
-    default:
+    case 'f':
         return skip_word(at, "false");
+    case 'N':
+        return skip_word(at, "NaN");
+    default:
+        return skip_word(at + (*at == '-'), "Infinity");
     }
+}
+
+JsonKind json_kind_of_other(char first) {
+    if (first == '{' || first == '[')
+        return first == '{' ? JSON_OBJECT : JSON_ARRAY;
+    if (first == 't' || first == 'f')
+        return JSON_BOOLEAN;
+    return first == 'n' ? JSON_NULL : JSON_NUMBER;
 }
 
 /* Takes one "\uXXXX", or the two of a surrogate pair. */

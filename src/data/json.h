@@ -1,6 +1,7 @@
 /* json.h: walks JSON text in place, checking its syntax and converting nothing.
  * A value lies on one line. Instead of checking bounds, the walk relies on the text being ended by
- * a line break or a NUL, with JSON_PADDING readable bytes after that. */
+ * a line break or a NUL, with JSON_PADDING readable bytes after that.
+ * NaN and the infinities, which Python writes bare, count as numbers. */
 #pragma once
 
 #include "base/buffer.h"
@@ -37,6 +38,7 @@ typedef struct JsonWalk {
 /* The less common paths of json_read. They give NULL for a syntax error. */
 const char *json_find_closing_quote(const char *at);
 const char *json_skip_other(const char *at, int depth);
+JsonKind json_kind_of_other(char first);
 
 static inline const char *json_skip_blanks(const char *at) {
     while (__builtin_expect((unsigned char)*at <= ' ', false) && (*at == ' ' || *at == '\t'))
@@ -98,13 +100,8 @@ __attribute__((always_inline)) static inline const char *json_read(const char *a
                                                                    int depth) {
     if (*at == '"')
         return json_read_string(at, value);
-    bool is_number = is_digit(*at) || *at == '-';
-    const char *end = is_number ? json_skip_number(at) : json_skip_other(at, depth);
-    JsonKind kind = is_number    ? JSON_NUMBER
-                    : *at == '{' ? JSON_OBJECT
-                    : *at == '[' ? JSON_ARRAY
-                    : *at == 'n' ? JSON_NULL
-                                 : JSON_BOOLEAN;
+    const char *end = is_digit(at[*at == '-']) ? json_skip_number(at) : json_skip_other(at, depth);
+    JsonKind kind = *at <= '9' ? JSON_NUMBER : json_kind_of_other(*at);
     *value = (Json){text_between(at, end ? end : at), kind};
     return end;
 }

@@ -132,24 +132,31 @@ static void drop_false_marks(Text bytes, Text delimiter, uint32_t *marks, size_t
     }
 }
 
-/* Whether `separator` would cut each of the first lines into `width` fields or more. */
-static bool would_separate(Text bytes, char separator, size_t width) {
-    size_t line_count = 0;
-    for (const char *at = bytes.bytes; at < text_end(bytes) && line_count < SAMPLE_LINES;) {
+typedef struct FieldCounts {
+    size_t first, least, most;
+} FieldCounts;
+
+/* Of the first lines that are not empty, were they cut at `separator`. */
+static FieldCounts sample_field_counts(Text bytes, char separator) {
+    FieldCounts counts = {0};
+    const char *at = bytes.bytes;
+    for (size_t i = 0; i < SAMPLE_LINES && at < text_end(bytes); i++) {
         const char *end = line_end(at);
-        size_t field_count = 1;
+        size_t count = 1;
         for (const char *byte = at; byte < end; byte++)
-            field_count += *byte == separator;
-        if (end > at && field_count < width)
-            return false;
-        line_count += end > at;
+            count += *byte == separator;
+        if (end > at && !counts.first)
+            counts = (FieldCounts){count, count, count};
+        else if (end > at)
+            counts = (FieldCounts){counts.first, size_min(counts.least, count),
+                                   size_max(counts.most, count)};
         at = line_after(end);
     }
-    return line_count > 0;
+    return counts;
 }
 
-/* Fails if every row of a file's first block would be one field and nulls, for an evident reason.
- */
+/* Fails if another separator would fill every row, while the script's is not in the first line and
+ * fills none. It may still occur, as a comma does among decimals. */
 static void check_separator(const DelimitedLoader *format, const Block *block, Error *err) {
     static const char *const separators[][2] = {
         {"\t", "\\t"}, {",", ","}, {";", ";"}, {"|", "|"}, {"\1", "\\u0001"}};
@@ -157,15 +164,15 @@ static void check_separator(const DelimitedLoader *format, const Block *block, E
     const Schema *schema = spec->schema ? spec->schema : format->loader.schema;
     size_t tag_count = format->tag != TAG_NONE;
     Text bytes = block->bytes, delimiter = format->delimiter;
-    if (!schema || schema->count < tag_count + 2 ||
-        type_is_nested(schema->fields[tag_count].type) || !delimiter.length ||
-        memmem(bytes.bytes, bytes.length, delimiter.bytes, delimiter.length))
+    if (!schema || schema->count < tag_count + 2 || !delimiter.length ||
+        type_is_nested(schema->fields[tag_count].type))
         return;
-    for (size_t i = 0; i < COUNT_OF(separators); i++) {
-        if (would_separate(bytes, separators[i][0][0], schema->count - tag_count)) {
+    size_t width = schema->count - tag_count;
+    FieldCounts given = sample_field_counts(bytes, delimiter.bytes[0]);
+    for (size_t i = 0; given.first == 1 && given.most < width && i < COUNT_OF(separators); i++) {
+        if (sample_field_counts(bytes, separators[i][0][0]).least >= width) {
             error_set(err, ERROR_DATA, spec->location_span,
-                      "the fields of \"%s\" are separated by '%s', so every row would be one field "
-                      "and nulls",
+                      "the fields of \"%s\" are separated by '%s', not by this LOAD's delimiter",
                       block->name, separators[i][1]);
             error_hint(err, "load it USING PigStorage('%s')", separators[i][1]);
             return;
