@@ -129,7 +129,7 @@ static const Function functions[] = {
          {"(int) -> boolean", check}, {"(int, message:chararray) -> boolean", check}),
      .takes_nulls = true,
      .doc = "True, or stops the run if the condition is false, 0 or null.",
-     .example = "org.apache.pig.builtin.Assert(true, 'no weight')",
+     .example = "Assert(true, 'no weight')",
      .result = "true"},
     {.name = "Coalesce",
      .package = DATAFU_UTIL,

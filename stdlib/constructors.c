@@ -121,11 +121,15 @@ static Value to_bag(Call *call, const Value *args) {
 }
 
 static bool bind_to_bag(Binding *binding) {
-    Field common = arguments_in_common(binding, 0, 1);
-    bool has_tuple = false;
-    for (size_t i = 0; i < binding->arg_count; i++)
-        has_tuple |= binding->args[i]->field.type == TYPE_TUPLE;
-    binding->result.inner = has_tuple ? common.inner : SCHEMA_OF(binding->arena, common);
+    Arena *arena = binding->arena;
+    Field common = field_of_type(TYPE_NULL);
+    for (size_t i = 0; i < binding->arg_count; i++) {
+        Field row = binding->args[i]->field;
+        if (row.type != TYPE_TUPLE && row.type != TYPE_NULL)
+            row = field_of_tuple(NULL, SCHEMA_OF(arena, field_named(row, NULL)));
+        common = field_in_common(common, row, arena);
+    }
+    binding->result.inner = common.type == TYPE_NULL ? schema_new(1, arena) : common.inner;
     return binding_expect_options(binding, 0, 0);
 }
 
