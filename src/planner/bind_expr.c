@@ -135,6 +135,7 @@ static const Expr *bind_cast(Binder *binder, const AstExpr *ast, const Expr *arg
         return NULL;
     }
     Expr model = *expr_cast(arena, arg, ast->type);
+    model.field = field_named(ast->type, arg->field.name); /* It may only rename inner fields. */
     model.span = ast->span;
     return expr_new(arena, model);
 }
