@@ -1,0 +1,118 @@
+"""The ways to start mpig, its exit codes, signals, and the REPL on a real terminal."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pexpect
+import pytest
+
+MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
+SCRIPT = "a = LOAD 'in.tsv' AS (k:chararray, v:int); b = FILTER a BY v > 3; DUMP b;"
+ENDLESS = "a = LOAD 'many'; b = LOAD 'many'; c = LOAD 'many'; r = FILTER (CROSS a, b, c) BY $0 != $2;"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "in.tsv").write_text("fig\t3\nplum\t8\n")
+    (tmp_path / "many").write_text("".join(f"{i}\n" for i in range(5000)))
+    (tmp_path / "script.pig").write_text(SCRIPT)
+    return tmp_path
+
+
+def run(folder, *arguments, stdin=""):
+    return subprocess.run([MPIG, *arguments], cwd=folder, input=stdin, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize(
+    "arguments", [["script.pig"], ["-f", "script.pig"], ["-x", "local", "script.pig"], ["-e", SCRIPT], [], ["-"]]
+)
+def test_ways_to_give_a_script(folder, arguments):
+    result = run(folder, *arguments, stdin=SCRIPT)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "(plum,8)\n", "")
+
+
+def test_help_and_version(folder):
+    assert "--mongo TARGET" in run(folder, "--help").stdout
+    assert run(folder, "--version").stdout == run(folder, "-version").stdout == "mpig 0.1.0\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--thread=2"], 'did you mean "threads"?'),
+        (["--threads", "0"], "--threads takes a number from 1"),
+        (["--mongo"], "--mongo must be followed by TARGET"),
+        (["absent.pig"], "No such file"),
+        (["-t", "push_filter"], 'did you mean "push_filters"?'),
+        (["-Dmpig.mongo.mising=empty"], 'did you mean "mpig.mongo.missing"?'),
+    ],
+)
+def test_bad_arguments(folder, arguments, message):
+    result = run(folder, *arguments)
+    assert result.returncode == 4
+    assert message in result.stderr
+
+
+def test_dry_run_writes_the_substituted_script_for_its_owner_only(folder):
+    (folder / "script.pig").write_text("a = LOAD '$IN'; STORE a INTO 'out';\n")
+    assert run(folder, "-r", "-p", "IN=in.tsv", "script.pig").returncode == 0
+    written = folder / "script.pig.substituted"
+    assert written.read_text() == "a = LOAD 'in.tsv'; STORE a INTO 'out';\n"
+    assert written.stat().st_mode & 0o077 == 0
+    assert not (folder / "out").exists()
+
+
+def test_a_closed_pipe_ends_the_run_quietly(folder):
+    with subprocess.Popen(
+        [MPIG, "-e", ENDLESS + "DUMP r;"], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_no_output(folder, signal_number):
+    before = sorted(folder.iterdir())
+    script = ENDLESS + "g = FOREACH (GROUP r ALL) GENERATE COUNT(r); STORE g INTO 'out'; DESCRIBE g;"
+    with subprocess.Popen([MPIG, "-e", script], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.send_signal(signal_number)
+        assert (process.stderr.read(), process.wait()) == (b"mpig: error: interrupted\n", 130)
+    assert sorted(folder.iterdir()) == before
+
+
+def test_repl(folder):
+    repl = pexpect.spawn(str(MPIG), cwd=folder, encoding="utf-8", timeout=60, env={**os.environ, "TERM": "dumb"})
+
+    def enter(line, prompt="mpig> "):
+        repl.sendline(line)
+        repl.expect_exact(prompt)
+        return repl.before
+
+    repl.expect_exact("mpig> ")
+    enter("a = LOAD 'in.tsv'", prompt="  ... ")
+    enter("AS (k:chararray, v:int);")
+    assert 'field "w" does not exist' in enter("a = FOREACH a GENERATE w;")
+    assert "(fig,3)\r\n(plum,8)" in enter("DUMP a")
+    enter("STORE a INTO 'out';")
+    assert (folder / "out/part-m-00000").read_text() == "fig\t3\nplum\t8\n"
+
+    enter("b = FILTER a", prompt="  ... ")
+    repl.sendintr()
+    repl.expect_exact("mpig> ")
+    assert "a: {k: chararray,v: int}" in enter("DESCRIBE a;")
+
+    repl.sendline(ENDLESS + " DUMP r;")
+    repl.expect(r"\(\d+,\d+,\d+\)")
+    repl.sendintr()
+    repl.expect_exact("interrupted", searchwindowsize=4096)
+    repl.expect_exact("mpig> ")
+    assert "aliases: [a, b, c, r]" in enter("aliases")
+
+    repl.sendeof()
+    repl.expect(pexpect.EOF)
+    repl.close()
+    assert repl.exitstatus == 0

@@ -1,0 +1,107 @@
+"""Each operator on enough rows for many splits, buckets and table flushes, against the same job in Python."""
+
+import os
+import random
+import subprocess
+from collections import Counter, defaultdict
+from itertools import groupby
+from pathlib import Path
+
+import pytest
+
+MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
+COUNT = 200_000
+
+
+@pytest.fixture(scope="module")
+def rows():
+    rng = random.Random(1)
+    hot_or_rare = [7 if rng.random() < 0.2 else rng.randrange(-(10**6), 10**6) for _ in range(COUNT)]
+    return [(i, key, f"https://example.org/{rng.randrange(3000)}") for i, key in enumerate(hot_or_rare)]
+
+
+@pytest.fixture(scope="module", params=[1, 6], ids=["one-thread", "six-threads"])
+def dump(request, rows, tmp_path_factory):
+    path = tmp_path_factory.mktemp("rows") / "rows"
+    path.write_text("".join(f"{i}\t{key}\t{url}\n" for i, key, url in rows))
+
+    def run(script):
+        script = f"a = LOAD '{path}' AS (id:int, key:long, url:chararray); {script} DUMP r;"
+        return subprocess.check_output([MPIG, "--threads", str(request.param), "-e", script], text=True).splitlines()
+
+    return run
+
+
+def lines(rows):
+    return [f"({','.join(map(str, row))})" for row in rows]
+
+
+def first_difference(got, want):
+    """Keeps pytest from printing whole relations."""
+    return next((pair for pair in zip([*got, None], [*want, None]) if pair[0] != pair[1]), None)
+
+
+def test_order_is_stable(dump, rows):
+    assert not first_difference(dump("r = ORDER a BY key DESC;"), lines(sorted(rows, key=lambda row: -row[1])))
+    assert not first_difference(dump("r = ORDER a BY url;"), lines(sorted(rows, key=lambda row: row[2])))
+
+
+def test_top_rows_are_the_first_of_a_stable_sort(dump, rows):
+    assert dump("r = LIMIT (ORDER a BY url) 500;") == lines(sorted(rows, key=lambda row: row[2])[:500])
+
+
+def test_limit_takes_the_first_rows(dump, rows):
+    want = lines([row for row in rows if row[1] > 0][:50_000])
+    assert not first_difference(dump("r = LIMIT (FILTER a BY key > 0) 50000;"), want)
+
+
+def test_union_of_two_branches_of_one_scan_keeps_their_order(dump, rows):
+    want = lines([row for row in rows if row[1] > 0] + [row for row in rows if row[1] <= 0])
+    assert not first_difference(dump("SPLIT a INTO x IF key > 0, y OTHERWISE; r = UNION x, y;"), want)
+
+
+def test_rank(dump, rows):
+    ranks, dense_ranks = [], []
+    for dense_rank, (_, tied) in enumerate(groupby(sorted(rows, key=lambda row: row[1]), lambda row: row[1]), 1):
+        rank = len(ranks) + 1
+        for row in tied:
+            ranks.append((rank, *row))
+            dense_ranks.append((dense_rank, *row))
+    assert not first_difference(dump("r = RANK a BY key;"), lines(ranks))
+    assert not first_difference(dump("r = RANK a BY key DENSE;"), lines(dense_ranks))
+    assert not first_difference(dump("r = RANK a;"), lines((row[0] + 1, *row) for row in rows))
+
+
+def test_groups_come_in_key_order_and_bags_in_input_order(dump, rows):
+    ids = defaultdict(list)
+    for i, key, _ in rows:
+        ids[key].append(i)
+    bags = [(key, "{" + ",".join(f"({i})" for i in ids[key]) + "}") for key in sorted(ids)]
+    assert not first_difference(dump("r = FOREACH (GROUP a BY key) GENERATE group, a.id;"), lines(bags))
+    totals = [(key, len(ids[key]), sum(ids[key])) for key in sorted(ids)]
+    assert not first_difference(dump("r = FOREACH (GROUP a BY key) GENERATE group, COUNT(a), SUM(a.id);"), lines(totals))
+
+
+def test_nested_distinct_and_top(dump, rows):
+    got = dump("""r = FOREACH (GROUP a BY url) {
+        keys = DISTINCT a.key; best = ORDER a BY key DESC; two = LIMIT best 2;
+        GENERATE group, COUNT(keys), BagToString(two.id);
+    };""")
+    want = []
+    for url, members in groupby(sorted(rows, key=lambda row: row[2]), lambda row: row[2]):
+        best = sorted(members, key=lambda row: -row[1])
+        want.append((url, len({row[1] for row in best}), f"{best[0][0]}_{best[1][0]}"))
+    assert not first_difference(got, lines(want))
+
+
+def test_full_outer_join_of_a_relation_with_itself(dump, rows):
+    got = dump("b = FOREACH a GENERATE id; j = JOIN a BY key FULL, b BY id; r = FOREACH j GENERATE a::id, b::id;")
+    want = [(i, key if 0 <= key < COUNT else "") for i, key, _ in rows]
+    want += [("", i) for i in set(range(COUNT)) - {key for _, key, _ in rows}]
+    assert not first_difference(sorted(got), sorted(lines(want)))
+
+
+def test_a_sample_that_is_read_twice_is_drawn_once(dump):
+    got = Counter(dump("s = SAMPLE a 0.1; x = FOREACH s GENERATE id; y = FOREACH s GENERATE id; r = UNION x, y;"))
+    assert set(got.values()) == {2}
+    assert 0.09 * COUNT < len(got) < 0.11 * COUNT
