@@ -232,9 +232,11 @@ static AstNested parse_nested(Parser *parser) {
 /* block = "{" (nested ";"+)* generate ";"* "}" */
 static void parse_block(Parser *parser, AstRelation *foreach) {
     Token opener = parser_advance(parser);
-    Map aliases = {0}, *outer = parser->nested_aliases;
-    parser->nested_aliases = outer ? outer : &aliases;
-    parser_enter(parser);
+    if (parser->nested_aliases) {
+        parser_fail(parser, opener.span, "a FOREACH inside a block cannot have a block of its own");
+        return;
+    }
+    parser->nested_aliases = ARENA_NEW(parser->arena, Map);
     while (parser->token.kind == TOKEN_WORD && token_is(token_after(parser->token), "=")) {
         AstNested nested = parse_nested(parser);
         ARENA_APPEND(parser->arena, foreach->nested, foreach->nested_count, nested);
@@ -246,8 +248,7 @@ static void parse_block(Parser *parser, AstRelation *foreach) {
     parse_tuning(parser);
     while (parser_accept(parser, ";"))
         continue;
-    parser_leave(parser);
-    parser->nested_aliases = outer;
+    parser->nested_aliases = NULL;
     parser_close(parser, opener);
 }
 

@@ -55,6 +55,8 @@ static void errors_say_where_and_why(void **state) {
          "1:24: this number is too large (the suffix BI makes a biginteger)"},
         {"a = JOIN b BY k, c BY k USING 'replicatd';",
          "1:31: this operator has no strategy \"replicatd\" (did you mean \"replicated\"?)"},
+        {"a = FOREACH b { c = FOREACH d { GENERATE e; }; GENERATE c; }",
+         "1:31: a FOREACH inside a block cannot have a block of its own"},
         {"a = ORDER b BY 1;", "1:16: a constant cannot be a sort key (the first field is $0)"},
         {"-- \x93\na = LOAD '\xE9';",
          "2:11: the byte 0xE9 is not UTF-8 (convert the file, as with: iconv -f latin1 -t utf-8)"},
