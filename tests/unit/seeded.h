@@ -16,5 +16,5 @@ static inline uint64_t next_bits(void) {
 }
 
 static inline size_t next_below(size_t limit) {
-    return next_bits() % limit;
+    return (size_t)((__uint128_t)next_bits() * limit >> 64);
 }

@@ -90,8 +90,8 @@ static void names_are_checked(void **state) {
         assert_false(zone_find(text_of(bad[i]), &zone));
     assert_true(zone_find(text_of("-0530"), &zone));
     assert_int_equal(zone, -330 * MINUTE_MS);
-    assert_true(zone_find(text_of("Asia/Tokyo"), &zone) &&
-                zone_find(text_of("Asia/Tokyo"), &again));
+    assert_true(zone_find(text_of("Asia/Tokyo"), &zone));
+    assert_true(zone_find(text_of("Asia/Tokyo"), &again));
     assert_int_equal(zone, again);
 
     Error err = {0};
