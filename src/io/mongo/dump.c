@@ -72,12 +72,12 @@ static bool report_missing(const MongoLocation *location, Arena *arena, Error *e
     for (struct dirent *entry; folder && (entry = readdir(folder));) {
         Text name = text_of(entry->d_name);
         name.length -= text_ends_with(name, ".gz") ? strlen(".gz") : 0;
-        if (!has_database)
-            suggestion_offer(&suggestion, entry->d_name);
-        else if (text_ends_with(name, ".bson"))
+        if (has_database && text_ends_with(name, ".bson"))
             suggestion_offer(
                 &suggestion,
                 arena_string(arena, (Text){name.bytes, name.length - strlen(".bson")}));
+        if (!has_database && entry->d_type != DT_REG)
+            suggestion_offer(&suggestion, entry->d_name);
     }
     if (folder)
         closedir(folder);
