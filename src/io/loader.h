@@ -10,7 +10,8 @@
 
 /* A LOAD or STORE as the script wrote it. It outlives the Loader or Storer made from it. */
 typedef struct StorageSpec {
-    const char *location; /* May hold a password. A relative path is from the current folder. */
+    const char *location; /* May hold a password. */
+    const char *folder;   /* The current one when the statement was read, if that is known. */
     const char *function; /* The name after USING, or NULL. */
     const char *const *options;
     size_t option_count;

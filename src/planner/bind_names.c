@@ -51,6 +51,10 @@ const Relation *require_relation(Binder *binder, const AstName *name) {
     if (strcmp(name->text, "@") == 0)
         return bind_fail(binder, name->span, "there is no earlier relation");
     bind_fail(binder, name->span, "relation \"%s\" does not exist", name->text);
+    if (name->masked && map_get(&binder->aliases, text_of(name->text))) {
+        error_hint(binder->err, "a macro sees only the relations that are passed to it");
+        return NULL;
+    }
     Suggestion suggestion = {.wanted = text_of(name->text)};
     for (size_t i = 0; i < binder->aliases.count; i++)
         suggestion_offer(&suggestion, binder->aliases.entries[i].key.bytes);

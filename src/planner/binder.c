@@ -1,6 +1,7 @@
 /* The statements: those that name relations, and those that end in a STORE node. */
 #include "io/format/printer.h"
 #include "io/registry.h"
+#include "io/transport/location.h"
 #include "planner/bind.h"
 
 void *bind_fail(Binder *binder, Span span, const char *format, ...) {
@@ -97,6 +98,7 @@ StorageSpec *bind_storage(Binder *binder, const char *location, Span location_sp
     function = resolve_define(binder, function);
     StorageSpec *spec = ARENA_NEW(binder->arena, StorageSpec);
     *spec = (StorageSpec){location,
+                          path_resolve(".", binder->arena),
                           function.name,
                           function.options,
                           function.option_count,

@@ -61,8 +61,9 @@ static void add_heading(Explainer *explainer, const PlanNode *node) {
     const StorageSpec *spec = node->loader   ? &node->loader->spec
                               : node->storer ? &node->storer->spec
                                              : NULL;
-    buffer_add(out, spec && !spec->location ? "DUMP" : titles[node->kind]);
-    if (spec && spec->location)
+    bool is_dump = node->storer && !node->storer->spec.location_span.source;
+    buffer_add(out, is_dump ? "DUMP" : titles[node->kind]);
+    if (spec && !is_dump)
         buffer_printf(out, " '%s'", spec->location);
     if (node->limit >= 0)
         buffer_printf(out, ", keeping the first %lld", (long long)node->limit);

@@ -3,6 +3,7 @@
 #include "base/pool.h"
 #include "base/suggest.h"
 #include "data/number.h"
+#include "io/transport/location.h"
 #include "shell/settings.h"
 
 #include <stdlib.h>
@@ -217,6 +218,10 @@ bool options_parse(Options *options, int argc, char **argv, Arena *arena, Error 
         if (!apply(options, option, value, arena, err))
             return false;
     }
+    Environment *env = &options->env; /* These must stay put when a script calls cd. */
+    env->temporary_folder = path_resolve(env->temporary_folder, arena);
+    if (env->mongo_target && !strstr(env->mongo_target, "://"))
+        env->mongo_target = path_resolve(env->mongo_target, arena);
     return true;
 }
 

@@ -197,7 +197,7 @@ BlockSource *file_blocks_open(const Listing *listing, const Framing *framing) {
 BlockSource *file_blocks_open_location(const StorageSpec *spec, const Framing *framing,
                                        Error *err) {
     Arena arena = {0};
-    Listing listing = {0};
+    Listing listing = {spec->folder};
     BlockSource *source = NULL;
     if (listing_add_location(&listing, spec->location, &arena, err))
         source = file_blocks_open(&listing, framing);
@@ -209,7 +209,7 @@ BlockSource *file_blocks_open_location(const StorageSpec *spec, const Framing *f
 
 int64_t file_blocks_size(const Loader *loader, const Environment *env) {
     Arena arena = {0};
-    Listing listing = {0};
+    Listing listing = {loader->spec.folder};
     Error ignored = {0};
     bool ok = listing_add_location(&listing, loader->spec.location, &arena, &ignored);
     arena_free(&arena);

@@ -116,6 +116,8 @@ static bool add_item(Listing *listing, const char *item, Arena *arena, Error *er
     const char *path = location_path(item, err);
     if (!path)
         return false;
+    if (path[0] != '/' && listing->folder && strcmp(listing->folder, path_resolve(".", arena)) != 0)
+        path = arena_printf(arena, "%s/%s", listing->folder, path);
     bool is_glob = strpbrk(path, "*?[{\\") && !file_exists(path);
     return (is_glob ? add_glob : listing_add_path)(listing, path, arena, err);
 }

@@ -8,6 +8,7 @@
 #include "base/error.h"
 
 typedef struct Listing {
+    const char *folder; /* That relative paths start from. NULL for the current one. */
     const char **paths;
     size_t count;
     int64_t size; /* Of all the files as they lie on disk. Negative if one is a pipe. */

@@ -131,7 +131,9 @@ static const Expr *add_fold(Fusion *fusion, const Members *members, Fold fold, c
     expr_list_add(exprs, value, arena);
     size_t column = fusion->group->schema->count + node->fold_count;
     ARENA_APPEND(arena, node->folds, node->fold_count, fold);
-    expr_list_add(&fusion->results, expr_column(arena, result->span, column, result->field), arena);
+    expr_list_add(&fusion->results,
+                  expr_column(arena, result->span, column, field_named(result->field, fold.name)),
+                  arena);
     return fusion->results.at[fusion->results.count - 1];
 }
 

@@ -71,7 +71,7 @@ static void note_units(Split *split, const Expr *expr) {
 
 static const Expr *cheap_key(Split *split, const Expr *expr) {
     return expr_column(split->arena, expr->span, find_or_add(&split->cheap, expr, split->arena),
-                       field_named(expr->field, NULL));
+                       expr->field);
 }
 
 /* `expr` in terms of the cheap keys. */
@@ -87,8 +87,8 @@ static const Expr *put_off(Split *split, const Expr *expr) {
         int64_t unit = split->units[find_or_add(&split->datetimes, expr->args[0], split->arena)];
         model.args[0] =
             cheap_key(split, expr_new(split->arena, (Expr){EXPR_WALL_CLOCK, expr->span,
-                                                           field_of_type(TYPE_DATETIME), expr->args,
-                                                           1, .index = (size_t)unit}));
+                                                           (Field){"time", TYPE_DATETIME},
+                                                           expr->args, 1, .index = (size_t)unit}));
     } else {
         for (size_t i = 0; i < expr->arg_count; i++)
             model.args[i] = put_off(split, expr->args[i]);
