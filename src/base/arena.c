@@ -60,9 +60,12 @@ void arena_reset(Arena *arena) {
         return;
     for (ArenaChunk *chunk = largest->older, *older; chunk; chunk = older) {
         older = chunk->older;
-        ArenaChunk *smaller = chunk->size > largest->size ? largest : chunk;
-        largest = smaller == chunk ? largest : chunk;
-        free(smaller);
+        if (chunk->size > largest->size) {
+            free(largest);
+            largest = chunk;
+        } else {
+            free(chunk);
+        }
     }
     *arena = (Arena){0};
     start_chunk(arena, largest);

@@ -36,7 +36,7 @@ static void run_junction(Step *step, Rows rows) {
         FOR_EACH_ROW (row, rows) {
             bool is_null = value_is_null(in[row]);
             bool decides = !is_null & (in[row].integer == decisive);
-            out[row] = *(decides | is_null ? &in[row] : &out[row]);
+            out[row] = *((decides | is_null) ? &in[row] : &out[row]);
             undecided[count] = (RowIndex)row;
             count += !decides;
         }

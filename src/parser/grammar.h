@@ -104,7 +104,7 @@ const AstRelation *parse_operation(Parser *parser); /* NULL if no operator comes
 const AstRelation *parse_inline_or_alias(Parser *parser);
 AstRelation *ast_previous_relation(Parser *parser, Span span);
 AstFunction parse_function(Parser *parser);
-void parse_store(Parser *parser, Statement *statement);
+void parse_store(Parser *parser, Statement *store);
 void parse_paths(Parser *parser);
 bool token_is_operator(Token token);
 

@@ -90,7 +90,7 @@ typedef struct Walk {
     bool copies;
 } Walk;
 
-static PlanNode *visit(Walk *walk, PlanNode *node);
+static PlanNode *visit(Walk *walk, PlanNode *original);
 
 static void visit_scalars(Walk *walk, PlanNode *node, const Expr *expr) {
     if (!expr || !expr->reads_scalar)
