@@ -79,7 +79,9 @@ def test_groups_come_in_key_order_and_bags_in_input_order(dump, rows):
     bags = [(key, "{" + ",".join(f"({i})" for i in ids[key]) + "}") for key in sorted(ids)]
     assert not first_difference(dump("r = FOREACH (GROUP a BY key) GENERATE group, a.id;"), lines(bags))
     totals = [(key, len(ids[key]), sum(ids[key])) for key in sorted(ids)]
-    assert not first_difference(dump("r = FOREACH (GROUP a BY key) GENERATE group, COUNT(a), SUM(a.id);"), lines(totals))
+    assert not first_difference(
+        dump("r = FOREACH (GROUP a BY key) GENERATE group, COUNT(a), SUM(a.id);"), lines(totals)
+    )
 
 
 def test_nested_distinct_and_top(dump, rows):

@@ -17,7 +17,18 @@ MODES = [["-t", "All", "-M", "--threads", "1"], ["--threads", "1"], ["--threads"
 ZONES = ["UTC", "America/New_York", "Australia/Lord_Howe"]
 COLUMNS = {"id": "long", "k": "int", "s": "chararray", "d": "double", "t": "long", "u": "bytearray", "b": "bag"}
 SCHEMA = "id:long, k:int, s:chararray, d:double, t:long, u, b:{(n:int, w:chararray)}"
-WORDS = ["fig", "plum", "Fig", "éclair", "😀", "～", "a-very-long-shared-prefix-1", "a-very-long-shared-prefix-2", "1", "-"]
+WORDS = [
+    "fig",
+    "plum",
+    "Fig",
+    "éclair",
+    "😀",
+    "～",
+    "a-very-long-shared-prefix-1",
+    "a-very-long-shared-prefix-2",
+    "1",
+    "-",
+]
 
 
 def random_line(rng, serial):
@@ -160,7 +171,9 @@ class Writer:
 
     def step_rank(self, source):
         by = f" BY {self.rng.choice(list(source.fields))} DESC{self.rng.choice(['', ' DENSE'])}"
-        ranked = self.add(f"RANK {source.alias}{by if not source.is_ordered else self.rng.choice([by, ''])}", {}, source)
+        ranked = self.add(
+            f"RANK {source.alias}{by if not source.is_ordered else self.rng.choice([by, ''])}", {}, source
+        )
         return self.generate(ranked, [("$0", "long"), *source.fields.items()])
 
     def step_union(self, source):
