@@ -60,7 +60,7 @@ SortEntry *sort_keys(Call *call, Items keys, KeyOrder order) {
 }
 
 const uint32_t *find_first_equals(Call *call, Items keys) {
-    const SortEntry *entries = sort_keys(call, keys, KEY_ASCENDING);
+    const SortEntry *entries = sort_keys(call, keys, KEY_GROUPED);
     uint32_t *firsts = arena_alloc(call->arena, keys.count * sizeof *firsts);
     for (size_t i = 0, first = 0; i < keys.count; i++) {
         first = entries[i].starts_run ? entry_index(entries[i]) : first;
@@ -80,7 +80,7 @@ Value keep_first_by_key(Call *call, Items members, Items keys) {
 }
 
 ValueList group_by_key(Call *call, Items members, Items keys) {
-    const SortEntry *entries = sort_keys(call, keys, KEY_ASCENDING);
+    const SortEntry *entries = sort_keys(call, keys, KEY_GROUPED);
     Value *sorted = values_alloc(call->arena, keys.count);
     Value *bags = ARENA_ARRAY(call->arena, Value, keys.count); /* At each first member's index. */
     for (size_t i = 0, first = 0; i < keys.count; i++) {

@@ -12,11 +12,11 @@ int value_compare_text(Value a, Value b) {
     return key_text_byte(type, (uint8_t)a.bytes[at]) - key_text_byte(type, (uint8_t)b.bytes[at]);
 }
 
-int value_compare_by_key(Value a, Value b) {
+int value_compare_by_key(Value a, Value b, KeyOrder key_order) {
     Buffer keys = {0};
-    key_add(&keys, a, KEY_ASCENDING);
+    key_add(&keys, a, key_order);
     size_t split = keys.length;
-    key_add(&keys, b, KEY_ASCENDING);
+    key_add(&keys, b, key_order);
     int order = key_compare((Text){keys.bytes, split}, text_from(buffer_text(&keys), split));
     buffer_free(&keys);
     return order;
@@ -24,7 +24,7 @@ int value_compare_by_key(Value a, Value b) {
 
 uint64_t value_hash_by_key(Value value) {
     Buffer key = {0};
-    key_add(&key, value, KEY_ASCENDING);
+    key_add(&key, value, KEY_GROUPED);
     uint64_t hash = hash_bytes(key.bytes, key.length);
     buffer_free(&key);
     return hash;

@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "data/key.h"
 
-int value_compare_by_key(Value a, Value b);
+int value_compare_by_key(Value a, Value b, KeyOrder order);
 uint64_t value_hash_by_key(Value value);
 int value_compare_text(Value a, Value b);
 
@@ -17,7 +17,7 @@ static inline int value_compare(Value a, Value b) {
     }
     if (type_is_text(a.type) && type_is_text(b.type))
         return value_compare_text(a, b);
-    return value_compare_by_key(a, b);
+    return value_compare_by_key(a, b, KEY_ASCENDING);
 }
 
 static inline bool value_equal(Value a, Value b) {
@@ -26,7 +26,7 @@ static inline bool value_equal(Value a, Value b) {
     if (type_is_text(a.type))
         return type_is_text(b.type) && a.length == b.length &&
                bytes_equal(a.bytes, b.bytes, a.length);
-    return a.type == b.type && value_compare_by_key(a, b) == 0;
+    return a.type == b.type && value_compare_by_key(a, b, KEY_GROUPED) == 0;
 }
 
 /* Extends `hash`, so that a key of several values is hashed one after another. */

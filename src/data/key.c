@@ -20,14 +20,15 @@ static void add_integer(Buffer *key, Type type, int64_t number) {
     key->length += length;
 }
 
-static void add_text(Buffer *key, Value text) {
+static void add_text(Buffer *key, Value text, KeyOrder order) {
+    Type sorts_as = order == KEY_GROUPED ? TYPE_CHARARRAY : text.type;
     add_code(key, TYPE_BYTEARRAY, 0); /* Untyped text equals the same chararray. */
     uint8_t *start = (uint8_t *)buffer_reserve(key, 2 * (size_t)text.length + 1), *out = start;
     for (size_t i = 0; i < text.length; i++) {
         uint8_t byte = (uint8_t)text.bytes[i];
         if (byte <= TEXT_ESCAPE)
             *out++ = TEXT_ESCAPE;
-        *out++ = key_text_byte(text.type, byte);
+        *out++ = key_text_byte(sorts_as, byte);
     }
     *out++ = TEXT_END;
     key->length += (size_t)(out - start);
@@ -103,7 +104,7 @@ void key_add(Buffer *key, Value value, KeyOrder order) {
         add_integer(key, value.type,
                     type_is_real(value.type) ? key_real_bits(value) : value.integer);
     } else if (type_is_text(value.type)) {
-        add_text(key, value);
+        add_text(key, value, order);
     } else if (type_is_big(value.type)) {
         add_big(key, value);
     } else {

@@ -9,7 +9,8 @@
 typedef enum KeyOrder {
     KEY_ASCENDING,  /* Null first. */
     KEY_DESCENDING, /* Null last. */
-    KEY_GROUPED,    /* Ascending with null last, as groups come out. */
+    KEY_GROUPED,    /* Ascending with null last, as groups come out. The one to use for equality,
+ since here untyped text always gives the same bytes as a chararray. */
 } KeyOrder;
 
 void key_add(Buffer *key, Value value, KeyOrder order);

@@ -151,6 +151,36 @@ static bool find_short_digits(double magnitude, bool is_float, ShortestDigits *f
                     : (double)found->digits / scale == magnitude;
 }
 
+/* The decimals that read back as a number lie between the midpoints to its neighbours. For numbers
+ * of ordinary size, those bounds times a power of ten are exact in 128 bits. */
+static bool find_long_digits(double magnitude, bool is_float, ShortestDigits *found) {
+    if (magnitude < 1e-9 || magnitude >= 1e15)
+        return false;
+    int bits = is_float ? FLT_MANT_DIG : DBL_MANT_DIG, binary_exponent;
+    uint64_t mantissa = (uint64_t)ldexp(frexp(magnitude, &binary_exponent), bits);
+    int decimals = 17 - (binary_exponent * 1233 >> 12),
+        shift = 2 + bits - binary_exponent - decimals;
+    uint64_t fives = 1;
+    for (int i = 0; i < decimals; i++)
+        fives *= 5;
+    __uint128_t exact = (__uint128_t)(4 * mantissa) * fives << (shift < 0 ? -shift : 0);
+    __uint128_t gap = (__uint128_t)fives << (shift < 0 ? 1 - shift : 1);
+    shift = shift < 0 ? 0 : shift;
+    bool is_odd = mantissa & 1; /* A midpoint itself reads back as the even neighbour. */
+    __uint128_t gap_below = mantissa == UINT64_C(1) << (bits - 1) ? gap / 2 : gap;
+    uint64_t low = (uint64_t)((exact - gap_below - !is_odd) >> shift) + 1;
+    uint64_t high = (uint64_t)((exact + gap - is_odd) >> shift), unit = 1;
+    for (; (low + 9) / 10 <= high / 10; decimals--, unit *= 10) {
+        low = (low + 9) / 10;
+        high /= 10;
+    }
+    uint64_t nearest = (uint64_t)(exact >> shift) / unit;
+    __uint128_t twice_rest = 2 * (exact - ((__uint128_t)(nearest * unit) << shift));
+    nearest += twice_rest + (nearest & 1) > (__uint128_t)unit << shift;
+    *found = (ShortestDigits){nearest < low ? low : nearest > high ? high : nearest, -decimals};
+    return true;
+}
+
 static bool reads_back(const char *text, double magnitude, bool is_float) {
     return (is_float ? strtof(text, NULL) : strtod(text, NULL)) == magnitude;
 }
@@ -178,7 +208,8 @@ ShortestDigits number_shortest_digits(double number, bool is_float) {
     ShortestDigits found = {0, 0};
     if (number == 0)
         return found;
-    if (!find_short_digits(fabs(number), is_float, &found))
+    if (!find_short_digits(fabs(number), is_float, &found) &&
+        !find_long_digits(fabs(number), is_float, &found))
         found = search_digits(fabs(number), is_float);
     for (; found.digits % 10000 == 0; found.exponent += 4)
         found.digits /= 10000;

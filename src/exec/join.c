@@ -57,7 +57,7 @@ static uint32_t add_key(Stage *stage, const Batch *keys, size_t row) {
         return 0;
     size_t begin = stage->scratch.length;
     for (size_t i = 0; i < keys->width; i++)
-        key_add(&stage->scratch, keys->columns[i][row], KEY_ASCENDING);
+        key_add(&stage->scratch, keys->columns[i][row], KEY_GROUPED);
     Text key = text_from(buffer_text(&stage->scratch), begin);
     uint32_t hash = (uint32_t)hash_pair(hash_bytes(key.bytes, key.length), 0);
     return hash + !hash;
