@@ -5,7 +5,8 @@
 extern const Family aggregate_family, string_family, pattern_family, math_family, random_family,
     hash_family, log_family, xml_family, date_family, date_arithmetic_family, iso_date_family,
     constructor_family, map_family, bag_family, set_family, sequence_family, window_family,
-    bag_join_family, statistics_family, choice_family, typed_aggregate_family;
+    bag_join_family, statistics_family, choice_family, typed_aggregate_family, mongo_family,
+    record_family;
 
 const Family *const library_families[] = {
     &aggregate_family,
@@ -28,6 +29,8 @@ const Family *const library_families[] = {
     &bag_join_family,
     &statistics_family,
     &choice_family,
+    &mongo_family,
+    &record_family,
     &typed_aggregate_family,
     NULL,
 };

@@ -1,32 +1,28 @@
 #include "io/registry.h"
 
 #include "base/suggest.h"
-#include "io/format/json_storage.h"
-#include "io/format/pig_storage.h"
-#include "io/mongo/connector.h"
+#include "io/storage_class.h"
 #include "io/transport/location.h"
 
-#define MONGO_SCHEME "mongodb"
+extern const StorageClass pig_storage_classes[], json_classes[], csv_classes[], record_classes[],
+    binary_classes[], bson_classes[], mongo_loader_classes[], mongo_storer_classes[];
 
-typedef struct StorageClass {
-    const char *package, *name;
-    LoaderConstructor new_loader;
-    StorerConstructor new_storer;
-    const char *purpose; /* A word that the names of classes which do its job tend to hold. */
-    const char *scheme;  /* It is the default for locations whose scheme starts with this. */
-} StorageClass;
-
-/* The first is the default for files. */
-static const StorageClass classes[] = {
-    {"org.apache.pig.builtin", "PigStorage", pig_storage_new_loader, pig_storage_new_storer, "sv"},
-    {"org.apache.pig.builtin", "TextLoader", .new_loader = text_loader_new, .purpose = "log"},
-    {"org.apache.pig.builtin", "JsonLoader", .new_loader = json_loader_new, .purpose = "json"},
-    {"org.apache.pig.builtin", "JsonStorage", .new_storer = json_storer_new, .purpose = "json"},
-    {"com.mongodb.hadoop.pig", "MongoLoader", .new_loader = mongo_loader_new, .purpose = "mongo",
-     .scheme = MONGO_SCHEME},
-    {"com.mongodb.hadoop.pig", "MongoInsertStorage", .new_storer = mongo_insert_storer_new,
-     .purpose = "mongo", .scheme = MONGO_SCHEME},
+/* The first class of all is the default for files. */
+static const StorageClass *const families[] = {
+    pig_storage_classes, json_classes, csv_classes,          record_classes,
+    binary_classes,      bson_classes, mongo_loader_classes, mongo_storer_classes,
 };
+
+typedef struct ClassCursor {
+    size_t family, row;
+} ClassCursor;
+
+static const StorageClass *next_class(ClassCursor *at) {
+    for (; at->family < COUNT_OF(families); at->family++, at->row = 0)
+        if (families[at->family][at->row].name)
+            return &families[at->family][at->row++];
+    return NULL;
+}
 
 typedef enum Direction { LOADING, STORING } Direction;
 
@@ -46,17 +42,18 @@ static bool is_named(const StorageClass *class, const char *name) {
 }
 
 static const StorageClass *default_class(const char *location, Direction direction) {
-    for (const StorageClass *class = classes; class < classes + COUNT_OF(classes); class ++)
-        if (class->scheme && text_starts_with(location_scheme(location), class->scheme) &&
-            can_serve(class, direction))
+    ClassCursor at = {0};
+    for (const StorageClass *class; (class = next_class(&at));)
+        if (class->is_default_for && class->is_default_for(location) && can_serve(class, direction))
             return class;
-    return &classes[0];
+    return families[0];
 }
 
 static void hint_ways_out(const char *name, Direction direction, Error *err) {
     Suggestion near = {.wanted = text_of(short_name(name))};
     const char *alike = NULL;
-    for (const StorageClass *class = classes; class < classes + COUNT_OF(classes); class ++) {
+    ClassCursor at = {0};
+    for (const StorageClass *class; (class = next_class(&at));) {
         if (!can_serve(class, direction))
             continue;
         suggestion_offer(&near, class->name);
@@ -75,7 +72,8 @@ static const StorageClass *find_class(const StorageSpec *spec, Direction directi
     if (!spec->function)
         return default_class(spec->location, direction);
     bool is_known = false;
-    for (const StorageClass *class = classes; class < classes + COUNT_OF(classes); class ++) {
+    ClassCursor at = {0};
+    for (const StorageClass *class; (class = next_class(&at));) {
         if (is_named(class, spec->function) && can_serve(class, direction))
             return class;
         is_known |= is_named(class, spec->function);
@@ -120,8 +118,8 @@ static Text namespace_of(const char *location) {
 }
 
 bool registry_locations_overlap(const char *loaded, const char *stored, const Environment *env) {
-    bool loads_mongo = text_starts_with(location_scheme(loaded), MONGO_SCHEME);
-    bool stores_mongo = text_starts_with(location_scheme(stored), MONGO_SCHEME);
+    bool loads_mongo = location_is_mongo(loaded);
+    bool stores_mongo = location_is_mongo(stored);
     if (loads_mongo && stores_mongo)
         return text_equal(namespace_of(loaded), namespace_of(stored));
     /* With --mongo FOLDER, a collection is a file too. */

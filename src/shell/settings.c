@@ -8,7 +8,10 @@
 static const char zone_key[] = "pig.datetime.default.tz";
 
 static const char *const own_keys[] = {
+    "mpig.mongo.arrays",
+    "mpig.mongo.max_docs_per_second",
     "mpig.mongo.missing",
+    "mpig.mongo.write",
 };
 
 static bool check_own_key(const char *key, Error *err) {

@@ -10,6 +10,7 @@
 #include "io/format/lines.h"
 #include "io/format/options.h"
 #include "io/format/stored_schema.h"
+#include "io/storage_class.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -314,3 +315,9 @@ const Loader *json_loader_new(const StorageSpec *spec, const Environment *env, A
                                       .lock = PTHREAD_MUTEX_INITIALIZER};
     return &json->loader;
 }
+
+const StorageClass json_classes[] = {
+    {PIG_BUILTIN, "JsonLoader", .new_loader = json_loader_new, .purpose = "json"},
+    {PIG_BUILTIN, "JsonStorage", .new_storer = json_storer_new, .purpose = "json"},
+    {0},
+};

@@ -5,6 +5,7 @@
 #include "io/format/delimited.h"
 #include "io/format/options.h"
 #include "io/format/stored_schema.h"
+#include "io/storage_class.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -181,3 +182,9 @@ const Storer *pig_storage_new_storer(const StorageSpec *spec, const Environment 
         stored_schema_attach(&storer->file, spec->schema, options.delimiter, arena);
     return &storer->file.storer;
 }
+
+const StorageClass pig_storage_classes[] = {
+    {PIG_BUILTIN, "PigStorage", pig_storage_new_loader, pig_storage_new_storer, "sv"},
+    {PIG_BUILTIN, "TextLoader", .new_loader = text_loader_new, .purpose = "log"},
+    {0},
+};

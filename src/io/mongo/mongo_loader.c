@@ -4,6 +4,8 @@
 #include "io/format/bson_encoder.h"
 #include "io/mongo/dump.h"
 #include "io/mongo/live_blocks.h"
+#include "io/storage_class.h"
+#include "io/transport/location.h"
 
 #include <sys/stat.h>
 
@@ -120,3 +122,9 @@ const Loader *mongo_loader_new(const StorageSpec *spec, const Environment *env, 
                             .size = is_dump ? size_of_dump : NULL};
     return &self->loader;
 }
+
+const StorageClass mongo_loader_classes[] = {
+    {MONGO_CONNECTOR, "MongoLoader", .new_loader = mongo_loader_new, .purpose = "mongo",
+     .is_default_for = location_is_mongo},
+    {0},
+};

@@ -3,6 +3,8 @@
 #include "io/format/bson_encoder.h"
 #include "io/mongo/dump.h"
 #include "io/mongo/insert.h"
+#include "io/storage_class.h"
+#include "io/transport/location.h"
 
 #include <stdlib.h>
 
@@ -76,3 +78,9 @@ const Storer *mongo_insert_storer_new(const StorageSpec *spec, const Environment
     }
     return &self->storer;
 }
+
+const StorageClass mongo_storer_classes[] = {
+    {MONGO_CONNECTOR, "MongoInsertStorage", .new_storer = mongo_insert_storer_new,
+     .purpose = "mongo", .is_default_for = location_is_mongo},
+    {0},
+};

@@ -12,6 +12,10 @@ static inline bool location_is_standard(const char *location) {
 /* The "s3" of "s3://bucket/key". Empty for a plain path. */
 Text location_scheme(const char *location);
 
+static inline bool location_is_mongo(const char *location) {
+    return text_starts_with(location_scheme(location), "mongodb");
+}
+
 /* The path in a plain or "file:" location. NULL for any other. */
 const char *location_path(const char *location, Error *err);
 

@@ -11,22 +11,17 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import statistics
-import subprocess
 import sys
-import tempfile
-import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from dataset import DATABASE, INPUT, Dataset, open_dataset
+from harness import CLIENT, MPIG, data_folder, new_parser, print_table, run
 from jobs import UNTYPED, VARIANTS, Job
 
-BUILD = Path(__file__).resolve().parent.parent / "build"
-MPIG, CLIENT = str(BUILD / "mpig"), str(BUILD / "bench-client")
 SIZES = {"small": (2_000_000, 130), "large": (500_000, 2048)}  # Documents, and bytes in each.
 PARTS = ["daily", "variants", "memory", "startup"]
 ONE_CURSOR = "-Dmongo.input.split.create_input_splits=false"
@@ -46,15 +41,6 @@ class Contender:
     @property
     def median(self) -> float:
         return statistics.median(self.seconds)
-
-
-def run(name: str, command: list[str]) -> tuple[float, subprocess.CompletedProcess[str]]:
-    start = time.perf_counter()
-    process = subprocess.run(command, capture_output=True, text=True, env={**os.environ, "TZ": "UTC"}, check=False)
-    seconds = time.perf_counter() - start
-    if process.returncode:
-        sys.exit(f"{name} failed with exit code {process.returncode}:\n{process.stderr}")
-    return seconds, process
 
 
 def take_answer(data: Dataset) -> Answer:
@@ -95,14 +81,6 @@ def race(data: Dataset, contenders: list[Contender], answer: Answer, runs: int) 
                 contender.server_seconds.append(data.server_cpu() - cpu_before)
             if not (int(process.stdout) == data.count if contender.only_fetches else take_answer(data) == answer):
                 sys.exit(f"{contender.name} gave a wrong answer")
-
-
-def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
-    print(f"\n{title}\n")
-    widths = [max(map(len, column)) for column in zip(header, *rows)]
-    rule = ["-" * widths[0]] + ["-" * (width - 1) + ":" for width in widths[1:]]
-    for first, *rest in [header, rule, *rows]:
-        print("|", " | ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]), "|", flush=True)
 
 
 def print_race(title: str, peer: Contender, contenders: list[Contender]) -> None:
@@ -186,13 +164,9 @@ def run_parts(options: argparse.Namespace, folder: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("bench/run", description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = new_parser("daily", __doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES), help="2M x 130 B; 500k x 2 KB")
-    parser.add_argument("--runs", type=int, default=5, help="of each contender (default: 5)")
-    parser.add_argument("--scale", type=float, default=1, help="multiplies the numbers of documents")
-    parser.add_argument("--seed", type=int, default=1, help="for the data")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the data here for later runs (about 6 GB)")
     parser.add_argument(
         "--script",
         type=Path,
@@ -200,14 +174,7 @@ def main() -> None:
         help="to time as the daily count, with the same input and output as bench/jobs/untyped.pig",
     )
     options = parser.parse_args()
-    if options.runs < 1 or not options.script.is_file():
-        parser.error("--runs must be at least 1, and --script must be a file")
-
-    versions = [run(program, [program, "--version"])[1].stdout.splitlines()[0] for program in (MPIG, "mongod")]
-    print(f"{versions[0]}; MongoDB {versions[1].split()[-1]}; {len(os.sched_getaffinity(0))} cores")
-    with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD) as temporary:
-        folder = (options.keep or Path(temporary)).resolve()
-        folder.mkdir(parents=True, exist_ok=True)
+    with data_folder(options, "mongod") as folder:
         run_parts(options, folder)
 
 

@@ -1,0 +1,3 @@
+#include "io/storage_class.h"
+
+const StorageClass csv_classes[] = {{0}};

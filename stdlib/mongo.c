@@ -1,0 +1,3 @@
+#include "stdlib/library.h"
+
+const Family mongo_family = {"MongoDB"};

@@ -1,0 +1,3 @@
+#include "stdlib/library.h"
+
+const Family record_family = {"Records of files"};
