@@ -1,6 +1,6 @@
 /* The functions that build tuples, bags and maps, and that measure them. */
+#include "data/regex.h"
 #include "stdlib/collections.h"
-#include "stdlib/regex.h"
 #include "stdlib/unicode.h"
 
 enum { CUBE_DIMENSIONS_MAX = 20 };

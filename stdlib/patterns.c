@@ -1,7 +1,7 @@
 /* Functions that match, extract, replace and split by regular expressions, and TOKENIZE. */
+#include "data/regex.h"
 #include "stdlib/hooks.h"
 #include "stdlib/packages.h"
-#include "stdlib/regex.h"
 
 #include <unistr.h>
 

@@ -1,4 +1,4 @@
-#include "stdlib/regex_syntax.h"
+#include "data/regex_syntax.h"
 
 #include "base/utf8.h"
 #include "data/number.h"

@@ -1,8 +1,8 @@
-#include "stdlib/regex.h"
+#include "data/regex.h"
 
 #include "base/bytes.h"
 #include "base/utf8.h"
-#include "stdlib/regex_syntax.h"
+#include "data/regex_syntax.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>

@@ -1,5 +1,5 @@
 /* Java's names for classes of characters. */
-#include "stdlib/regex_syntax.h"
+#include "data/regex_syntax.h"
 
 #include <unictype.h>
 
