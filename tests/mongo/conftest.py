@@ -3,36 +3,43 @@ import itertools
 import pytest
 
 pytest.register_assert_rewrite("mongo_support")
-from mongo_support import Server  # noqa: E402
+from mongo_support import Cluster, ReplicaSet, Server, running  # noqa: E402
 
 database_numbers = itertools.count()
 
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("standalone"))
-    try:
-        server.set_up()
+    with running(Server(tmp_path_factory.mktemp("standalone"), "--auth")) as server:
         yield server
-    finally:
-        server.stop()
 
 
 @pytest.fixture(scope="session")
 def replica_set(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("replica_set")
-    key = folder / "key"
-    key.write_text("onlyfortests")
-    key.chmod(0o600)
-    server = Server(folder, "--replSet", "pigs", "--keyFile", key)
-    try:
-        server.set_up(is_replica_set=True)
-        yield server
-    finally:
-        server.stop()
+    with running(ReplicaSet(tmp_path_factory.mktemp("replica_set"))) as replica_set:
+        yield replica_set
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    with running(Cluster(tmp_path_factory.mktemp("cluster"))) as cluster:
+        yield cluster
 
 
 @pytest.fixture
-def db(server):
+def own_server(tmp_path_factory):
+    """A standalone server that the test may kill."""
+    with running(Server(tmp_path_factory.mktemp("own"), "--auth")) as server:
+        yield server
+
+
+@pytest.fixture
+def db_name():
+    """A name that no server has a database of."""
+    return f"db{next(database_numbers)}"
+
+
+@pytest.fixture
+def db(server, db_name):
     """An empty database of the standalone server."""
-    return server.client[f"db{next(database_numbers)}"]
+    return server.client[db_name]

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import bson
@@ -38,40 +39,11 @@ def wait_for(condition, what):
     return result
 
 
-class Server:
-    """A mongod that demands a password. `client` is logged in as its root user."""
-
-    def __init__(self, folder, *options):
-        self.port = free_port()
-        self.client = None
-        (folder / "data").mkdir()
-        command = [tool("mongod"), "--dbpath", folder / "data", "--logpath", folder / "log", "--auth", *options]
-        command += ["--bind_ip", "127.0.0.1", "--port", str(self.port), "--nounixsocket"]
-        command += ["--wiredTigerCacheSizeGB", "0.5", "--setParameter", "enableTestCommands=1"]
-        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-
-    def is_listening(self):
-        assert self.process.poll() is None, "mongod did not start"
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
-
-    def set_up(self, is_replica_set=False):
-        wait_for(self.is_listening, "mongod")
-        with pymongo.MongoClient("127.0.0.1", self.port, directConnection=True) as first:
-            if is_replica_set:
-                first.admin.command("replSetInitiate")
-                wait_for(lambda: first.admin.command("ismaster")["ismaster"], "a primary")
-            first.admin.command("createUser", "root", pwd=PASSWORD, roles=["root"])
-        self.client = pymongo.MongoClient(self.uri(), directConnection=True)
-
-    def stop(self):
-        if self.client:
-            self.client.close()
-        self.process.kill()
-        self.process.wait()
+class Deployment:
+    """What the three kinds of server share. `client` is logged in as the root user."""
 
     def uri(self, path="", user="root", password=PASSWORD):
-        return f"mongodb://{user}:{password}@127.0.0.1:{self.port}/{path}"
+        return f"mongodb://{user}:{password}@{self.hosts}/{path}"
 
     def run_tool(self, name, *arguments):
         command = [tool(name), "--uri", self.uri("?authSource=admin"), *arguments]
@@ -82,16 +54,179 @@ class Server:
     def failing(self, commands, mode="alwaysOn", **effect):
         """Makes the server delay or fail these commands when mpig sends them."""
         data = {"failCommands": commands, "appName": "mpig", **effect}
-        self.client.admin.command("configureFailPoint", "failCommand", mode=mode, data=data)
+        with self.fail_point("failCommand", mode, **data) as wait_until_hit:
+            yield wait_until_hit
+
+    @contextlib.contextmanager
+    def fail_point(self, name, mode="alwaysOn", **data):
+        """Gives a function that waits until the fail point has been hit."""
+        admin = self.client.admin
+        before = admin.command("configureFailPoint", name, mode=mode, data=data)["count"]
         try:
-            yield
+            yield lambda: admin.command("waitForFailPoint", name, timesEntered=before + 1, maxTimeMS=60_000)
         finally:
-            self.client.admin.command("configureFailPoint", "failCommand", mode="off")
+            admin.command("configureFailPoint", name, mode="off")
 
     def open_cursors(self, collection):
         match = {"type": "idleCursor", "ns": collection.full_name}
         found = self.client.admin.aggregate([{"$currentOp": {"idleCursors": True}}, {"$match": match}])
         return [entry["cursor"]["cursorId"] for entry in found]
+
+
+class Server(Deployment):
+    """One mongod or mongos. It demands a password, unless it is a part of a cluster."""
+
+    def __init__(self, folder, *options, program="mongod"):
+        self.port = free_port()
+        self.hosts = f"127.0.0.1:{self.port}"
+        self.client = None
+        folder.mkdir(exist_ok=True)
+        self.command = [tool(program), "--logpath", folder / "log", "--logappend", "--nounixsocket", *options]
+        self.command += ["--bind_ip", "127.0.0.1", "--port", str(self.port)]
+        self.command += parameters(enableTestCommands=1, diagnosticDataCollectionEnabled="false")
+        if program == "mongod":
+            self.command += ["--dbpath", folder, "--wiredTigerCacheSizeGB", "0.25"]
+        self.launch()
+
+    def launch(self):
+        self.process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL)
+
+    def is_listening(self):
+        assert self.process.poll() is None, f"{self.command[0]} did not start"
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def connect(self, **options):
+        wait_for(self.is_listening, "a server")
+        if self.client is not None:
+            self.client.close()
+        self.client = pymongo.MongoClient(self.hosts, directConnection=True, **options)
+
+    def log_in(self):
+        self.connect(username="root", password=PASSWORD)
+
+    def add_root(self):
+        self.client.admin.command("createUser", "root", pwd=PASSWORD, roles=["root"])
+
+    def set_up(self):
+        self.connect()
+        self.add_root()
+        self.log_in()
+
+    def is_primary(self):
+        return self.client.admin.command("ismaster")["ismaster"]
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def restart(self):
+        """Starts it again after `kill`, with the writes that had reached its journal."""
+        self.launch()
+        self.log_in()
+
+    def stop(self):
+        if self.client is not None:
+            self.client.close()
+        self.kill()
+
+
+def parameters(**values):
+    return [f"--setParameter={name}={value}" for name, value in values.items()]
+
+
+def new_member(folder, set_name, *options):
+    return Server(folder, "--replSet", set_name, "--oplogSize", "200", *options)
+
+
+def initiate(member, set_name):
+    member.connect()
+    member.client.admin.command("replSetInitiate", {"_id": set_name, "members": [{"_id": 0, "host": member.hosts}]})
+    wait_for(member.is_primary, "a primary")
+
+
+class ReplicaSet(Deployment):
+    """Two members that demand a password. `client`, and so a fail point, goes to the primary."""
+
+    def __init__(self, folder):
+        key = folder / "key"
+        key.write_text("onlyfortests")
+        key.chmod(0o600)
+        self.members = [new_member(folder / name, "pigs", "--keyFile", key) for name in ["a", "b"]]
+        self.primary, self.secondary = self.members
+        self.hosts = ",".join(member.hosts for member in self.members)
+
+    @property
+    def client(self):
+        return self.primary.client
+
+    def set_up(self):
+        initiate(self.primary, "pigs")
+        self.primary.add_root()
+        self.primary.log_in()
+        self.secondary.log_in()
+        config = self.client.admin.command("replSetGetConfig")["config"]
+        config["version"] += 1
+        config["members"].append({"_id": 1, "host": self.secondary.hosts})
+        config["settings"].update(heartbeatIntervalMillis=100, electionTimeoutMillis=3_600_000)
+        self.client.admin.command("replSetReconfig", config)
+        self.client.admin.command("appendOplogNote", data={}, writeConcern={"w": 2})
+
+    def step_down(self):
+        """Swaps the members' roles. `client` then goes to the new primary."""
+
+        def has_won():
+            with contextlib.suppress(pymongo.errors.OperationFailure):
+                self.secondary.client.admin.command("replSetStepUp")
+            return self.secondary.is_primary()
+
+        wait_for(has_won, "an election")
+        self.primary, self.secondary = self.secondary, self.primary
+        wait_for(lambda: not self.secondary.is_primary(), "the old primary to step down")
+
+    def stop(self):
+        for member in self.members:
+            member.stop()
+
+
+class Cluster(Deployment):
+    """Two shards, "s0" and "s1", behind a mongos. `client`, and so a fail point, goes to the mongos."""
+
+    def __init__(self, folder):
+        self.config = new_member(folder / "config", "config", "--configsvr")
+        self.shards = {name: new_member(folder / name, name, "--shardsvr") for name in ["s0", "s1"]}
+        self.router = Server(folder / "router", "--configdb", f"config/{self.config.hosts}", program="mongos")
+        self.hosts = self.router.hosts
+
+    @property
+    def client(self):
+        return self.router.client
+
+    def set_up(self):
+        sets = {"config": self.config, **self.shards}
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(initiate, sets.values(), sets.keys()))
+        self.router.set_up()
+        for name, shard in self.shards.items():
+            self.client.admin.command("addShard", f"{name}/{shard.hosts}")
+        self.client.admin.command("balancerStop")
+
+    def shard(self, collection, key="_id"):
+        """Spreads an empty collection over both shards, by the hash of `key`."""
+        self.client.admin.command("shardCollection", collection.full_name, key={key: "hashed"})
+
+    def stop(self):
+        for part in [self.router, self.config, *self.shards.values()]:
+            part.stop()
+
+
+@contextlib.contextmanager
+def running(deployment):
+    try:
+        deployment.set_up()
+        yield deployment
+    finally:
+        deployment.stop()
 
 
 @contextlib.contextmanager
