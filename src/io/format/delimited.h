@@ -3,13 +3,22 @@
 
 #include "io/storer.h"
 
-/* A field that is put in front of each row. */
-typedef enum RowTag { TAG_NONE, TAG_FILE_NAME, TAG_FILE_PATH } RowTag;
+typedef enum FileTag { TAG_NONE, TAG_FILE_NAME, TAG_FILE_PATH } FileTag;
+
+/* Fields that are put in front of each row, in this order. */
+typedef struct RowTags {
+    FileTag file;
+    bool has_offset;
+} RowTags;
+
+static inline size_t row_tag_count(RowTags tags) {
+    return (size_t)(tags.file != TAG_NONE) + tags.has_offset;
+}
 
 typedef struct DelimitedLoader {
     Loader loader;
     Text delimiter; /* If it is empty, a line is one field. */
-    RowTag tag;
+    RowTags tags;
     bool keeps_empty_fields; /* Otherwise they are null. */
 } DelimitedLoader;
 

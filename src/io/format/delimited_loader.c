@@ -59,16 +59,21 @@ static inline Value field_at(const Row *row, size_t index, const char *bytes,
     return field.length || keeps_empty ? value_bytearray(field) : value_null();
 }
 
+static Value tag_at(const DelimitedDecoder *decoder, size_t index, const Row *row) {
+    bool is_file = index == 0 && decoder->format->tags.file != TAG_NONE;
+    return is_file ? decoder->tag : value_long((int64_t)(decoder->lines.block.offset + row->start));
+}
+
 static void fill_column(const DelimitedDecoder *decoder, size_t column, size_t row_count) {
     const DelimitedLoader *format = decoder->format;
     const char *bytes = decoder->lines.block.bytes.bytes;
-    const size_t tag_count = format->tag != TAG_NONE;
+    const size_t tag_count = row_tag_count(format->tags);
     const uint32_t delimiter_length = (uint32_t)format->delimiter.length;
     const bool keeps_empty = format->keeps_empty_fields;
     Value *out = decoder->lines.store.columns[column];
     if (column < tag_count) {
         for (size_t i = 0; i < row_count; i++)
-            out[i] = decoder->tag;
+            out[i] = tag_at(decoder, column, &decoder->rows[i]);
         return;
     }
     for (size_t i = 0; i < row_count; i++)
@@ -79,15 +84,15 @@ static void fill_column(const DelimitedDecoder *decoder, size_t column, size_t r
 static void fill_tuples(DelimitedDecoder *decoder, size_t row_count) {
     LineDecoder *lines = &decoder->lines;
     const char *bytes = lines->block.bytes.bytes;
-    const size_t tag_count = decoder->format->tag != TAG_NONE;
+    const size_t tag_count = row_tag_count(decoder->format->tags);
     const uint32_t delimiter_length = (uint32_t)decoder->format->delimiter.length;
     const bool keeps_empty = decoder->format->keeps_empty_fields;
     for (size_t i = 0; i < row_count; i++) {
         const Row row = decoder->rows[i];
         size_t width = size_min(tag_count + row.field_count, decoder->tuple_width_max);
         Value *fields = values_alloc(&lines->batch_arena, width);
-        if (tag_count && width)
-            fields[0] = decoder->tag;
+        for (size_t j = 0; j < size_min(tag_count, width); j++)
+            fields[j] = tag_at(decoder, j, &row);
         for (size_t j = tag_count; j < width; j++)
             fields[j] = field_at(&row, j - tag_count, bytes, delimiter_length, keeps_empty);
         lines->store.columns[0][i] = value_tuple(fields, width);
@@ -162,7 +167,7 @@ static void check_separator(const DelimitedLoader *format, const Block *block, E
         {"\t", "\\t"}, {",", ","}, {";", ";"}, {"|", "|"}, {"\1", "\\u0001"}};
     const StorageSpec *spec = &format->loader.spec;
     const Schema *schema = spec->schema ? spec->schema : format->loader.schema;
-    size_t tag_count = format->tag != TAG_NONE;
+    size_t tag_count = row_tag_count(format->tags);
     Text bytes = block->bytes, delimiter = format->delimiter;
     if (!schema || schema->count < tag_count + 2 || !delimiter.length ||
         type_is_nested(schema->fields[tag_count].type))
@@ -180,7 +185,7 @@ static void check_separator(const DelimitedLoader *format, const Block *block, E
     }
 }
 
-static Value tag_of(RowTag tag, const char *path, Arena *arena) {
+static Value tag_of(FileTag tag, const char *path, Arena *arena) {
     const char *name = path_name(path, arena);
     if (tag == TAG_FILE_PATH) {
         const char *folder = path_resolve(path_folder(path, arena), arena);
@@ -196,8 +201,8 @@ static void start_block(Decoder *base, const Block *block) {
     line_decoder_start(base, block);
     if (block->offset <= strlen(BYTE_ORDER_MARK))
         check_separator(format, block, &decoder->lines.context->err);
-    if (format->tag != TAG_NONE && decoder->tagged_name != block->name) {
-        decoder->tag = tag_of(format->tag, block->name, &decoder->lines.lasting);
+    if (format->tags.file != TAG_NONE && decoder->tagged_name != block->name) {
+        decoder->tag = tag_of(format->tags.file, block->name, &decoder->lines.lasting);
         decoder->tagged_name = block->name;
     }
 

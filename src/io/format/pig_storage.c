@@ -14,7 +14,7 @@ enum { COUNTING_WINDOW = 4096 };
 
 typedef struct Options {
     Text delimiter;
-    RowTag tag;
+    RowTags tags;
     bool stores_schema, ignores_schema, overwrites;
 } Options;
 
@@ -44,14 +44,15 @@ bool pig_storage_parse_delimiter(const char *written, Span span, Arena *arena, T
 }
 
 static bool refuse_flag(const char *flag, Span span, Error *err) {
-    static const char *const flags[] = {"-schema", "-noschema", "-tagFile", "-tagPath",
-                                        "-overwrite"};
+    static const char *const flags[] = {"-schema",  "-noschema",  "-tagFile",
+                                        "-tagPath", "-tagOffset", "-overwrite"};
     Suggestion near = {.wanted = text_of(flag)};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         suggestion_offer(&near, flags[i]);
     error_set(err, ERROR_SCRIPT, span, "PigStorage has no option \"%s\"", flag);
     suggestion_hint(&near, err);
-    return error_hint(err, "it has -schema, -noschema, -tagFile, -tagPath and -overwrite true");
+    return error_hint(
+        err, "it has -schema, -noschema, -tagFile, -tagPath, -tagOffset and -overwrite true");
 }
 
 static bool parse_options(const StorageSpec *spec, Arena *arena, Options *options, Error *err) {
@@ -68,9 +69,12 @@ static bool parse_options(const StorageSpec *spec, Arena *arena, Options *option
         } else if (text_is(name, "noschema")) {
             options->ignores_schema = true;
         } else if (text_is(name, "tagFile") || text_is(name, "tagsource")) {
-            options->tag = TAG_FILE_NAME;
+            options->tags.file = TAG_FILE_NAME;
         } else if (text_is(name, "tagPath")) {
-            options->tag = options->tag == TAG_NONE ? TAG_FILE_PATH : options->tag;
+            options->tags.file =
+                options->tags.file == TAG_NONE ? TAG_FILE_PATH : options->tags.file;
+        } else if (text_is(name, "tagOffset")) {
+            options->tags.has_offset = true;
         } else if (text_is(name, "overwrite")) {
             const char *value = rest[strspn(rest, " ")] == '-' ? NULL : strtok_r(NULL, " ", &rest);
             options->overwrites = value && text_is_word(text_of(value), "true");
@@ -89,14 +93,14 @@ static const Schema *untyped(const Schema *declared, Arena *arena) {
     return schema;
 }
 
-static const Schema *with_tag(const Schema *stored, RowTag tag, Arena *arena) {
-    if (!stored || tag == TAG_NONE)
-        return stored;
-    Schema *schema = schema_new(stored->count + 1, arena);
-    schema->fields[0] =
-        (Field){tag == TAG_FILE_NAME ? "INPUT_FILE_NAME" : "INPUT_FILE_PATH", TYPE_CHARARRAY};
-    memcpy(schema->fields + 1, stored->fields, stored->count * sizeof(Field));
-    return schema;
+static const Schema *with_tags(const Schema *stored, RowTags tags, Arena *arena) {
+    const Field fields[] = {
+        {tags.file == TAG_FILE_NAME ? "INPUT_FILE_NAME" : "INPUT_FILE_PATH", TYPE_CHARARRAY},
+        {"INPUT_FILE_OFFSET", TYPE_LONG}};
+    if (!stored)
+        return NULL;
+    const Field *first = &fields[tags.file == TAG_NONE];
+    return schema_concat(schema_of(first, row_tag_count(tags), arena), stored, arena);
 }
 
 const Loader *pig_storage_new_loader(const StorageSpec *spec, const Environment *env, Arena *arena,
@@ -106,13 +110,13 @@ const Loader *pig_storage_new_loader(const StorageSpec *spec, const Environment 
     if (!parse_options(spec, arena, &options, err) ||
         (!options.ignores_schema && !stored_schema_find(spec, arena, &schema, err)))
         return NULL;
-    schema = with_tag(schema, options.tag, arena);
+    schema = with_tags(schema, options.tags, arena);
     if (spec->schema && (!schema || schema->count != spec->schema->count))
         schema = untyped(spec->schema, arena);
     DelimitedLoader *format = delimited_loader_new(spec, schema, arena);
     if (!text_is(options.delimiter, "\n") && !text_is(options.delimiter, "\r"))
         format->delimiter = options.delimiter;
-    format->tag = options.tag;
+    format->tags = options.tags;
     if (spec->is_only_checked && !schema && !options.ignores_schema)
         format->loader.unchecked = "a schema stored with the input";
     return &format->loader;
