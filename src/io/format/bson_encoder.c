@@ -1,78 +1,65 @@
 #include "io/format/bson_encoder.h"
 
-#include "io/format/bson_convert.h"
-
-/* A server refuses a deeper document. */
-enum { DEPTH_MAX = 180 };
-
 static const char document_column[] = "document";
-
-/* A Field with the keys of its members worked out. */
-typedef struct Shape {
-    Text key;
-    const struct Shape *members; /* Of a tuple or of a bag's tuples; or a map's one value. */
-    size_t member_count;
-} Shape;
+static const Text id_key = {"_id", 3};
 
 struct BsonEncoder {
-    Shape row;        /* Has no members if each row is a map. */
-    bool has_schema;  /* Otherwise that map is inside a tuple. */
+    BsonForm form;
+    const Schema *schema;
+    BsonShape row;    /* Has no members if there is no schema, or each row is a document. */
     size_t id_column; /* SIZE_MAX if there is none. */
+    bool may_splice;
 };
 
-typedef struct Writer {
-    Buffer *out;
-    Arena arena;
-    int depth;
-    Error *err;
-} Writer;
+/* An element of the document that a row with spliced fields is becoming. */
+typedef struct Entry {
+    Value value;
+    const BsonShape *shape;
+} Entry;
 
-static const Shape shapeless;
+typedef struct Encoding {
+    const BsonEncoder *encoder;
+    const Batch *batch;
+    size_t row;
+    BsonWriter writer;
+    Map entries;
+    Context *context;
+} Encoding;
 
 const Schema *bson_document_schema(Arena *arena) {
     return schema_of(&(Field){.name = document_column, .type = TYPE_MAP}, 1, arena);
 }
 
-/* Names an unnamed field as Pig does when it hands a schema to a storer: val_0, val_1, bag_0... */
-static Shape *shapes_of(const Schema *schema, Arena *arena) {
-    Shape *shapes = ARENA_ARRAY(arena, Shape, schema->count);
-    size_t unnamed[TYPE_COUNT] = {0};
-    for (size_t i = 0; i < schema->count; i++) {
-        const Field *field = &schema->fields[i];
-        Type kind = type_is_nested(field->type) ? field->type : TYPE_NULL;
-        const char *name =
-            field->name
-                ? field->name
-                : arena_printf(arena, "%s_%zu", kind ? type_name(kind) : "val", unnamed[kind]++);
-        shapes[i].key = bson_key_of_name(name);
-        if (field->inner) {
-            shapes[i].members = shapes_of(field->inner, arena);
-            shapes[i].member_count = field->inner->count;
-        }
-    }
-    return shapes;
-}
-
 /* The name is compared by address, since a field that a script calls "document" is ordinary. */
-static bool is_whole_document(const Schema *schema) {
+bool bson_is_document_schema(const Schema *schema) {
     return schema->count == 1 && schema->fields->name == document_column;
 }
 
-const BsonEncoder *bson_encoder_new(const Schema *schema, const char *id_alias, Arena *arena,
+static bool can_be_spliced(const BsonEncoder *encoder, size_t column) {
+    const Field *field = &encoder->schema->fields[column];
+    if (column == encoder->id_column || encoder->form.splices == SPLICE_NOTHING)
+        return false;
+    return field->type == TYPE_MAP ||
+           (encoder->form.splices == SPLICE_ALL &&
+            (field->type == TYPE_BYTEARRAY || (field->type == TYPE_TUPLE && field->inner)));
+}
+
+const BsonEncoder *bson_encoder_new(const Schema *schema, const BsonForm *form, Arena *arena,
                                     Error *err) {
     BsonEncoder *encoder = ARENA_NEW(arena, BsonEncoder);
-    *encoder = (BsonEncoder){.has_schema = schema != NULL, .id_column = SIZE_MAX};
-    if (!schema || is_whole_document(schema))
+    *encoder = (BsonEncoder){.form = *form, .schema = schema, .id_column = SIZE_MAX};
+    encoder->form.makes_no_id |= form->is_for_file;
+    if (!schema || bson_is_document_schema(schema))
         return encoder;
 
-    Shape *members = shapes_of(schema, arena);
-    encoder->row = (Shape){.members = members, .member_count = schema->count};
+    BsonShape *members = bson_shapes_of(schema, NULL, arena);
+    encoder->row = (BsonShape){.members = members, .member_count = schema->count};
     Map seen = {0};
     for (size_t i = 0; i < schema->count; i++) {
         const char *name = schema->fields[i].name;
-        if (id_alias && name && strcmp(name, id_alias) == 0)
-            members[i].key = text_of("_id");
-        if (text_is(members[i].key, "_id"))
+        if (form->id_alias && name && strcmp(name, form->id_alias) == 0)
+            members[i].key = id_key;
+        if (text_equal(members[i].key, id_key))
             encoder->id_column = i;
         if (map_get(&seen, members[i].key)) {
             error_set(err, ERROR_SCRIPT, NO_SPAN, "two fields would both be stored as \"%.*s\"",
@@ -80,304 +67,188 @@ const BsonEncoder *bson_encoder_new(const Schema *schema, const char *id_alias, 
             return NULL;
         }
         map_put(&seen, members[i].key, encoder, arena);
+        encoder->may_splice |= can_be_spliced(encoder, i);
     }
     return encoder;
 }
 
-static void add_u32(Buffer *out, size_t number) {
-    buffer_add_bytes(out, &(uint32_t){(uint32_t)number}, 4);
-}
-
-static void add_cstring(Buffer *out, Text text) {
-    buffer_add_text(out, text);
-    buffer_add_char(out, '\0');
-}
-
-/* Each of the `add_` functions that returns a bson_type_t appends a value and returns the type that
- * it wrote it as. BSON_TYPE_EOD is failure. */
-
-static bson_type_t add_string(Buffer *out, Text text, bson_type_t type) {
-    add_u32(out, text.length + 1);
-    add_cstring(out, text);
-    return type;
-}
-
-static bson_type_t add_binary(Buffer *out, Text bytes, uint8_t subtype) {
-    add_u32(out, bytes.length);
-    buffer_add_char(out, (char)subtype);
-    buffer_add_text(out, bytes);
-    return BSON_TYPE_BINARY;
-}
-
-/* Reads exactly `size` bytes from hexadecimal text, which may hold dashes. */
-static bool read_hex(Text text, char *bytes, size_t size) {
-    size_t count = 0;
-    for (size_t i = 0; i + 1 < text.length && count < size; i += 2) {
-        i += text.bytes[i] == '-' && i + 2 < text.length;
-        int high = hex_digit(text.bytes[i]), low = hex_digit(text.bytes[i + 1]);
-        if (high < 0 || low < 0)
-            return false;
-        bytes[count++] = (char)(high << 4 | low);
-    }
-    return count == size;
-}
-
-/* From "/pattern/flags". */
-static bson_type_t add_regex(Buffer *out, Text text) {
-    const char *slash = memrchr(text.bytes, '/', text.length);
-    if (!slash || slash == text.bytes || memchr(text.bytes, 0, text.length))
-        return add_string(out, text, BSON_TYPE_UTF8);
-    add_cstring(out, text_between(text.bytes + 1, slash));
-    add_cstring(out, text_between(slash + 1, text_end(text)));
-    return BSON_TYPE_REGEX;
-}
-
-static bson_type_t add_chararray(Buffer *out, Value value) {
-    Text text = value_text(value);
-    char bytes[BSON_UUID_SIZE];
-    switch (value.bson_type) {
-    case BSON_TYPE_OID:
-        if (!read_hex(text, bytes, BSON_OID_SIZE))
-            break;
-        buffer_add_bytes(out, bytes, BSON_OID_SIZE);
-        return BSON_TYPE_OID;
-    case BSON_TYPE_BINARY:
-        if (!read_hex(text, bytes, BSON_UUID_SIZE))
-            break;
-        if (value.bson_subtype == BSON_SUBTYPE_UUID_DEPRECATED)
-            bson_swap_legacy_uuid(bytes);
-        return add_binary(out, (Text){bytes, BSON_UUID_SIZE}, value.bson_subtype);
-    case BSON_TYPE_REGEX:
-        return add_regex(out, text);
-    case BSON_TYPE_CODE:
-    case BSON_TYPE_SYMBOL:
-        return add_string(out, text, value.bson_type);
-    case BSON_TYPE_MINKEY:
-    case BSON_TYPE_MAXKEY:
-        return value.bson_type;
-    default:
-        break;
-    }
-    return add_string(out, text, BSON_TYPE_UTF8);
-}
-
-static bson_type_t add_bytearray(Buffer *out, Value value) {
-    Text bytes = value_text(value);
-    if (value.bson_type == BSON_TYPE_DBPOINTER || value.bson_type == BSON_TYPE_CODEWSCOPE) {
-        buffer_add_text(out, bytes);
-        return value.bson_type;
-    }
-    if (value.bson_type != BSON_TYPE_BINARY && utf8_is_valid(bytes))
-        return add_string(out, bytes, BSON_TYPE_UTF8);
-    return add_binary(out, bytes, value.bson_subtype);
-}
-
-static bson_type_t add_decimal(Writer *writer, Text text) {
-    bson_decimal128_t decimal;
-    if (!bson_decimal128_from_string(arena_string(&writer->arena, text), &decimal))
-        return error_set(writer->err, ERROR_DATA, NO_SPAN,
-                         "%.*s%s does not fit a Decimal128, which holds 34 digits",
-                         (int)size_min(text.length, 60), text.bytes, text.length > 60 ? "..." : "");
-    buffer_add_bytes(writer->out, (uint64_t[]){decimal.low, decimal.high}, 16);
-    return BSON_TYPE_DECIMAL128;
-}
-
-static bson_type_t add_real(Writer *writer, Value value) {
-    if (value.bson_type == BSON_TYPE_DECIMAL128 && !isfinite(value.real))
-        return add_decimal(writer, text_of(isnan(value.real) ? "NaN"
-                                           : value.real < 0  ? "-Inf"
-                                                             : "Inf"));
-    buffer_add_bytes(writer->out, &value.real, 8);
-    return BSON_TYPE_DOUBLE;
-}
-
-static bson_type_t add_nested(Writer *writer, Value value, const Shape *shape);
-
-static bson_type_t add_value(Writer *writer, Value value, const Shape *shape) {
-    Buffer *out = writer->out;
-    switch ((Type)value.type) {
-    case TYPE_NULL:
-        return value.bson_type == BSON_TYPE_UNDEFINED ? BSON_TYPE_UNDEFINED : BSON_TYPE_NULL;
-    case TYPE_BOOLEAN:
-        buffer_add_char(out, (char)(value.integer != 0));
-        return BSON_TYPE_BOOL;
-    case TYPE_INT:
-        add_u32(out, (uint32_t)value.integer);
-        return BSON_TYPE_INT32;
-    case TYPE_LONG:
-        buffer_add_bytes(out, &value.integer, 8);
-        return value.bson_type == BSON_TYPE_DATE_TIME || value.bson_type == BSON_TYPE_TIMESTAMP
-                   ? value.bson_type
-                   : BSON_TYPE_INT64;
-    case TYPE_DATETIME:
-        buffer_add_bytes(out, &value.integer, 8);
-        return BSON_TYPE_DATE_TIME;
-    case TYPE_FLOAT:
-    case TYPE_DOUBLE:
-        return add_real(writer, value);
-    case TYPE_BIGINTEGER:
-    case TYPE_BIGDECIMAL:
-        return add_decimal(writer, value_text(value));
-    case TYPE_CHARARRAY:
-        return add_chararray(out, value);
-    case TYPE_BYTEARRAY:
-        return add_bytearray(out, value);
-    default:
-        return add_nested(writer, value, shape);
-    }
-}
-
-static bool write_element(Writer *writer, Text key, Value value, const Shape *shape) {
-    size_t start = writer->out->length;
-    buffer_add_char(writer->out, BSON_TYPE_EOD);
-    add_cstring(writer->out, key);
-    bson_type_t type = add_value(writer, value, shape);
-    writer->out->bytes[start] = (char)type;
-    return type != BSON_TYPE_EOD;
-}
-
-static size_t begin_document(Buffer *out) {
-    add_u32(out, 0);
-    return out->length - 4;
-}
-
-static void end_document(Buffer *out, size_t start) {
-    buffer_add_char(out, '\0');
-    store_u32(out->bytes + start, (uint32_t)(out->length - start));
-}
-
-static bool write_entries(Writer *writer, Value map, const Shape *shape) {
-    if (map.is_encoded) {
-        buffer_add_bytes(writer->out, map.bytes + 4, map.length - BSON_EMPTY_SIZE);
-        return true;
-    }
-    Items entries = value_items(map, &writer->arena);
-    for (size_t i = 0; i < entries.count; i += 2) {
-        Text key = value_text(entries.at[i]);
-        if (key.length && memchr(key.bytes, 0, key.length))
-            return error_set(writer->err, ERROR_DATA, NO_SPAN,
-                             "a map's key holds a NUL character, which BSON cannot store");
-        if (!write_element(writer, key, entries.at[i + 1],
-                           shape->member_count == 1 ? shape->members : &shapeless))
-            return false;
-    }
-    return true;
-}
-
-/* A tuple's fields by name if it has a schema. Otherwise, and for a bag, an array's elements. */
-static bool write_items(Writer *writer, Value value, const Shape *shape) {
-    bool has_names = value.type == TYPE_TUPLE && shape->members;
-    Items items = value_items(value, &writer->arena);
-    for (size_t i = 0; i < items.count; i++) {
-        const Shape *member = value.type == TYPE_BAG    ? shape
-                              : i < shape->member_count ? &shape->members[i]
-                                                        : &shapeless;
-        char digits[16];
-        const char *index;
-        size_t length = bson_uint32_to_string((uint32_t)i, &index, digits, sizeof digits);
-        Text key = has_names && member != &shapeless ? member->key : (Text){index, length};
-        if (!write_element(writer, key, items.at[i], member))
-            return false;
-    }
-    return true;
-}
-
-static bson_type_t add_nested(Writer *writer, Value value, const Shape *shape) {
-    bool is_array = value.type == TYPE_BAG || (value.type == TYPE_TUPLE && !shape->members);
-    if (is_array && value.is_encoded) {
-        buffer_add_text(writer->out, value_text(value));
-        return BSON_TYPE_ARRAY;
-    }
-    if (writer->depth == DEPTH_MAX)
-        return error_set(writer->err, ERROR_DATA, NO_SPAN,
-                         "a row is nested more than the %d levels that MongoDB stores", DEPTH_MAX);
-    size_t start = begin_document(writer->out);
-    writer->depth++;
-    bool ok = value.type == TYPE_MAP ? write_entries(writer, value, shape)
-                                     : write_items(writer, value, shape);
-    writer->depth--;
-    end_document(writer->out, start);
-    return !ok ? BSON_TYPE_EOD : is_array ? BSON_TYPE_ARRAY : BSON_TYPE_DOCUMENT;
-}
-
-static void write_new_id(Buffer *out) {
-    bson_oid_t id;
-    bson_oid_init(&id, NULL);
-    buffer_add_char(out, BSON_TYPE_OID);
-    add_cstring(out, text_of("_id"));
-    buffer_add_bytes(out, id.bytes, sizeof id.bytes);
-}
-
-/* The server would refuse these, but only after the rows before them had been written. */
-static bool check_id(Writer *writer, size_t start) {
-    BsonElement id;
-    if (!bson_find(text_from(buffer_text(writer->out), start), text_of("_id"), &id) ||
-        (id.type != BSON_TYPE_ARRAY && id.type != BSON_TYPE_REGEX))
-        return true;
-    return error_set(writer->err, ERROR_DATA, NO_SPAN, "_id cannot be %s",
-                     id.type == BSON_TYPE_ARRAY ? "an array" : "a regular expression");
-}
-
-static bool write_fields(Writer *writer, const BsonEncoder *encoder, const Batch *batch,
-                         size_t row) {
-    size_t id_column = encoder->id_column;
-    const Shape *members = encoder->row.members;
-    if (id_column == SIZE_MAX || value_is_null(batch->columns[id_column][row]))
-        write_new_id(writer->out);
-    else if (!write_element(writer, members[id_column].key, batch->columns[id_column][row],
-                            &members[id_column]))
-        return false;
+bool bson_encoder_may_write(const BsonEncoder *encoder, Text key) {
     for (size_t i = 0; i < encoder->row.member_count; i++)
-        if (i != id_column &&
-            !write_element(writer, members[i].key, batch->columns[i][row], &members[i]))
-            return false;
+        if (text_equal(encoder->row.members[i].key, key))
+            return true;
+    return encoder->may_splice || !encoder->row.members;
+}
+
+/* `id` is NULL if the row has none. */
+static bool write_id(Encoding *self, const Entry *id) {
+    const BsonForm *form = &self->encoder->form;
+    if (id && (!value_is_null(id->value) || form->is_for_file))
+        return bson_write_element(&self->writer, id_key, id->value, id->shape);
+    if (!form->makes_no_id)
+        bson_add_new_id(self->writer.out);
     return true;
 }
 
-static bool has_id(Value map, Arena *arena) {
+static Entry column_entry(const Encoding *self, size_t column) {
+    return (Entry){self->batch->columns[column][self->row], &self->encoder->row.members[column]};
+}
+
+static bool write_fields(Encoding *self) {
+    size_t id_column = self->encoder->id_column;
+    Entry id = id_column == SIZE_MAX ? (Entry){0} : column_entry(self, id_column);
+    if (!write_id(self, id.shape ? &id : NULL))
+        return false;
+    for (size_t i = 0; i < self->encoder->row.member_count; i++) {
+        Entry field = column_entry(self, i);
+        if (i != id_column &&
+            !bson_write_element(&self->writer, field.shape->key, field.value, field.shape))
+            return false;
+    }
+    return true;
+}
+
+/* Of two with one key the later wins, as in the connector. */
+static bool add_entry(Encoding *self, Text key, Entry entry) {
+    static const Cause repeated = {
+        .subject = "a key", .problem = "came from two fields", .outcome = "kept the later value"};
+    const char *alias = self->encoder->form.id_alias;
+    if (alias && *alias && text_is(key, alias))
+        key = id_key;
+    Arena *arena = &self->writer.arena;
+    if (map_get(&self->entries, key) &&
+        !context_warn(self->context, &repeated, value_chararray(key), self->batch, self->row))
+        return false;
+    map_put(&self->entries, key, arena_copy(arena, &entry, sizeof entry), arena);
+    return bson_check_key(key, self->writer.err);
+}
+
+/* ToDBRef's result is a document, but says that it is not a map of the script's. */
+static bool is_splicable(Entry field) {
+    return field.value.type == TYPE_MAP ? field.value.bson_type != BSON_TYPE_DOCUMENT
+                                        : field.value.type == TYPE_TUPLE && field.shape->members;
+}
+
+static bool add_members(Encoding *self, Entry field) {
+    Items items = value_items(field.value, &self->writer.arena);
+    bool ok = true;
+    if (field.value.type == TYPE_MAP)
+        for (size_t i = 0; ok && i < items.count; i += 2)
+            ok = add_entry(self, value_text(items.at[i]),
+                           (Entry){items.at[i + 1], bson_shape_member(field.shape, 0)});
+    else
+        for (size_t i = 0; ok && i < size_min(items.count, field.shape->member_count); i++)
+            ok = add_entry(self, field.shape->members[i].key,
+                           (Entry){items.at[i], &field.shape->members[i]});
+    return ok;
+}
+
+static bool write_gathered(Encoding *self) {
+    const Entry *id = map_get(&self->entries, id_key);
+    bool ok = write_id(self, id);
+    for (size_t i = 0; ok && i < self->entries.count; i++) {
+        const Entry *entry = self->entries.entries[i].value;
+        ok = entry == id || bson_write_element(&self->writer, self->entries.entries[i].key,
+                                               entry->value, entry->shape);
+    }
+    return ok;
+}
+
+static bool write_with_splices(Encoding *self) {
+    const BsonEncoder *encoder = self->encoder;
+    size_t count = encoder->row.member_count, first = 0;
+    while (first < count &&
+           !(can_be_spliced(encoder, first) && is_splicable(column_entry(self, first))))
+        first++;
+    if (first == count)
+        return write_fields(self);
+    for (size_t i = 0; i < count; i++) {
+        Entry field = column_entry(self, i);
+        if (!(can_be_spliced(encoder, i) && is_splicable(field)
+                  ? add_members(self, field)
+                  : add_entry(self, field.shape->key, field)))
+            return false;
+    }
+    return write_gathered(self);
+}
+
+static bool write_loose_values(Encoding *self, Items values) {
+    size_t count = 0;
+    for (size_t i = 0; i < values.count; i++) {
+        Entry field = {values.at[i], &bson_shapeless};
+        const char *key = count ? arena_printf(&self->writer.arena, "value_%zu", count) : "value";
+        count += !is_splicable(field);
+        if (!(is_splicable(field) ? add_members(self, field)
+                                  : add_entry(self, text_of(key), field)))
+            return false;
+    }
+    return write_gathered(self);
+}
+
+static bool has_key(Value map, Text key, Arena *arena) {
     if (map.is_encoded)
-        return bson_find(value_text(map), text_of("_id"), &(BsonElement){0});
+        return bson_find(value_text(map), key, &(BsonElement){0});
     Items entries = value_items(map, arena);
     for (size_t i = 0; i < entries.count; i += 2)
-        if (text_is(value_text(entries.at[i]), "_id"))
+        if (text_equal(value_text(entries.at[i]), key))
             return true;
     return false;
 }
 
-static bool write_map_row(Writer *writer, const BsonEncoder *encoder, Value value) {
-    if (!encoder->has_schema) {
-        Items fields = value_items(value, &writer->arena);
-        value = fields.count == 1 ? fields.at[0] : value_null();
-    }
-    if (value.type != TYPE_MAP) {
-        error_set(writer->err, ERROR_DATA, NO_SPAN,
+static bool write_unnamed(Encoding *self) {
+    const BsonForm *form = &self->encoder->form;
+    Arena *arena = &self->writer.arena;
+    const Value *row = &self->batch->columns[0][self->row];
+    Items values = self->encoder->schema ? (Items){row, 1} : value_items(*row, arena);
+    bool is_map = values.count == 1 && values.at->type == TYPE_MAP;
+    if (form->is_for_file &&
+        (!is_map || (form->id_alias && has_key(*values.at, text_of(form->id_alias), arena))))
+        return write_loose_values(self, values);
+    if (!is_map) {
+        error_set(self->writer.err, ERROR_DATA, NO_SPAN,
                   "a row with no schema must be one map, to be stored as a document");
-        return error_hint(writer->err, "name the fields with AS");
+        return error_hint(self->writer.err, "name the fields with AS");
     }
-    if (!has_id(value, &writer->arena))
-        write_new_id(writer->out);
-    return write_entries(writer, value, &shapeless);
+    return (has_key(*values.at, id_key, arena) || write_id(self, NULL)) &&
+           bson_write_entries(&self->writer, *values.at, &bson_shapeless);
 }
 
-static bool write_row(Writer *writer, const BsonEncoder *encoder, const Batch *batch, size_t row) {
-    size_t start = begin_document(writer->out);
-    if (!(encoder->row.members ? write_fields(writer, encoder, batch, row)
-                               : write_map_row(writer, encoder, batch->columns[0][row])))
+/* The server would refuse these, but only after the rows before them had been written. */
+static bool check_id(Text document, Error *err) {
+    BsonElement id;
+    if (!bson_find(document, id_key, &id))
+        return true;
+    const char *kind = id.type == BSON_TYPE_ARRAY       ? "an array"
+                       : id.type == BSON_TYPE_REGEX     ? "a regular expression"
+                       : id.type == BSON_TYPE_UNDEFINED ? "undefined"
+                       : id.type == BSON_TYPE_DOCUMENT && bson_first_operator(id.value).length
+                           ? "a document with a key that starts with \"$\""
+                           : NULL;
+    return !kind || error_set(err, ERROR_DATA, NO_SPAN, "_id cannot be %s", kind);
+}
+
+static bool write_row(Encoding *self) {
+    const BsonEncoder *encoder = self->encoder;
+    Buffer *out = self->writer.out;
+    size_t start = bson_begin_document(out);
+    if (!(!encoder->row.members ? write_unnamed(self)
+          : encoder->may_splice ? write_with_splices(self)
+                                : write_fields(self)))
         return false;
-    end_document(writer->out, start);
-    size_t size = writer->out->length - start;
-    if (size > BSON_DOCUMENT_MAX)
-        return error_set(writer->err, ERROR_DATA, NO_SPAN,
-                         "a row takes %zu bytes as a document, over MongoDB's limit of 16 MB",
-                         size);
-    return check_id(writer, start);
+    bson_end_document(out, start);
+    if (self->entries.count) {
+        self->entries = (Map){0};
+        arena_reset(&self->writer.arena);
+    }
+    Text document = text_from(buffer_text(out), start);
+    return (encoder->form.has_no_limits || bson_check_limits(document, self->writer.err)) &&
+           (encoder->form.is_for_file || check_id(document, self->writer.err));
 }
 
 bool bson_encode(const BsonEncoder *encoder, const Batch *batch, Buffer *out, Context *context) {
-    Writer writer = {.out = out, .depth = 1, .err = &context->err};
-    size_t row = 0;
-    while (row < batch->count && write_row(&writer, encoder, batch, row))
-        row++;
-    arena_free(&writer.arena);
-    return row == batch->count || context_blame_row(context, batch, row);
+    Encoding self = {encoder, batch, .context = context,
+                     .writer = {out, &context->err, encoder->form.unwraps_elements}};
+    while (self.row < batch->count && write_row(&self))
+        self.row++;
+    arena_free(&self.writer.arena);
+    return self.row == batch->count || context_blame_row(context, batch, self.row);
 }

@@ -71,7 +71,7 @@ const Storer *mongo_insert_storer_new(const StorageSpec *spec, const Environment
         return NULL;
     }
     const char *id_alias = spec->option_count ? spec->options[0] : NULL;
-    self->encoder = bson_encoder_new(spec->schema, id_alias, arena, err);
+    self->encoder = bson_encoder_new(spec->schema, &(BsonForm){id_alias}, arena, err);
     if (!self->encoder) {
         error_locate(err, spec->span);
         return NULL;
