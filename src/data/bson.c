@@ -1,6 +1,10 @@
 #include "data/bson.h"
 
+#include <pthread.h>
 #include <stdlib.h>
+
+/* By dialect. An entry never changes once a value can refer to it. */
+static Zone dialect_zones[UINT8_MAX + 1];
 
 static size_t prefixed_size(Text rest, size_t uncounted) {
     return rest.length >= 4 ? load_u32(rest.bytes) + uncounted : SIZE_MAX;
@@ -157,4 +161,49 @@ Value bson_rare_element_value(const BsonElement *element, Arena *arena) {
         return value;
     }
     }
+}
+
+bool bson_native_dialect(Zone zone, BsonDialect *dialect) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static size_t count = BSON_FIRST_NATIVE;
+    pthread_mutex_lock(&lock);
+    size_t found = BSON_FIRST_NATIVE;
+    while (found < count && dialect_zones[found] != zone)
+        found++;
+    if (found == count && count < COUNT_OF(dialect_zones))
+        dialect_zones[count++] = zone;
+    pthread_mutex_unlock(&lock);
+    *dialect = (BsonDialect)found;
+    return found < COUNT_OF(dialect_zones);
+}
+
+size_t bson_count_elements(Text document) {
+    size_t count = 0;
+    BsonElement element;
+    for (BsonWalk walk = bson_walk(document); bson_next(&walk, &element);)
+        count++;
+    return count;
+}
+
+static Value bag_of_array(Text array, BsonDialect dialect, Arena *arena) {
+    size_t count = bson_count_elements(array), i = 0;
+    Value *tuples = values_alloc(arena, 2 * count), *fields = tuples + count;
+    BsonElement element;
+    for (BsonWalk walk = bson_walk(array); bson_next(&walk, &element); i++) {
+        fields[i] = bson_dialect_value(&element, dialect, arena);
+        tuples[i] = bson_wrapper(&fields[i]);
+    }
+    Value bag = value_bag(tuples, count);
+    bag.bson_type = BSON_TYPE_ARRAY;
+    return bag;
+}
+
+Value bson_dialect_value(const BsonElement *element, BsonDialect dialect, Arena *arena) {
+    if (element->type == BSON_TYPE_DOCUMENT)
+        return bson_encoded_in(dialect, TYPE_MAP, element->value);
+    if (element->type == BSON_TYPE_ARRAY && dialect != BSON_CONNECTOR)
+        return bag_of_array(element->value, dialect, arena);
+    if (element->type == BSON_TYPE_DATE_TIME && dialect >= BSON_FIRST_NATIVE)
+        return value_datetime((int64_t)load_u64(element->value.bytes), dialect_zones[dialect]);
+    return bson_element_value(element, arena);
 }

@@ -135,5 +135,49 @@ static inline Value bson_element_value(const BsonElement *element, Arena *arena)
     }
 }
 
+/* What untyped arrays and dates become. An encoded map or tuple keeps its dialect in
+ * `bson_subtype`, so that whatever is found in it later is read in the same way. */
+typedef uint8_t BsonDialect;
+
+enum {
+    BSON_CONNECTOR,           /* As bson_element_value gives them. */
+    BSON_CONNECTOR_WITH_BAGS, /* An array is a bag, with a one-field tuple for each element. */
+    BSON_FIRST_NATIVE,        /* From here on a date is also a datetime, each in one zone. */
+};
+
+/* False if the process has already used some 250 other zones. */
+bool bson_native_dialect(Zone zone, BsonDialect *dialect);
+
+static inline Value bson_encoded_in(BsonDialect dialect, Type type, Text document) {
+    Value value = bson_encoded(type, document);
+    value.bson_type = !dialect ? 0 : type == TYPE_MAP ? BSON_TYPE_DOCUMENT : BSON_TYPE_ARRAY;
+    value.bson_subtype = dialect;
+    return value;
+}
+
+Value bson_dialect_value(const BsonElement *element, BsonDialect dialect, Arena *arena);
+
+/* An element of the encoded map or tuple `parent`. */
+static inline Value bson_member_value(Value parent, const BsonElement *element, Arena *arena) {
+    return parent.bson_subtype ? bson_dialect_value(element, parent.bson_subtype, arena)
+                               : bson_element_value(element, arena);
+}
+
+/* A tuple that is there only because a bag holds nothing else. It is stored as its one field. */
+static inline Value bson_wrapper(const Value *element) {
+    Value tuple = value_tuple(element, 1);
+    tuple.bson_type = BSON_TYPE_ARRAY;
+    return tuple;
+}
+
+/* The field of such a tuple, and any other value itself. */
+static inline const Value *bson_unwrapped(const Value *value) {
+    bool is_wrapper =
+        value->type == TYPE_TUPLE && value->bson_type == BSON_TYPE_ARRAY && !value->is_encoded;
+    return is_wrapper ? value->items_ : value;
+}
+
+size_t bson_count_elements(Text document);
+
 /* The Java driver wrote each half of a subtype 3 UUID backwards. This undoes and redoes that. */
 void bson_swap_legacy_uuid(char uuid[BSON_UUID_SIZE]);

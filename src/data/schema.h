@@ -13,7 +13,8 @@ typedef struct Field {
     Type type;
     const Schema *inner;    /* A tuple's fields, a bag's tuples' fields, or a map's one value. */
     const char *tuple_name; /* Of a bag's tuples. Only DESCRIBE cares about this... */
-    bool is_bare; /* ...and this: a function's bag of unknown tuples is "{}", not "{()}". */
+    bool is_bare;     /* ...and this: a function's bag of unknown tuples is "{}", not "{()}". */
+    bool is_document; /* A whole BSON document, as loaded. Ask field_is_document. */
 } Field;
 
 struct Schema {
@@ -45,6 +46,15 @@ typedef enum SchemaMatch { SCHEMA_FOUND, SCHEMA_ABSENT, SCHEMA_AMBIGUOUS } Schem
 
 /* Whether `name` is `suffix` with one or more "alias::" in front. */
 bool name_has_suffix(const char *name, const char *suffix);
+
+#define DOCUMENT_FIELD "document"
+
+/* A whole document that AS has given another name is an ordinary map. */
+static inline bool field_is_document(const Field *field) {
+    return field->is_document && field->name &&
+           (strcmp(field->name, DOCUMENT_FIELD) == 0 ||
+            name_has_suffix(field->name, DOCUMENT_FIELD));
+}
 
 /* An exact name wins. Failing that, "x" finds "a::x" if only one field ends that way. */
 SchemaMatch schema_find(const Schema *schema, const char *name, size_t *index);

@@ -1,5 +1,6 @@
 /* Finds what a name, position, star or range means: a field, a nested alias, or a relation. */
 #include "base/suggest.h"
+#include "io/format/bson_convert.h"
 #include "planner/bind.h"
 
 /* Past this, a position in a relation with no schema is taken for a mistake. */
@@ -96,26 +97,90 @@ static bool is_in_reach(const Scope *scope, const AstName *name) {
     return scope && (scope_has(scope, name) || is_in_reach(scope->outer, name));
 }
 
+static const Expr *lookup(const Expr *map, Text key, const char *name, Span span, Arena *arena) {
+    map = expr_cast(arena, map, field_of_type(TYPE_MAP));
+    return expr_new(
+        arena,
+        (Expr){
+            EXPR_LOOKUP, span, {name, TYPE_BYTEARRAY}, &map, 1, .constant = value_chararray(key)});
+}
+
+/* The part of "a::b::x" after the aliases. */
+static const char *unqualified(const char *name) {
+    const char *colon = strrchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
+/* Finds the whole document that a name which is no field's would be read from: for "a::x", the
+ * field "a::document". */
+static SchemaMatch find_document(const Schema *schema, const char *name, size_t *index,
+                                 Arena *arena) {
+    const char *wanted = arena_printf(arena, "%.*s" DOCUMENT_FIELD,
+                                      TEXT_ARGS(text_between(name, unqualified(name))));
+    SchemaMatch match = schema_find(schema, wanted, index);
+    return match != SCHEMA_ABSENT && field_is_document(&schema->fields[*index]) ? match
+                                                                                : SCHEMA_ABSENT;
+}
+
+/* A field of the scope, or else a member of a whole document that is one. */
+static const Expr *bind_field(const Scope *scope, const AstExpr *ast, Span span) {
+    Binder *binder = scope->binder;
+    Arena *arena = binder->arena;
+    size_t index;
+    SchemaMatch match = SCHEMA_ABSENT;
+    const char *name = ast->name.text;
+    if (ast->kind == AST_NAME && !scope_has(scope, &ast->name))
+        match = find_document(scope->schema, name, &index, arena);
+    if (match == SCHEMA_ABSENT)
+        return resolve_position(binder, scope->schema, ast, &index)
+                   ? scope_field(scope, index, span)
+                   : NULL;
+    const char *document = scope->schema->fields[index].name, *member = unqualified(name);
+    name = arena_printf(arena, "%.*s%s", TEXT_ARGS(text_between(document, unqualified(document))),
+                        member);
+    if (match == SCHEMA_AMBIGUOUS) {
+        bind_fail(binder, ast->span, "more than one document could hold \"%s\"", ast->name.text);
+        error_hint(binder->err, "write it in full, as in \"%s\"", name);
+        return NULL;
+    }
+    Text key = strcmp(member, "id") == 0 ? text_of("_id") : bson_key_of_name(member);
+    return lookup(scope_field(scope, index, span), key, name, span, arena);
+}
+
+static bool reaches_document(const Scope *scope, const AstName *name) {
+    size_t index;
+    return scope && (find_document(scope->schema, name->text, &index, scope->binder->arena) !=
+                         SCHEMA_ABSENT ||
+                     reaches_document(scope->outer, name));
+}
+
+/* A field that is known to exist wins over a document, which may hold any name. */
+static bool is_from_outside(const Scope *scope, const AstName *name) {
+    size_t index;
+    return !scope_has(scope, name) && (is_in_reach(scope->outer, name) ||
+                                       (find_document(scope->schema, name->text, &index,
+                                                      scope->binder->arena) == SCHEMA_ABSENT &&
+                                        reaches_document(scope->outer, name)));
+}
+
 const Expr *bind_reference(Scope *scope, const AstExpr *ast) {
     Binder *binder = scope->binder;
     if (ast->kind == AST_NAME) {
         const Expr *expr = find_nested_alias(scope, &ast->name);
         if (expr)
             return expr;
-        if (!scope_has(scope, &ast->name) && is_in_reach(scope->outer, &ast->name)) {
+        if (is_from_outside(scope, &ast->name)) {
             if (!(expr = bind_reference(scope->outer, ast)))
                 return NULL;
             expr_list_add(&scope->arguments, expr, binder->arena);
             return expr_column(binder->arena, ast->span, scope->arguments.count - 1, expr->field);
         }
     }
-    size_t index;
-    if (resolve_position(binder, scope->schema, ast, &index))
-        return scope_field(scope, index, ast->span);
-    if (ast->kind == AST_NAME && find_relation(binder, &ast->name))
+    const Expr *field = bind_field(scope, ast, ast->span);
+    if (!field && ast->kind == AST_NAME && find_relation(binder, &ast->name))
         error_hint(binder->err, "\"%s\" is a relation; if it has one row, %s.FIELD reads from it",
                    ast->name.text, ast->name.text);
-    return NULL;
+    return field;
 }
 
 bool bind_items(Scope *scope, const AstExpr *ast, ExprList *out) {
@@ -161,12 +226,25 @@ static const Expr *scalar_row(Binder *binder, const Relation *relation, const As
     return expr_new(arena, (Expr){EXPR_SCALAR, ast->span, field, .index = node->scalar_index});
 }
 
-static const Expr *bind_dot_owner(Scope *scope, const AstExpr *ast) {
+static bool is_in_document(const Expr *expr) {
+    if (expr->kind == EXPR_CAST && expr->field.type == TYPE_MAP)
+        return is_in_document(expr->args[0]);
+    return expr->kind == EXPR_LOOKUP ? is_in_document(expr->args[0])
+                                     : field_is_document(&expr->field);
+}
+
+/* Inside a whole document, "a.b" is a path. */
+static bool is_path(const Expr *owner, const AstExpr *dot) {
+    return is_in_document(owner) && dot->arg_count == 2 && dot->args[1]->kind == AST_NAME;
+}
+
+static const Expr *bind_dot_owner(Scope *scope, const AstExpr *dot) {
+    const AstExpr *ast = dot->args[0];
     const Relation *relation = ast->kind == AST_NAME && !is_in_reach(scope, &ast->name)
                                    ? find_relation(scope->binder, &ast->name)
                                    : NULL;
     const Expr *owner = relation ? scalar_row(scope->binder, relation, ast) : bind_expr(scope, ast);
-    if (!owner || owner->field.type == TYPE_BAG)
+    if (!owner || owner->field.type == TYPE_BAG || is_path(owner, dot))
         return owner;
     const Expr *tuple = require_type(scope->binder, owner, TYPE_TUPLE, "followed by \".\"");
     if (!tuple && owner->field.type == TYPE_MAP)
@@ -185,17 +263,22 @@ static const char *projection_name(const Expr *owner, ExprList fields, Arena *ar
 
 const Expr *bind_dot(Scope *scope, const AstExpr *ast) {
     Arena *arena = scope->binder->arena;
-    const Expr *owner = bind_dot_owner(scope, ast->args[0]);
+    const Expr *owner = bind_dot_owner(scope, ast);
     if (!owner)
         return NULL;
+    if (is_path(owner, ast)) {
+        const char *name = ast->args[1]->name.text;
+        return lookup(owner, bson_key_of_name(name), name, ast->span, arena);
+    }
     bool is_bag = owner->field.type == TYPE_BAG;
     Scope inside = {scope->binder, owner->field.inner,
                     is_bag ? expr_bag_element(arena, owner) : owner};
     ExprList fields = {0};
-    for (size_t i = 1, index; i < ast->arg_count; i++) {
-        if (!resolve_position(scope->binder, inside.schema, ast->args[i], &index))
+    for (size_t i = 1; i < ast->arg_count; i++) {
+        const Expr *field = bind_field(&inside, ast->args[i], ast->span);
+        if (!field)
             return NULL;
-        expr_list_add(&fields, scope_field(&inside, index, ast->span), arena);
+        expr_list_add(&fields, field, arena);
     }
     if (!is_bag && fields.count == 1)
         return fields.at[0];

@@ -4,9 +4,10 @@
 #include "data/number.h"
 #include "io/format/bson_text.h"
 
-BsonConverter *bson_converter_new(Cast cast, Arena *arena) {
+BsonConverter *bson_converter_new(Cast cast, BsonDialect dialect, Arena *arena) {
     BsonConverter *converter = ARENA_NEW(arena, BsonConverter);
     converter->cast = cast;
+    converter->dialect = dialect;
     converter->java_date =
         date_pattern_compile(text_of("EEE MMM dd HH:mm:ss z yyyy"), arena, &(Error){0});
     return converter;
@@ -30,19 +31,13 @@ static bool is_time(Value value) {
     return value.bson_type == BSON_TYPE_DATE_TIME || value.bson_type == BSON_TYPE_TIMESTAMP;
 }
 
-static Value to_integer(Value value, Type to) {
+static Value to_integer(Value value, Type to, Cast *cast) {
     int64_t number = value.integer;
     bool fits = type_is_integer(value.type) && !is_time(value);
-    if (value.type == TYPE_CHARARRAY || value.type == TYPE_BIGDECIMAL)
+    if (value.type == TYPE_BIGDECIMAL)
+        value = value_cast(value, &(Field){.type = TYPE_BIGINTEGER}, cast);
+    if (value.type == TYPE_CHARARRAY || value.type == TYPE_BIGINTEGER)
         fits = number_parse_integer(value_text(value), &number);
-    if (!fits && value.type == TYPE_BIGDECIMAL) {
-        Text digits = value_text(value);
-        const char *point = memchr(digits.bytes, '.', digits.length);
-        if (point && !memchr(digits.bytes, 'E', digits.length))
-            fits = number_parse_integer(text_between(digits.bytes, point), &number);
-        else if (number_parse_double(digits, &value.real))
-            value.type = TYPE_DOUBLE;
-    }
     if (value.type == TYPE_DOUBLE) {
         fits = fabs(value.real) < 0x1p63;
         number = fits ? (int64_t)value.real : 0;
@@ -66,7 +61,9 @@ static Value to_chararray(const BsonElement *element, BsonConverter *converter) 
     Cast *cast = &converter->cast;
     Buffer *text = cast->scratch;
     text->length = 0;
-    if (element->type == BSON_TYPE_DATE_TIME)
+    if (element->type == BSON_TYPE_DATE_TIME && converter->dialect >= BSON_FIRST_NATIVE)
+        iso8601_add(text, to_datetime(element, cast->zone));
+    else if (element->type == BSON_TYPE_DATE_TIME)
         date_pattern_print(text, converter->java_date, to_datetime(element, cast->zone));
     else if (element->type == BSON_TYPE_REGEX)
         buffer_add(text, element->value.bytes);
@@ -77,14 +74,6 @@ static Value to_chararray(const BsonElement *element, BsonConverter *converter) 
                           &(Field){.type = TYPE_CHARARRAY}, cast);
     Text copy = {arena_copy(cast->arena, buffer_text(text).bytes, text->length), text->length};
     return value_chararray(bson_valid_text(copy, cast->arena));
-}
-
-static size_t count_elements(Text document) {
-    size_t count = 0;
-    BsonElement element;
-    for (BsonWalk walk = bson_walk(document); bson_next(&walk, &element);)
-        count++;
-    return count;
 }
 
 static Value to_tuple(Text document, const Schema *schema, BsonConverter *converter) {
@@ -108,11 +97,13 @@ static Value to_row(const BsonElement *element, const Schema *schema, BsonConver
         fields[0] = bson_convert(element, &schema->fields[0], converter);
     else
         converter->cast.lost_value |= element->type != BSON_TYPE_NULL;
-    return value_tuple(fields, schema->count);
+    return schema->count == 1 && converter->dialect >= BSON_FIRST_NATIVE
+               ? bson_wrapper(fields)
+               : value_tuple(fields, schema->count);
 }
 
 static Value to_bag(Text array, const Schema *schema, BsonConverter *converter) {
-    Value *rows = values_alloc(converter->cast.arena, count_elements(array));
+    Value *rows = values_alloc(converter->cast.arena, bson_count_elements(array));
     size_t count = 0;
     BsonElement element;
     for (BsonWalk walk = bson_walk(array); bson_next(&walk, &element);)
@@ -143,9 +134,11 @@ static Value to_nested(const BsonElement *element, const Field *declared,
     bool wants_array = declared->type == TYPE_BAG || (declared->type == TYPE_TUPLE && !inner);
     if (element->type != (wants_array ? BSON_TYPE_ARRAY : BSON_TYPE_DOCUMENT))
         return value_null();
+    if (!inner && declared->type == TYPE_TUPLE)
+        return bson_encoded_in(converter->dialect, TYPE_TUPLE, element->value);
     if (!inner)
-        return value_cast(bson_element_value(element, converter->cast.arena), declared,
-                          &converter->cast);
+        return value_cast(bson_dialect_value(element, converter->dialect, converter->cast.arena),
+                          declared, &converter->cast);
     if (declared->type == TYPE_MAP)
         return to_map(element->value, inner->fields, converter);
     return declared->type == TYPE_BAG ? to_bag(element->value, inner, converter)
@@ -154,7 +147,7 @@ static Value to_nested(const BsonElement *element, const Field *declared,
 
 static Value to_scalar(Value value, const Field *declared, Cast *cast) {
     if (type_is_integer(declared->type))
-        return to_integer(value, declared->type);
+        return to_integer(value, declared->type, cast);
     bool converts = (type_is_number(value.type) && !is_time(value)) ||
                     value.type == TYPE_CHARARRAY ||
                     (value.type == TYPE_BOOLEAN && !type_is_real(declared->type));
@@ -164,7 +157,7 @@ static Value to_scalar(Value value, const Field *declared, Cast *cast) {
 Value bson_convert(const BsonElement *element, const Field *declared, BsonConverter *converter) {
     Cast *cast = &converter->cast;
     if (bson_is_read_as_is(element->type, declared->type))
-        return bson_element_value(element, cast->arena);
+        return bson_dialect_value(element, converter->dialect, cast->arena);
     if (element->type == BSON_TYPE_NULL || element->type == BSON_TYPE_UNDEFINED)
         return value_null();
     Value value = declared->type == TYPE_DATETIME    ? to_datetime(element, cast->zone)

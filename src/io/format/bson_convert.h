@@ -9,13 +9,14 @@
 
 typedef struct BsonConverter {
     Cast cast; /* Its `lost_value` is set when an element, or a member of one, does not fit. */
+    BsonDialect dialect;
     const DatePattern *java_date;
 } BsonConverter;
 
 /* The converter itself lives in `arena`. The values that it makes live in `cast.arena`. */
-BsonConverter *bson_converter_new(Cast cast, Arena *arena);
+BsonConverter *bson_converter_new(Cast cast, BsonDialect dialect, Arena *arena);
 
-/* Whether bson_element_value already gives what bson_convert would. */
+/* Whether bson_dialect_value already gives what bson_convert would. */
 bool bson_is_read_as_is(uint8_t bson_type, Type declared);
 
 /* A nested element must have passed bson_is_sound. */

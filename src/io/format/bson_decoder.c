@@ -57,7 +57,7 @@ typedef struct BsonDecoder {
     Map picks_by_key;
     uint64_t key_lengths; /* A bit for the length, modulo 64, of each wanted key. */
     Value *maps;          /* The column of a load with no schema, if that is used. */
-    bool wants_whole;
+    bool wants_whole, is_native;
 
     BatchStore store;
     BsonConverter *converter;
@@ -66,26 +66,6 @@ typedef struct BsonDecoder {
     const char *documents[BATCH_ROWS];
     Slot slots[SLOT_COUNT];
 } BsonDecoder;
-
-Text bson_mapping_key(const BsonMapping *mapping, size_t index) {
-    const char *name = mapping->schema->fields[index].name;
-    bool is_id = mapping->id_alias && strcmp(name, mapping->id_alias) == 0;
-    return is_id ? text_of("_id") : bson_key_of_name(name);
-}
-
-bool bson_mapping_used_keys(const BsonMapping *mapping, const Usage *usage, Map *keys,
-                            Arena *arena) {
-    if (mapping->schema) {
-        for (size_t i = 0; i < mapping->schema->count; i++)
-            if (usage_of_position(usage, i))
-                map_put(keys, bson_mapping_key(mapping, i), mapping, arena);
-        return true;
-    }
-    const Usage *document = usage_of_position(usage, 0);
-    for (size_t i = 0; document && i < document->keys.count; i++)
-        map_put(keys, document->keys.entries[i].key, mapping, arena);
-    return !document || !document->is_whole;
-}
 
 static size_t frame_documents(const Framing *framing, Text bytes, const char **damage) {
     size_t whole = 0;
@@ -110,7 +90,7 @@ static void format_place_in_file(Buffer *out, const Place *place) {
         buffer_printf(out, " (_id %s)", place->id);
 }
 
-static void format_place_on_server(Buffer *out, const Place *place) {
+static void format_place_by_id(Buffer *out, const Place *place) {
     if (place->id[0])
         buffer_printf(out, "_id %s in %s", place->id, place->name);
     else
@@ -140,7 +120,8 @@ static void describe_id(Text document, Place *place) {
 static void locate_row(const RowOrigin *origin, size_t row, Place *place) {
     const BsonDecoder *self = (const void *)((const char *)origin - offsetof(BsonDecoder, origin));
     const char *document = self->documents[row];
-    place->format = self->layout == BSON_IN_ARRAY ? format_place_on_server : format_place_in_file;
+    place->format =
+        self->block->offset == BSON_NO_OFFSET ? format_place_by_id : format_place_in_file;
     place->offset = offset_of(self, document);
     snprintf(place->name, sizeof place->name, "%s", self->block->name);
     describe_id((Text){document, load_u32(document)}, place);
@@ -149,8 +130,8 @@ static void locate_row(const RowOrigin *origin, size_t row, Place *place) {
 static bool report_damage(BsonDecoder *self, const char *document) {
     Error *err = &self->context->err;
     const char *name = self->block->name;
-    if (self->layout == BSON_IN_ARRAY)
-        return error_set(err, ERROR_DATA, NO_SPAN, "the server sent a corrupt document of \"%s\"",
+    if (self->block->offset == BSON_NO_OFFSET)
+        return error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" holds a document that is not valid BSON",
                          name);
     return error_set(err, ERROR_DATA, NO_SPAN,
                      "\"%s\" is damaged at byte %" PRIu64 ": the document there is not valid BSON",
@@ -165,7 +146,8 @@ static void choose_action(const BsonDecoder *self, Slot *slot) {
     bool is_as_is = bson_is_read_as_is(slot->type, pick->field.type);
     if (slot->type == BSON_TYPE_UTF8 && is_as_is) {
         slot->action = TAKE_STRING;
-    } else if (slot->type == BSON_TYPE_DATE_TIME && pick->field.type == TYPE_DATETIME) {
+    } else if (slot->type == BSON_TYPE_DATE_TIME &&
+               (pick->field.type == TYPE_DATETIME || (is_as_is && self->is_native))) {
         slot->action = TAKE_WORD;
         slot->tag = value_datetime(0, self->context->env->zone);
     } else if ((slot->type == BSON_TYPE_DATE_TIME || slot->type == BSON_TYPE_INT64) && is_as_is) {
@@ -237,7 +219,7 @@ static __attribute__((noinline)) bool fill_missing(BsonDecoder *self, size_t row
             continue;
         for (; pick; pick = pick->twin) {
             pick->column[row] = value_null();
-            if (!self->maps &&
+            if (pick->missing.subject &&
                 !context_warn(self->context, &pick->missing, value_null(), &self->store.batch, row))
                 return false;
         }
@@ -323,7 +305,8 @@ static bool take_whole_documents(BsonDecoder *self) {
     for (size_t row = 0; row < self->store.batch.count; row++) {
         if (!bson_is_sound(document_of(self, row)))
             return report_damage(self, self->documents[row]);
-        self->maps[row] = bson_encoded(TYPE_MAP, document_of(self, row));
+        self->maps[row] =
+            bson_encoded_in(self->converter->dialect, TYPE_MAP, document_of(self, row));
     }
     return true;
 }
@@ -402,22 +385,32 @@ static void pick_map_keys(BsonDecoder *self, const BsonMapping *mapping, const U
     self->maps = self->store.columns[0];
     self->wants_whole = !bson_mapping_used_keys(mapping, usage, &keys, &self->arena);
     self->picks = ARENA_ARRAY(&self->arena, Pick, keys.count);
-    for (size_t i = 0; !self->wants_whole && i < keys.count; i++)
+    for (size_t i = 0; !self->wants_whole && i < keys.count; i++) {
+        Text key = keys.entries[i].key;
+        /* With no AS, only this warning can show that a name is misspelt. */
+        const char *subject =
+            self->is_native ? arena_printf(&self->arena, "\"%s\"", key.bytes) : NULL;
         add_pick(self, (Pick){.column = values_alloc(&self->arena, BATCH_ROWS),
                               .field = field_of_type(TYPE_BYTEARRAY),
-                              .key = keys.entries[i].key});
+                              .key = key,
+                              .missing = {mapping->span, subject, "is missing"}});
+    }
 }
 
 Decoder *bson_decoder_new(const BsonMapping *mapping, const Usage *usage, BsonLayout layout,
                           Context *context) {
+    BsonDialect dialect;
+    if (!bson_mapping_dialect(mapping, context->env, &dialect, &context->err))
+        return NULL;
     BsonDecoder *self = NEW(BsonDecoder);
+    self->is_native = mapping->is_native;
     self->decoder = (Decoder){decoder_start, decoder_next, decoder_free};
     self->origin.locate = locate_row;
     self->context = context;
     self->layout = layout;
     Cast cast = {
         .arena = &self->batch_arena, .scratch = &self->scratch, .zone = context->env->zone};
-    self->converter = bson_converter_new(cast, &self->arena);
+    self->converter = bson_converter_new(cast, dialect, &self->arena);
     for (size_t i = 0; i < SLOT_COUNT; i++)
         self->slots[i].head[0] = 1; /* Under an empty mask, nothing matches this. */
 

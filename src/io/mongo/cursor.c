@@ -36,7 +36,7 @@ bool cursor_fetch(Cursor *cursor, bson_t *command, int64_t count, Block *block, 
     BsonWalk elements = bson_walk(batch.value);
     block->bytes = text_between(elements.at, elements.end);
     block->name = name;
-    block->offset = 0;
+    block->offset = BSON_NO_OFFSET;
     return true;
 }
 

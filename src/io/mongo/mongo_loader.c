@@ -1,7 +1,5 @@
 #include "io/mongo/connector.h"
 
-#include "data/schema_parser.h"
-#include "io/format/bson_encoder.h"
 #include "io/mongo/dump.h"
 #include "io/mongo/live_blocks.h"
 #include "io/storage_class.h"
@@ -68,36 +66,14 @@ static int64_t size_of_dump(const Loader *loader, const Environment *env) {
 }
 
 static bool read_options(const StorageSpec *spec, Arena *arena, BsonMapping *mapping, Error *err) {
-    *mapping = (BsonMapping){.span = spec->span};
-    if (!spec->function) {
-        error_set(err, ERROR_SCRIPT, NO_SPAN, "a LOAD from MongoDB needs a loader");
-        return error_hint(err, "add USING MongoLoader('name:chararray, n:int'), naming the fields");
-    }
+    if (!spec->function)
+        return bson_mapping_native(spec, mapping, err);
     if (spec->option_count > 2)
-        return error_set(err, ERROR_SCRIPT, NO_SPAN,
+        return error_set(err, ERROR_SCRIPT, spec->function_span,
                          "MongoLoader takes at most two arguments: a schema and the name for _id");
-    if (spec->option_count == 0)
-        return true;
-    if (!schema_parse_text(spec->options[0], arena, &mapping->schema, err) ||
-        !schema_check_names(mapping->schema, spec->function_span, err))
-        return false;
-    for (size_t i = 0; i < mapping->schema->count; i++)
-        if (!mapping->schema->fields[i].name)
-            return error_set(err, ERROR_SCRIPT, NO_SPAN,
-                             "field %zu of MongoLoader's schema has no name to be found by", i + 1);
-    mapping->id_alias = spec->option_count == 2 ? spec->options[1] : NULL;
-    return true;
-}
-
-/* AS renames by position, so on a whole document it would give nothing but nulls. */
-static bool check_as(const StorageSpec *spec, const BsonMapping *mapping, Error *err) {
-    const Schema *as = spec->schema;
-    if (mapping->schema || !as ||
-        (as->count == 1 && (as->fields->type == TYPE_MAP || as->fields->type == TYPE_BYTEARRAY)))
-        return true;
-    error_set(err, ERROR_SCRIPT, NO_SPAN,
-              "MongoLoader with no schema gives one map, so AS cannot pick fields");
-    return error_hint(err, "name them in its argument, as in MongoLoader('name:chararray, n:int')");
+    return bson_mapping_declared(spec, spec->option_count > 0 ? spec->options[0] : NULL,
+                                 spec->option_count > 1 ? spec->options[1] : NULL, arena, mapping,
+                                 err);
 }
 
 const Loader *mongo_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
@@ -107,19 +83,14 @@ const Loader *mongo_loader_new(const StorageSpec *spec, const Environment *env, 
         error_locate(err, spec->location_span);
         return NULL;
     }
-    if (!read_options(spec, arena, &self->mapping, err) || !check_as(spec, &self->mapping, err)) {
-        error_locate(err, spec->function_span);
+    if (!read_options(spec, arena, &self->mapping, err))
         return NULL;
-    }
-    const Schema *declared = self->mapping.schema;
     bool is_dump = self->location.folder != NULL;
-    self->loader = (Loader){.spec = *spec,
-                            .schema = declared ? declared : bson_document_schema(arena),
-                            .hides_schema = !declared,
-                            .open = is_dump ? open_dump : open_live,
-                            .new_decoder = new_decoder,
-                            .explain = explain,
-                            .size = is_dump ? size_of_dump : NULL};
+    self->loader = bson_mapping_loader(&self->mapping, spec, arena);
+    self->loader.open = is_dump ? open_dump : open_live;
+    self->loader.new_decoder = new_decoder;
+    self->loader.explain = explain;
+    self->loader.size = is_dump ? size_of_dump : NULL;
     return &self->loader;
 }
 
