@@ -43,6 +43,8 @@ def test_help_and_version(folder):
     [
         (["--thread=2"], 'did you mean "threads"?'),
         (["--threads", "0"], "--threads takes a number from 1"),
+        (["--memory", "512"], "--memory takes a size such as 256M"),
+        (["--memory=4GX"], "--memory takes a size"),
         (["--mongo"], "--mongo must be followed by TARGET"),
         (["absent.pig"], "No such file"),
         (["-t", "push_filter"], 'did you mean "push_filters"?'),

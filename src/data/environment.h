@@ -11,6 +11,7 @@ typedef struct Environment {
     int64_t now;
     uint64_t random_seed;
     size_t thread_count;
+    size_t memory_budget; /* In bytes, for what operators keep. */
     const char *temporary_folder;
     const char *mongo_target; /* From --mongo, or NULL. */
     bool is_strict;

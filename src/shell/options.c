@@ -1,14 +1,16 @@
 #include "shell/options.h"
 
+#include "base/memory_limit.h"
 #include "base/pool.h"
 #include "base/suggest.h"
 #include "data/number.h"
 #include "io/transport/location.h"
 #include "shell/settings.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-enum { THREADS_MAX = 1024 };
+enum { THREADS_MAX = 1024, DEFAULT_MEMORY_PERCENT = 60 };
 
 typedef enum OptionKind {
     OPTION_ACTION,
@@ -23,6 +25,7 @@ typedef enum OptionKind {
     OPTION_NO_MULTIQUERY,
     OPTION_MONGO,
     OPTION_THREADS,
+    OPTION_MEMORY,
     OPTION_TMP,
     OPTION_STRICT,
     OPTION_IGNORED,
@@ -50,6 +53,8 @@ static const Option known_options[] = {
      ACTION_SUBSTITUTE},
     {OPTION_STRICT, NULL, "strict", NULL, "stop at a bad value, rather than make it null and warn"},
     {OPTION_THREADS, NULL, "threads", "N", "use N threads (default: one for each core)"},
+    {OPTION_MEMORY, NULL, "memory", "SIZE",
+     "spill to disk past SIZE, such as 256M or 4G (default: 60% of memory)"},
     {OPTION_TMP, NULL, "tmp", "FOLDER", "keep temporary files here (default: $TMPDIR or /tmp)"},
     {OPTION_RULE_OFF, "t", "optimizer_off", "RULE", "turn off an optimiser rule, or All"},
     {OPTION_NO_MULTIQUERY, "M", "no_multiquery", NULL, "run each STORE by itself"},
@@ -107,6 +112,25 @@ static bool set_threads(Environment *env, const char *value, Error *err) {
     return true;
 }
 
+/* A number and a unit, which counts in 1024s however it is spelled: 4G, 4gb, 4GiB. */
+static bool set_memory(Environment *env, const char *value, Error *err) {
+    static const char units[] = "kmgt";
+    char *rest;
+    double size = strtod(value, &rest);
+    const char *unit = is_letter(*rest) ? strchr(units, *rest | 0x20) : NULL;
+    if (unit) {
+        size = ldexp(size, 10 * (int)(unit - units + 1));
+        Text ending = text_of(rest + 1);
+        if (is_digit(*value) && size >= 1 && size < 0x1p63 &&
+            (!ending.length || text_is_word(ending, "b") || text_is_word(ending, "ib"))) {
+            env->memory_budget = (size_t)size;
+            return true;
+        }
+    }
+    return error_set(err, ERROR_USAGE, NO_SPAN,
+                     "--memory takes a size such as 256M or 4G, not \"%s\"", value);
+}
+
 static bool check_mode(const char *mode, Error *err) {
     static const char *const modes[] = {"local", "mapreduce", "mapred", "mr", "tez", "tez_local"};
     for (size_t i = 0; i < COUNT_OF(modes); i++)
@@ -151,6 +175,8 @@ static bool apply(Options *options, const Option *option, const char *value, Are
                error_set(err, ERROR_USAGE, NO_SPAN, "--mongo was given an empty target");
     case OPTION_THREADS:
         return set_threads(&options->env, value, err);
+    case OPTION_MEMORY:
+        return set_memory(&options->env, value, err);
     case OPTION_TMP:
         options->env.temporary_folder = value;
         return true;
@@ -193,6 +219,7 @@ static const char *variable_or(const char *name, const char *otherwise) {
 
 bool options_parse(Options *options, int argc, char **argv, Arena *arena, Error *err) {
     *options = (Options){.env = {.thread_count = pool_available_cores(),
+                                 .memory_budget = memory_limit() / 100 * DEFAULT_MEMORY_PERCENT,
                                  .temporary_folder = variable_or("TMPDIR", "/tmp"),
                                  .mongo_target = variable_or("MPIG_MONGO", NULL)}};
     for (int i = 1; i < argc; i++) {

@@ -2,6 +2,7 @@
 #include "base/pool.h"
 #include "io/registry.h"
 #include "io/transport/file_blocks.h"
+#include "io/transport/file_storer.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
@@ -162,6 +163,50 @@ static void every_cut_of_a_compressed_file_is_an_error(void **state) {
     }
 }
 
+static bool add_edge(const FileStorer *storer, Buffer *out, Context *context) {
+    buffer_add(out, "edge;");
+    return true;
+}
+
+static void write_through(FileStorer *storer, const char *location, Text bytes) {
+    Context context = {0};
+    file_storer_init(storer, &(StorageSpec){location});
+    Output *output = storer->storer.open(&storer->storer, &context);
+    assert_true(output->write(output, bytes, &context) && output->commit(output, &context));
+    output->close(output);
+}
+
+static void a_part_has_its_header_and_trailer(void **state) {
+    Buffer read = {0};
+    FileStorer storer = {.add_header = add_edge, .add_trailer = add_edge, .part_suffix = ".x"};
+    write_through(&storer, "edges.gz", text_of("row;"));
+    assert_true(read_all("edges.gz/part-m-00000.x.gz", NULL, &read, &(Error){0}));
+    assert_string_equal(buffer_string(&read), "edge;row;edge;");
+    buffer_free(&read);
+}
+
+static void sections_reach_their_files_in_order(void **state) {
+    static const char *const paths[] = {"set/a", "set/b/c/d.gz", "set/b/e.zst"};
+    Buffer sections = {0}, expected[COUNT_OF(paths)] = {0};
+    for (size_t row = 0; row < 600000; row++) {
+        size_t file = row % COUNT_OF(paths);
+        size_t section = file_section_begin(&sections, text_of(paths[file] + strlen("set/")));
+        buffer_printf(&sections, "%zu;", row);
+        buffer_printf(&expected[file], "%zu;", row);
+        file_section_end(&sections, section);
+    }
+    write_through(&(FileStorer){.has_sections = true}, "set", buffer_text(&sections));
+    assert_true(file_exists("set/_SUCCESS") && !file_exists("set/part-m-00000"));
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        Buffer read = {0};
+        assert_true(read_all(paths[i], NULL, &read, &(Error){0}));
+        assert_true(text_equal(buffer_text(&read), buffer_text(&expected[i])));
+        buffer_free(&read);
+        buffer_free(&expected[i]);
+    }
+    buffer_free(&sections);
+}
+
 static void overlaps_follow_folders_globs_and_links(void **state) {
     static const struct {
         const char *loaded, *stored;
@@ -193,6 +238,8 @@ int main(void) {
         cmocka_unit_test(a_huge_record_is_not_framed_over_and_over),
         cmocka_unit_test(damage_and_a_cut_record_are_placed),
         cmocka_unit_test(every_cut_of_a_compressed_file_is_an_error),
+        cmocka_unit_test(a_part_has_its_header_and_trailer),
+        cmocka_unit_test(sections_reach_their_files_in_order),
         cmocka_unit_test(overlaps_follow_folders_globs_and_links),
     };
     return cmocka_run_group_tests(tests, enter_folder, remove_folder);

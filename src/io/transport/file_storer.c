@@ -1,7 +1,8 @@
 #include "io/transport/file_storer.h"
 
 #include "base/file.h"
-#include "io/codec/codec.h"
+#include "io/transport/compression.h"
+#include "io/transport/file_set.h"
 #include "io/transport/location.h"
 #include "io/transport/staged_folder.h"
 
@@ -9,7 +10,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { COMPRESSED_CHUNK = 64 << 10, COMPRESSOR_INPUT_MAX = 1 << 30, WRITE_BEHIND = 8 << 20 };
+enum { WRITE_BEHIND = 8 << 20 };
+
+/* Its path follows, and then its bytes. */
+typedef struct SectionHead {
+    size_t path_length, length;
+} SectionHead;
 
 typedef struct FileOutput {
     Output output;
@@ -21,6 +27,9 @@ typedef struct FileOutput {
     size_t unflushed_size;
     const Codec *codec;
     void *frame;
+    Buffer compressed;
+    bool has_started; /* On standard output. */
+    FileSet files;    /* In place of the part file. */
 } FileOutput;
 
 static bool encode(const Output *base, const Batch *batch, Buffer *out, Context *context) {
@@ -41,20 +50,10 @@ static bool write_raw(FileOutput *output, Text bytes, Error *err) {
 }
 
 static bool write_compressed(FileOutput *output, Text bytes, bool is_last, Error *err) {
-    char chunk[COMPRESSED_CHUNK];
-    for (CodecResult result = CODEC_MORE; is_last ? result == CODEC_MORE : bytes.length > 0;) {
-        CodecFlow flow = {.in = {bytes.bytes, size_min(bytes.length, COMPRESSOR_INPUT_MAX)},
-                          .out = chunk,
-                          .room = sizeof chunk,
-                          .is_last = is_last};
-        result = output->codec->compressor.step(output->frame, &flow);
-        if (result == CODEC_FAILED)
-            return error_set(err, ERROR_IO, NO_SPAN, "cannot compress \"%s\"", output->part_name);
-        if (!write_raw(output, text_between(chunk, flow.out), err))
-            return false;
-        bytes = text_between(flow.in.bytes, text_end(bytes));
-    }
-    return true;
+    output->compressed.length = 0;
+    return compress_into(&output->compressed, output->codec, output->frame, bytes, is_last,
+                         output->part_name, err) &&
+           write_raw(output, buffer_text(&output->compressed), err);
 }
 
 static bool write_part(Output *base, Text bytes, Context *context) {
@@ -63,17 +62,60 @@ static bool write_part(Output *base, Text bytes, Context *context) {
                          : write_raw(output, bytes, &context->err);
 }
 
+size_t file_section_begin(Buffer *out, Text path) {
+    size_t section = out->length;
+    buffer_add_bytes(out, &(SectionHead){path.length}, sizeof(SectionHead));
+    buffer_add_text(out, path);
+    return section;
+}
+
+void file_section_end(Buffer *out, size_t section) {
+    SectionHead head;
+    memcpy(&head, out->bytes + section, sizeof head);
+    head.length = out->length - section - sizeof head - head.path_length;
+    memcpy(out->bytes + section, &head, sizeof head);
+}
+
+static bool write_sections(Output *base, Text bytes, Context *context) {
+    while (bytes.length) {
+        SectionHead head;
+        memcpy(&head, bytes.bytes, sizeof head);
+        Text path = {bytes.bytes + sizeof head, head.path_length};
+        Text contents = {text_end(path), head.length};
+        if (!file_set_append(&((FileOutput *)base)->files, path, contents, &context->err))
+            return false;
+        bytes = text_between(text_end(contents), text_end(bytes));
+    }
+    return true;
+}
+
+static bool write_edge(FileOutput *output, bool (*add)(const FileStorer *, Buffer *, Context *),
+                       Context *context) {
+    Buffer edge = {0};
+    bool ok = !add || (add(output->storer, &edge, context) &&
+                       output->output.write(&output->output, buffer_text(&edge), context));
+    buffer_free(&edge);
+    return ok;
+}
+
 static const char *staged_path(FileOutput *output, const char *name) {
     return arena_printf(&output->arena, "%s/%s", output->folder.path, name);
+}
+
+static bool finish_part(FileOutput *output, Context *context) {
+    if (!write_edge(output, output->storer->add_trailer, context) ||
+        (output->codec && !write_compressed(output, text_of(""), true, &context->err)))
+        return false;
+    int fd = output->fd;
+    output->fd = -1;
+    return file_sync_and_close(fd, output->part_name, &context->err);
 }
 
 static bool commit_folder(Output *base, Context *context) {
     FileOutput *output = (FileOutput *)base;
     Error *err = &context->err;
-    if (output->codec && !write_compressed(output, text_of(""), true, err))
-        return false;
-    bool ok = file_sync_and_close(output->fd, output->part_name, err);
-    output->fd = -1;
+    bool ok = output->storer->has_sections ? file_set_finish(&output->files, err)
+                                           : finish_part(output, context);
     for (size_t i = 0; ok && i < output->storer->side_file_count; i++) {
         const SideFile *side = &output->storer->side_files[i];
         ok = file_create(staged_path(output, side->name), side->contents, err);
@@ -87,20 +129,21 @@ static void close_output(Output *base) {
         close(output->fd);
     if (output->frame)
         output->codec->compressor.end(output->frame);
+    buffer_free(&output->compressed);
+    file_set_free(&output->files);
     staged_folder_close(&output->folder);
     arena_free(&output->arena);
     free(output);
 }
 
-static bool open_folder(FileOutput *output, Error *err) {
+static bool open_part(FileOutput *output, const char *path, Error *err) {
     const FileStorer *storer = output->storer;
     Arena *arena = &output->arena;
-    const char *path = location_path(storer->storer.spec.location, err);
-    if (!path || !codec_for_path(path_name(path, arena), &output->codec, err) ||
-        !staged_folder_open(&output->folder, path, storer->overwrites, arena, err))
+    if (!codec_for_path(path_name(path, arena), &output->codec, err))
         return false;
     const char *name =
-        arena_printf(arena, "part-%c-00000%s", storer->storer.spec.follows_shuffle ? 'r' : 'm',
+        arena_printf(arena, "part-%c-00000%s%s", storer->storer.spec.follows_shuffle ? 'r' : 'm',
+                     storer->part_suffix ? storer->part_suffix : "",
                      output->codec ? output->codec->extension : "");
     output->part_name = arena_printf(arena, "%s/%s", path, name);
     if (output->codec)
@@ -109,24 +152,48 @@ static bool open_folder(FileOutput *output, Error *err) {
     return output->fd >= 0 || error_errno(err, "create", output->part_name);
 }
 
-static bool write_standard(Output *output, Text bytes, Context *context) {
-    return file_write_all(STDOUT_FILENO, "standard output", bytes, &context->err);
+static bool open_folder(FileOutput *output, Error *err) {
+    const FileStorer *storer = output->storer;
+    const char *path = location_path(storer->storer.spec.location, err);
+    output->output.write = storer->has_sections ? write_sections : write_part;
+    output->output.commit = commit_folder;
+    output->files.folder = &output->folder;
+    return path &&
+           staged_folder_open(&output->folder, path, storer->overwrites, &output->arena, err) &&
+           (storer->has_sections || open_part(output, path, err));
 }
 
-static bool commit_standard(Output *output, Context *context) {
-    return true;
+/* The header waits for the first rows, so that a run which fails at once prints nothing. */
+static bool write_standard(Output *base, Text bytes, Context *context) {
+    FileOutput *output = (FileOutput *)base;
+    bool is_first = !output->has_started;
+    output->has_started = true;
+    return (!is_first || write_edge(output, output->storer->add_header, context)) &&
+           file_write_all(STDOUT_FILENO, "standard output", bytes, &context->err);
+}
+
+static bool commit_standard(Output *base, Context *context) {
+    FileOutput *output = (FileOutput *)base;
+    return write_standard(base, text_of(""), context) &&
+           write_edge(output, output->storer->add_trailer, context);
+}
+
+static bool open_standard(FileOutput *output, Error *err) {
+    output->output.write = write_standard;
+    output->output.commit = commit_standard;
+    return !output->storer->has_sections ||
+           error_set(err, ERROR_SCRIPT, NO_SPAN, "several files cannot go to standard output");
 }
 
 static Output *open_output(const Storer *storer, Context *context) {
-    bool is_standard = location_is_standard(storer->spec.location);
     FileOutput *output = NEW(FileOutput);
-    output->output = (Output){.encode = encode,
-                              .write = is_standard ? write_standard : write_part,
-                              .commit = is_standard ? commit_standard : commit_folder,
-                              .close = close_output};
+    output->output = (Output){.encode = encode, .close = close_output};
     output->storer = (const FileStorer *)storer;
     output->fd = -1;
-    if (is_standard || open_folder(output, &context->err))
+    if (location_is_standard(storer->spec.location)
+            ? open_standard(output, &context->err)
+            : open_folder(output, &context->err) &&
+                  write_edge(output, output->storer->add_header, context))
         return &output->output;
     error_locate(&context->err, storer->spec.location_span);
     close_output(&output->output);

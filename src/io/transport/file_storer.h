@@ -16,6 +16,15 @@ typedef struct FileStorer {
     Storer storer;
     bool (*encode)(const struct FileStorer *storer, const Batch *batch, Buffer *out,
                    Context *context);
+
+    /* Optional. They append what the part file starts and ends with, even if it has no rows. */
+    bool (*add_header)(const struct FileStorer *storer, Buffer *out, Context *context);
+    bool (*add_trailer)(const struct FileStorer *storer, Buffer *out, Context *context);
+    const char *part_suffix; /* Optional, such as ".avro". */
+
+    /* There is no part file: `encode` puts all that it appends in sections, which name theirs. */
+    bool has_sections;
+
     SideFile *side_files;
     size_t side_file_count;
     bool overwrites;
@@ -23,3 +32,8 @@ typedef struct FileStorer {
 
 /* Sets `storer->storer`. The format sets the rest. */
 void file_storer_init(FileStorer *storer, const StorageSpec *spec);
+
+/* What is appended between these two goes to the file at `path`, which is relative to the output
+ * and must stay inside it. Its folders are made, and its own extension says how to compress it. */
+size_t file_section_begin(Buffer *out, Text path);
+void file_section_end(Buffer *out, size_t section);

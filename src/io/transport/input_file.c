@@ -1,6 +1,5 @@
 #include "io/transport/input_file.h"
 
-#include "io/codec/codec.h"
 #include "io/transport/location.h"
 
 #include <errno.h>
@@ -24,8 +23,10 @@ struct InputFile {
 
 InputFile *input_file_open(const char *path, Error *err) {
     const Codec *codec;
-    if (!codec_for_path(path, &codec, err))
-        return NULL;
+    return codec_for_path(path, &codec, err) ? input_file_open_as(path, codec, err) : NULL;
+}
+
+InputFile *input_file_open_as(const char *path, const Codec *codec, Error *err) {
     bool is_standard = location_is_standard(path);
     /* Opening a named pipe would wait for its writer, where Ctrl-C could not be seen. */
     int fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)

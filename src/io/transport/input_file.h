@@ -3,11 +3,15 @@
 
 #include "base/buffer.h"
 #include "data/context.h"
+#include "io/codec/codec.h"
 
 typedef struct InputFile InputFile;
 
 /* `path` must outlive the file. NULL on failure. */
 InputFile *input_file_open(const char *path, Error *err);
+
+/* With this codec, or with none, whatever the extension. */
+InputFile *input_file_open_as(const char *path, const Codec *codec, Error *err);
 
 /* The size when it was opened. Negative if the file can only be read from start to end. */
 int64_t input_file_size(const InputFile *file);

@@ -1,0 +1,89 @@
+#include "io/transport/file_set.h"
+
+#include "base/file.h"
+#include "io/transport/compression.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { HELD_BY_ONE_MAX = 1 << 20, HELD_BY_ALL_MAX = 32 << 20 };
+
+typedef struct Member {
+    const char *staged_path, *name; /* The latter as it will be known, for messages. */
+    const Codec *codec;
+    Buffer held;
+    bool exists;
+} Member;
+
+static bool compress_held(Member *member, Error *err) {
+    Buffer compressed = {0};
+    void *frame = member->codec->compressor.start();
+    bool ok = compress_into(&compressed, member->codec, frame, buffer_text(&member->held), true,
+                            member->name, err);
+    member->codec->compressor.end(frame);
+    buffer_free(&member->held);
+    member->held = compressed;
+    return ok;
+}
+
+static bool write_member(FileSet *set, Member *member, Error *err) {
+    if (member->exists && member->held.length == 0)
+        return true;
+    set->held_size -= member->held.length;
+    if (member->codec && !compress_held(member, err))
+        return false;
+    /* O_EXCL, since two names may be one file where the file system ignores case. */
+    int flags = O_WRONLY | O_CLOEXEC | (member->exists ? O_APPEND : O_CREAT | O_EXCL);
+    int fd = open(member->staged_path, flags, 0666);
+    if (fd < 0)
+        return error_errno(err, "create", member->name);
+    member->exists = true;
+    bool ok = file_write_all(fd, member->name, buffer_text(&member->held), err);
+    buffer_free(&member->held);
+    return (close(fd) == 0 || error_errno(err, "write to", member->name)) && ok;
+}
+
+static bool write_members(FileSet *set, Error *err) {
+    for (size_t i = 0; i < set->files.count; i++)
+        if (!write_member(set, set->files.entries[i].value, err))
+            return false;
+    return true;
+}
+
+static Member *add_member(FileSet *set, Text path, Error *err) {
+    Arena *arena = &set->arena;
+    Member *member = ARENA_NEW(arena, Member);
+    member->staged_path = arena_printf(arena, "%s/%.*s", set->folder->path, TEXT_ARGS(path));
+    member->name = arena_printf(arena, "%s/%.*s", set->folder->target, TEXT_ARGS(path));
+    map_put(&set->files, path, member, arena);
+    bool ok = codec_for_path(member->name, &member->codec, err) &&
+              folder_create(path_folder(member->staged_path, arena), err);
+    return ok ? member : NULL;
+}
+
+bool file_set_append(FileSet *set, Text path, Text bytes, Error *err) {
+    Member *member = map_get(&set->files, path);
+    if (!member && !(member = add_member(set, path, err)))
+        return false;
+    buffer_add_text(&member->held, bytes);
+    set->held_size += bytes.length;
+    if (member->held.length >= HELD_BY_ONE_MAX)
+        return write_member(set, member, err);
+    return set->held_size < HELD_BY_ALL_MAX || write_members(set, err);
+}
+
+bool file_set_finish(FileSet *set, Error *err) {
+    if (!write_members(set, err))
+        return false;
+    int fd = open(set->folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool ok = (fd >= 0 && syncfs(fd) == 0) || error_errno(err, "write to", set->folder->target);
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+void file_set_free(FileSet *set) {
+    for (size_t i = 0; i < set->files.count; i++)
+        buffer_free(&((Member *)set->files.entries[i].value)->held);
+    arena_free(&set->arena);
+}
