@@ -1,0 +1,216 @@
+"""Times mpig against the DuckDB shell on text files, as whole processes that run in turn.
+
+Both are given the schema and the same threads, and their answers are compared. The parts are:
+  scan     a filter and a small aggregate, from each format
+  columns  an aggregate of every column, and one of untyped fields
+  convert  from each format to another
+  small    the scan and a conversion, on a thousandth of the rows
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+import shutil
+import statistics
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import MPIG, data_folder, new_parser, print_table, run
+
+ROWS = 10_000_000
+PARTS = ["scan", "columns", "convert", "small"]
+
+# Each column's type in Pig and in DuckDB, and how it is made from the row's number i and a random r(N).
+COLUMNS = {
+    "id": ("long", "BIGINT", "i"),
+    "sold": ("datetime", "TIMESTAMP", "make_timestamp((1704067200 + r(1) % 31536000) * 1000000)"),
+    "customer": ("int", "INTEGER", "r(2) % 1000000"),
+    "country": ("chararray", "VARCHAR", "pick(r(3), 'Brazil,Canada,France,India,Japan,Kenya,Peru,South Korea,Spain')"),
+    "product": ("chararray", "VARCHAR", "pick(r(4), 'fig,plum,quince,mirabelle,açaí,apricot') || '-' || r(5) % 500"),
+    "quantity": ("int", "INTEGER", "1 + r(6) % 50"),
+    "price": ("double", "DOUBLE", "r(7) % 100000 / 100"),
+    "note": (
+        "chararray",
+        "VARCHAR",
+        """pick(r(8), 'ripe,dried,gift box,paid in full,left at the door')
+           || CASE r(9) % 20 WHEN 0 THEN ' "fragile"' WHEN 1 THEN ', urgent' WHEN 2 THEN ', call first' ELSE '' END""",
+    ),
+}
+PIG_SCHEMA = ", ".join(f"{name}:{types[0]}" for name, types in COLUMNS.items())
+SQL_SCHEMA = "{" + ", ".join(f"{name}: '{types[1]}'" for name, types in COLUMNS.items()) + "}"
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    file: str
+    loader: str  # What follows USING in a LOAD.
+    storer: str
+    reader: str  # DuckDB's, less the path and the columns.
+    writer: str
+
+    def load(self, folder: Path) -> str:
+        return f"a = LOAD '{folder / self.file}' USING {self.loader};"
+
+    def read(self, path: Path) -> str:
+        return self.reader.format(f"'{path}', auto_detect = false, columns = {SQL_SCHEMA}")
+
+
+TABS, QUOTES = "delim '\t', quote '', header false", """delim ',', quote '"', escape '"', header true"""
+READ_TABS = "read_csv({}, delim = '\t', quote = '', escape = '', header = false)"
+READ_QUOTES = """read_csv({}, delim = ',', quote = '"', escape = '"', header = true)"""
+EXCEL = "CSVExcelStorage(',', 'YES_MULTILINE', 'UNIX', '{}')"
+
+TSV = Format("TSV", "sales.tsv", f"PigStorage() AS ({PIG_SCHEMA})", "PigStorage()", READ_TABS, TABS)
+GZIP = Format("gzipped TSV", "sales.tsv.gz", TSV.loader, TSV.storer, READ_TABS, TABS)
+CSV = Format("quoted CSV", "sales.csv", f"CSV() AS ({PIG_SCHEMA})", "CSV()", READ_QUOTES, QUOTES)
+EXCEL_CSV = Format(
+    "quoted CSV, by CSVExcelStorage",
+    CSV.file,
+    f"{EXCEL.format('SKIP_INPUT_HEADER')} AS ({PIG_SCHEMA})",
+    EXCEL.format("WRITE_OUTPUT_HEADER"),
+    READ_QUOTES,
+    QUOTES,
+)
+JSON = Format(
+    "JSON lines",
+    "sales.json",
+    f"JsonLoader('{PIG_SCHEMA}')",
+    "JsonStorage()",
+    "read_json({}, format = 'newline_delimited')",
+    "format json",
+)
+UNTYPED = Format("untyped TSV", TSV.file, f"PigStorage() AS ({', '.join(COLUMNS)})", TSV.storer, READ_TABS, TABS)
+CONVERSIONS = [(TSV, CSV), (TSV, JSON), (CSV, TSV), (CSV, JSON), (JSON, TSV), (JSON, CSV)]
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str
+    pig: str  # Makes `c` from `a`.
+    sql: str
+
+
+FILTERED = Query(
+    "filter and aggregate",
+    """b = FILTER a BY quantity > 25;
+       c = FOREACH (GROUP b BY country) GENERATE group, COUNT_STAR(b), SUM(b.price);""",
+    "SELECT country, count(*), sum(price) FROM {} WHERE quantity > 25 GROUP BY country",
+)
+EVERY_COLUMN = Query(
+    "every column",
+    """c = FOREACH (GROUP a BY country) GENERATE group, MAX(a.id), ToUnixTime(MAX(a.sold)), SUM(a.customer),
+           MIN(a.product), SUM(a.quantity), SUM(a.price), MAX(a.note);""",
+    """SELECT country, max(id), epoch(max(sold)), sum(customer), min(product), sum(quantity), sum(price), max(note)
+       FROM {} GROUP BY country""",
+)
+
+
+@dataclass(frozen=True)
+class Bench:
+    folder: Path
+    threads: int
+    runs: int
+    only: str
+
+    def mpig(self, script: str) -> list[str]:
+        return [MPIG, "--threads", str(self.threads), "-e", script]
+
+    def duckdb(self, sql: str) -> list[str]:
+        return ["duckdb", "-list", "-noheader", "-c", f"SET threads = {self.threads}; {sql}"]
+
+    def generate(self, rows: int, seed: int) -> None:
+        if (self.folder / "complete").exists():
+            return
+        self.folder.mkdir(exist_ok=True)
+        columns = ", ".join(f"({made})::{sql} AS {name}" for name, (_, sql, made) in COLUMNS.items())
+        made = re.sub(r"\br\((\d)\)", rf"(hash(i * 10 + \1 + {seed * 10**12}) >> 1)::BIGINT", columns)
+        sql = f"""CREATE MACRO pick(n, words) AS string_split(words, ',')[1 + n % len(string_split(words, ','))];
+                  CREATE TABLE sales AS SELECT {made} FROM range({rows}) AS numbers(i);"""
+        for each in [TSV, GZIP, CSV, JSON]:
+            quoted = ", force_quote (country, product, note)" if each is CSV else ""
+            sql += f"COPY sales TO '{self.folder / each.file}' ({each.writer}{quoted});"
+        run("DuckDB", self.duckdb(sql))
+        (self.folder / "complete").touch()
+
+    def race(self, title: str, script: str, sql: str) -> tuple[list[str], list[str]]:
+        """A table row, and what each printed. The first round only warms the caches."""
+        seconds: dict[str, list[float]] = {"mpig": [], "DuckDB": []}
+        printed = {}
+        for _ in range(1 + self.runs):
+            for name, command in [("mpig", self.mpig(script)), ("DuckDB", self.duckdb(sql))]:
+                shutil.rmtree(self.folder / name, ignore_errors=True)
+                (self.folder / name).mkdir()
+                os.sync()  # Neither waits for the other's output to reach the disk.
+                taken, process = run(name, command)
+                seconds[name].append(taken)
+                printed[name] = process.stdout
+        ours, theirs = (statistics.median(each[1:]) for each in seconds.values())
+        return [title, f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.2f}x"], list(printed.values())
+
+    def ask(self, query: Query, source: Format) -> Iterator[list[str]]:
+        title = f"{source.name}: {query.name}"
+        if not re.search(self.only, title):
+            return
+        script = f"{source.load(self.folder)} {query.pig} STORE c INTO '-' USING PigStorage('|');"
+        row, answers = self.race(title, script, query.sql.format(source.read(self.folder / source.file)))
+        ours, theirs = ("|".join(sorted(answer.splitlines())).split("|") for answer in answers)
+        if len(ours) < 2 or len(ours) != len(theirs) or not all(map(same_field, ours, theirs)):
+            sys.exit(f"{title}: the answers differ:\n{answers[0]}\n{answers[1]}")
+        yield row
+
+    def convert(self, source: Format, target: Format) -> Iterator[list[str]]:
+        title = f"{source.name} to {target.name}"
+        if not re.search(self.only, title):
+            return
+        ours, theirs = self.folder / "mpig/out", self.folder / "DuckDB/out"
+        script = f"{source.load(self.folder)} STORE a INTO '{ours}' USING {target.storer};"
+        sql = f"COPY (FROM {source.read(self.folder / source.file)}) TO '{theirs}' ({target.writer})"
+        row, _ = self.race(title, script, sql)
+        sums = [f"SELECT count(*), sum(hash(t)) FROM {target.read(path)} AS t;" for path in (ours / "part-*", theirs)]
+        if len(set(run("DuckDB", self.duckdb("".join(sums)))[1].stdout.splitlines())) != 1:
+            sys.exit(f"{title}: the outputs differ")
+        for path in (ours, theirs):
+            shutil.rmtree(path.parent)
+        yield row
+
+    def rows_of(self, part: str) -> Iterator[list[str]]:
+        for source in [TSV, CSV, EXCEL_CSV, JSON, GZIP] if part in ("scan", "small") else []:
+            yield from self.ask(FILTERED, source)
+        if part == "columns":
+            for source in [TSV, CSV, JSON]:
+                yield from self.ask(EVERY_COLUMN, source)
+            yield from self.ask(FILTERED, UNTYPED)
+        for source, target in {"convert": CONVERSIONS, "small": CONVERSIONS[:1]}.get(part, []):
+            yield from self.convert(source, target)
+
+
+def same_field(ours: str, theirs: str) -> bool:
+    """Sums of doubles differ in their last digits, and are spelled differently."""
+    try:
+        return math.isclose(float(ours), float(theirs), rel_tol=1e-11)
+    except ValueError:
+        return ours == theirs
+
+
+def main() -> None:
+    parser = new_parser("files", __doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--only", default="", metavar="REGEX", help="time only the rows whose title matches")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    options = parser.parse_args()
+    with data_folder(options, "duckdb") as folder:
+        for part in options.parts:
+            rows = max(100, round(ROWS * options.scale / (1000 if part == "small" else 1)))
+            bench = Bench(folder / f"sales-{rows}-{options.seed}", options.threads, options.runs, options.only)
+            bench.generate(rows, options.seed)
+            table = list(bench.rows_of(part))
+            print_table(f"{part}, {rows:,} rows", ["", "mpig, s", "DuckDB, s", "Speed-up"], table)
+
+
+if __name__ == "__main__":
+    main()
