@@ -1,10 +1,8 @@
 #include "data/json.h"
 
 #include "base/utf8.h"
-#include "data/value.h"
 
-/* An array becomes a bag of tuples, which is two levels of a Value. */
-enum { JSON_DEPTH_MAX = NESTING_MAX / 2, UNIT_ESCAPE_LENGTH = 6 };
+enum { UNIT_ESCAPE_LENGTH = 6 };
 
 /* What the letter after a backslash stands for, or 0. */
 static const char unescaped[256] = {
@@ -108,25 +106,41 @@ Json json_member(Json object, const char *name) {
     return (Json){text_of("null"), JSON_NULL};
 }
 
-static size_t plain_length(Text text) {
+Text json_compact(Text text, Arena *arena) {
+    char *bytes = arena_alloc(arena, text.length), *out = bytes;
+    for (const char *at = json_skip_blanks(text.bytes); at < text_end(text);) {
+        const char *end = *at == '"' ? json_read_string(at, &(Json){0}) : at + 1;
+        out = mempcpy(out, at, (size_t)(end - at));
+        at = json_skip_blanks(end);
+    }
+    return text_between(bytes, out);
+}
+
+/* Of the start that needs no escapes. */
+static size_t unescaped_length(Text text) {
     size_t length = 0;
-    while (length + 8 <= text.length && !json_special_bytes(load_u64(text.bytes + length)))
-        length += 8;
+    for (; length + sizeof(Lanes) <= text.length; length += sizeof(Lanes)) {
+        uint32_t found = lanes_bits(json_special_lanes(lanes_load(text.bytes + length)));
+        if (found)
+            return length + (size_t)__builtin_ctz(found);
+    }
     while (length < text.length && (unsigned char)text.bytes[length] >= ' ' &&
            text.bytes[length] != '"' && text.bytes[length] != '\\')
         length++;
     return length;
 }
 
-bool json_can_expect(const char *key) {
-    return strlen(key) < JSON_PADDING && plain_length(text_of(key)) == strlen(key);
-}
-
-void json_add_string(Buffer *out, Text text) {
+bool json_add_escaped(Buffer *out, Text text) {
     static const char letters[] = {['"'] = '"',  ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f',
                                    ['\n'] = 'n', ['\r'] = 'r',  ['\t'] = 't'};
+    if (!utf8_is_valid(text)) {
+        Arena scratch = {0};
+        json_add_escaped(out, utf8_repair(text, &scratch));
+        arena_free(&scratch);
+        return false;
+    }
     buffer_add_char(out, '"');
-    for (size_t plain; (plain = plain_length(text)) < text.length;) {
+    for (size_t plain; (plain = unescaped_length(text)) < text.length;) {
         unsigned char special = (unsigned char)text.bytes[plain];
         buffer_add_bytes(out, text.bytes, plain);
         if (letters[special])
@@ -137,4 +151,5 @@ void json_add_string(Buffer *out, Text text) {
     }
     buffer_add_text(out, text);
     buffer_add_char(out, '"');
+    return true;
 }

@@ -1,13 +1,17 @@
 /* json.h: walks JSON text in place, checking its syntax and converting nothing.
- * A value lies on one line. Instead of checking bounds, the walk relies on the text being ended by
- * a line break or a NUL, with JSON_PADDING readable bytes after that.
+ * Instead of checking bounds, the walk relies on the text being ended by a NUL, with JSON_PADDING
+ * readable bytes after that.
  * NaN and the infinities, which Python writes bare, count as numbers. */
 #pragma once
 
 #include "base/buffer.h"
-#include "base/bytes.h"
+#include "data/json_lanes.h"
+#include "data/value.h"
 
-enum { JSON_PADDING = 32 };
+enum {
+    JSON_PADDING = 32,
+    JSON_DEPTH_MAX = NESTING_MAX / 2, /* An array becomes a bag of tuples, which is two levels. */
+};
 
 typedef enum JsonKind {
     JSON_NULL,
@@ -30,9 +34,6 @@ typedef struct JsonWalk {
     char closer;
     int depth;
     size_t count; /* Of the members so far. */
-
-    /* May be empty. To check a guess at the next key is much faster than to look for its end. */
-    Text likely_key;
 } JsonWalk;
 
 /* The less common paths of json_read. They give NULL for a syntax error. */
@@ -40,25 +41,41 @@ const char *json_find_closing_quote(const char *at);
 const char *json_skip_other(const char *at, int depth);
 JsonKind json_kind_of_other(char first);
 
+static inline bool json_is_blank(char c) {
+    return c == ' ' || c == '\n' || c == '\t' || c == '\r';
+}
+
 static inline const char *json_skip_blanks(const char *at) {
-    while (__builtin_expect((unsigned char)*at <= ' ', false) && (*at == ' ' || *at == '\t'))
+    while (__builtin_expect((unsigned char)*at <= ' ', false) && json_is_blank(*at))
         at++;
     return at;
 }
 
-/* The top bit is set in the first byte that is a quote, a backslash or a control character. */
-static inline uint64_t json_special_bytes(uint64_t word) {
-    const uint64_t ones = 0x0101010101010101U;
-    uint64_t control_or_quote = (word ^ 2 * ones) - 0x21 * ones; /* '"' ^ 2 is 0x20. */
-    uint64_t backslash = (word ^ '\\' * ones) - ones;
-    return (control_or_quote | backslash) & ~word & 0x80 * ones;
+/* Marks the quotes, backslashes and control characters. */
+static inline Lanes json_special_lanes(Lanes lanes) {
+    return (lanes == '"') | (lanes == '\\') | ((lanes & ~0x1F) == 0);
+}
+
+/* Marks those, and the bytes beyond ASCII. */
+static inline Lanes json_unplain_lanes(Lanes lanes) {
+    return (lanes == '"') | (lanes == '\\') | (lanes < ' ');
+}
+
+__attribute__((always_inline)) static inline const char *json_find(const char *at,
+                                                                   Lanes (*mark)(Lanes)) {
+    uint32_t found;
+    while (!(found = lanes_bits(mark(lanes_load(at)))))
+        at += sizeof(Lanes);
+    return at + __builtin_ctz(found);
 }
 
 static inline const char *json_find_special(const char *at) {
-    uint64_t found;
-    while (!(found = json_special_bytes(load_u64(at))))
-        at += sizeof found;
-    return at + __builtin_ctzll(found) / 8;
+    return json_find(at, json_special_lanes);
+}
+
+/* If this is a string's closing quote, the string needs neither unescaping nor a check of UTF-8. */
+static inline const char *json_find_unplain(const char *at) {
+    return json_find(at, json_unplain_lanes);
 }
 
 /* NULL unless there is at least one. */
@@ -111,23 +128,11 @@ static inline JsonWalk json_walk(const char *at) {
     return (JsonWalk){.at = at + 1, .closer = *at == '{' ? '}' : ']'};
 }
 
-/* Whether `key` is short and plain enough to be a JsonWalk's `likely_key`. */
-bool json_can_expect(const char *key);
-
-__attribute__((always_inline)) static inline const char *json_read_key(const char *at, Text likely,
-                                                                       Json *key) {
-    if (*at != '"')
-        return NULL;
-    if (!likely.length || at[1 + likely.length] != '"' ||
-        !bytes_equal(at + 1, likely.bytes, likely.length))
-        return json_read_string(at, key);
-    *key = (Json){likely, JSON_STRING};
-    return at + likely.length + 2;
-}
-
-/* False at the end, and on a syntax error. `key` is set only for an object. */
-__attribute__((always_inline)) static inline bool json_next(JsonWalk *walk, Json *key,
-                                                            Json *value) {
+/* Moves to the start of the next value, for a caller that reads it and sets `walk->at` to its end.
+ * False at the end, and on a syntax error. `key` is set only for an object. */
+__attribute__((always_inline)) static inline bool json_advance(JsonWalk *walk, Json *key) {
+    if (!walk->at)
+        return false;
     const char *at = json_skip_blanks(walk->at);
     if (*at == walk->closer) {
         walk->at = at + 1;
@@ -140,12 +145,18 @@ __attribute__((always_inline)) static inline bool json_next(JsonWalk *walk, Json
         at = json_skip_blanks(at + 1);
     }
     if (walk->closer == '}') {
-        if (!(at = json_read_key(at, walk->likely_key, key)) || *(at = json_skip_blanks(at)) != ':')
+        if (*at != '"' || !(at = json_read_string(at, key)) || *(at = json_skip_blanks(at)) != ':')
             return false;
         at = json_skip_blanks(at + 1);
     }
-    walk->at = json_read(at, value, walk->depth + 1);
-    return walk->at != NULL;
+    walk->at = at;
+    return true;
+}
+
+/* As json_advance, and reads the value. */
+__attribute__((always_inline)) static inline bool json_next(JsonWalk *walk, Json *key,
+                                                            Json *value) {
+    return json_advance(walk, key) && (walk->at = json_read(walk->at, value, walk->depth + 1));
 }
 
 Text json_unescape(Text text, Arena *arena);
@@ -158,5 +169,30 @@ static inline Text json_text(Json value, Arena *arena) {
 /* JSON_NULL if `object` is not one, or has no such member. */
 Json json_member(Json object, const char *name);
 
-/* In quotes, with escapes. */
-void json_add_string(Buffer *out, Text text);
+/* An object or array that has been read, less the blanks between its parts. */
+Text json_compact(Text text, Arena *arena);
+
+/* Copies `text`, and says whether it is all ASCII that needs no escapes. */
+static inline bool json_copy_plain(char *out, Text text) {
+    const char *in = text.bytes;
+    if (text.length <= SHORT_BYTES_MAX)
+        return !lanes_bits(json_unplain_lanes(lanes_copy_short(out, in, text.length, ' ')));
+    size_t last = text.length - sizeof(Lanes);
+    Lanes marks = json_unplain_lanes(lanes_copy(out + last, in + last));
+    for (size_t at = 0; at < last; at += sizeof(Lanes))
+        marks |= json_unplain_lanes(lanes_copy(out + at, in + at));
+    return !lanes_bits(marks);
+}
+
+/* The less common path of json_add_string. */
+bool json_add_escaped(Buffer *out, Text text);
+
+/* In quotes, with escapes. False if it is not UTF-8, so that U+FFFD was written for some bytes. */
+static inline bool json_add_string(Buffer *out, Text text) {
+    char *at = buffer_reserve(out, text.length + 2);
+    if (!json_copy_plain(at + 1, text))
+        return json_add_escaped(out, text);
+    at[0] = at[text.length + 1] = '"';
+    out->length += text.length + 2;
+    return true;
+}

@@ -1,5 +1,7 @@
 #include "data/json.h"
 
+#include "base/utf8.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
 
@@ -14,7 +16,7 @@ static bool read_whole(const char *text, Arena *arena, Json *json) {
 
 static void accepts_the_grammar_and_no_prefix_of_a_container(void **state) {
     const char *text =
-        "{\"a\" : [-0.5e+3, 0, 12E2, true,false,null,{},[ ]],\t\"\\u00e9\\\"\":\"x\\\\\"}";
+        "{\"a\" : [-0.5e+3, 0, 12E2, true,false,null,{},[ ]],\r\n\t\"\\u00e9\\\"\":\"x\\\\\"}";
     Arena arena = {0};
     Json json;
     assert_true(read_whole(text, &arena, &json));
@@ -27,9 +29,9 @@ static void accepts_the_grammar_and_no_prefix_of_a_container(void **state) {
 
 static void refuses_malformed_values(void **state) {
     static const char *const texts[] = {
-        "01",      "1.",       ".5",        "+1",      "-",          "1e",        "nul",   "True",
-        "[1,]",    "[,1]",     "[1 2]",     "[1}",     "{\"a\"}",    "{\"a\":}",  "{a:1}", "'a'",
-        "\"\\x\"", "\"a\tb\"", "\"\\u12\"", "[1,\n2]", "{\"a\":1,}", "{\"a\":1]",
+        "01",      "1.",       ".5",        "+1",       "-",          "1e",        "nul",   "True",
+        "[1,]",    "[,1]",     "[1 2]",     "[1}",      "{\"a\"}",    "{\"a\":}",  "{a:1}", "'a'",
+        "\"\\x\"", "\"a\tb\"", "\"\\u12\"", "\"a\nb\"", "{\"a\":1,}", "{\"a\":1]",
     };
     Arena arena = {0};
     Json json;
@@ -51,17 +53,19 @@ static void unescapes_surrogates(void **state) {
     arena_free(&arena);
 }
 
-static void every_byte_survives_at_every_place_in_a_word(void **state) {
+static void every_byte_is_written_at_every_place_in_every_length(void **state) {
     Arena arena = {0};
-    for (int byte = 0; byte < 256; byte++) {
-        for (size_t place = 0; place < 17; place++) {
-            char bytes[] = "! #[]~\x7f\xc3\xa9 plain..";
-            bytes[place] = (char)byte;
+    for (size_t length = 1; length < 36; length++) {
+        for (size_t case_number = 0; case_number < 256 * length; case_number++) {
+            Text text = {arena_copy(&arena, "! #[]~\x7f plain, and a good deal longer..", length),
+                         length};
+            ((char *)text.bytes)[case_number / 256] = (char)case_number;
             Buffer out = {0};
-            json_add_string(&out, (Text){bytes, sizeof bytes - 1});
+            assert_int_equal(json_add_string(&out, text), utf8_is_valid(text));
             Json json;
             assert_true(read_whole(buffer_finish(&out, &arena), &arena, &json));
-            assert_true(text_equal(json_text(json, &arena), (Text){bytes, sizeof bytes - 1}));
+            assert_true(text_equal(json_text(json, &arena), utf8_repair(text, &arena)));
+            arena_reset(&arena);
         }
     }
     arena_free(&arena);
@@ -72,7 +76,7 @@ int main(void) {
         cmocka_unit_test(accepts_the_grammar_and_no_prefix_of_a_container),
         cmocka_unit_test(refuses_malformed_values),
         cmocka_unit_test(unescapes_surrogates),
-        cmocka_unit_test(every_byte_survives_at_every_place_in_a_word),
+        cmocka_unit_test(every_byte_is_written_at_every_place_in_every_length),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

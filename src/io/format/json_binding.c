@@ -2,19 +2,15 @@
 
 Binding *binding_new(const Schema *schema, Arena *arena) {
     Binding *binding = ARENA_NEW(arena, Binding);
-    binding->fields = ARENA_ARRAY(arena, BoundField, schema->count + 1);
+    binding->fields = ARENA_ARRAY(arena, BoundField, schema->count);
     binding->count = schema->count;
     for (size_t i = 0; i < schema->count; i++) {
         BoundField *bound = &binding->fields[i];
         bound->field = &schema->fields[i];
         if (bound->field->inner)
             bound->inner = binding_new(bound->field->inner, arena);
-        if (bound->field->name) {
-            bound->name = text_of(bound->field->name);
-            if (json_can_expect(bound->field->name))
-                bound->likely_key = bound->name;
-            map_put(&binding->by_name, bound->name, bound, arena);
-        }
+        if (bound->field->name)
+            map_put(&binding->by_name, text_of(bound->field->name), bound, arena);
     }
     return binding;
 }
@@ -52,6 +48,9 @@ void binding_sample(Binding *binding, Json object, Arena *scratch) {
     binding->is_out_of_line |= walk.count != binding->count;
     bool allows_positions =
         !binding->has_known_name /* (1) */ || !binding->is_out_of_line /* (2) */;
-    for (size_t i = 0; i < binding->count; i++)
+    binding->has_positional = false;
+    for (size_t i = 0; i < binding->count; i++) {
         binding->fields[i].is_positional = allows_positions && !binding->fields[i].is_in_sample;
+        binding->has_positional |= binding->fields[i].is_positional;
+    }
 }

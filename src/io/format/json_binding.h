@@ -13,17 +13,15 @@
 
 typedef struct BoundField {
     const Field *field;
-    Text name;             /* Its bytes are NULL if it has none. */
-    Text likely_key;       /* Its name, if a JsonWalk can expect that. */
     struct Binding *inner; /* For the field's own schema, if it has one. */
     bool is_in_sample, is_positional;
 } BoundField;
 
 typedef struct Binding {
-    BoundField *fields; /* With a zeroed one after the last. */
+    BoundField *fields;
     size_t count;
     Map by_name;
-    bool has_known_name, is_out_of_line;
+    bool has_known_name, is_out_of_line, has_positional;
 } Binding;
 
 Binding *binding_new(const Schema *schema, Arena *arena);

@@ -1,13 +1,9 @@
-/* Each line is walked once, which checks its syntax and finds its members. Only those that the plan
- * uses are then converted. */
-#include "io/format/json_storage.h"
-
-#include "base/utf8.h"
-#include "data/cast.h"
-#include "data/number.h"
+/* Pig's JsonLoader, which fills the fields of a schema, and Elephant Bird's, which gives maps. */
+#include "data/bson.h"
 #include "data/schema_parser.h"
-#include "io/format/json_binding.h"
-#include "io/format/lines.h"
+#include "io/format/json_records.h"
+#include "io/format/json_storage.h"
+#include "io/format/json_values.h"
 #include "io/format/options.h"
 #include "io/format/stored_schema.h"
 #include "io/storage_class.h"
@@ -15,9 +11,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { SAMPLE_LINES = 1000 };
-
-_Static_assert((int)JSON_PADDING <= (int)BLOCK_PADDING, "a block is walked in place");
+enum { SAMPLE_RECORDS = 1000 };
 
 /* The one part of the loader that a run changes: the first block to hold an object completes it,
  * before any decoder sees an object. */
@@ -29,256 +23,228 @@ typedef struct SampledBinding {
 
 typedef struct JsonLoader {
     Loader loader;
-    SampledBinding *sampled;
+    SampledBinding *sampled; /* NULL for Elephant Bird's, which has the rest. */
+    bool is_nested, includes_text;
 } JsonLoader;
 
-typedef struct SamplingSource {
+typedef struct JsonSource {
     BlockSource source;
-    BlockSource *lines;
+    BlockSource *files;
     SampledBinding *sampled;
-} SamplingSource;
+} JsonSource;
 
 typedef struct JsonDecoder {
     LineDecoder lines;
-    const Binding *binding;
-    Json *members;      /* Of the line in hand, by field. */
-    size_t column, row; /* Of the value being converted, for warnings. */
+    JsonRecords records;
+    JsonReader *reader;
+    const Binding *binding; /* NULL if a record is one map. */
+    Value *fields;          /* Of the record in hand. Null between records. */
 } JsonDecoder;
 
-static const BoundField untyped = {.field = &(const Field){.type = TYPE_BYTEARRAY}};
-static const BoundField as_text = {.field = &(const Field){.type = TYPE_CHARARRAY}};
-
-static Value convert(JsonDecoder *decoder, const Json *json, const BoundField *bound);
-
-/* Sorts the members of the object, or the elements of the array, at `at` into fields. Gives its
- * end, or NULL if it is malformed. */
-static const char *gather(JsonDecoder *decoder, const char *at, const Binding *binding,
-                          Json *members) {
-    for (size_t i = 0; i < binding->count; i++)
-        members[i].kind = JSON_NULL;
-    JsonWalk walk = json_walk(at);
-    const BoundField *likely = binding->fields;
-    walk.likely_key = likely->likely_key;
-    for (Json key = {.text = text_of("")}, value; json_next(&walk, &key, &value);) {
-        size_t position = walk.count - 1;
-        const BoundField *named = key.text.bytes == walk.likely_key.bytes ? likely
-                                  : *at == '{'
-                                      ? binding_find(binding, key, &decoder->lines.batch_arena)
-                                      : NULL;
-        if (named) {
-            members[named - binding->fields] = value;
-            likely = named + 1;
-            walk.likely_key = likely->likely_key;
-        } else if (position < binding->count && members[position].kind == JSON_NULL &&
-                   (*at == '[' || binding->fields[position].is_positional)) {
-            members[position] = value;
-        }
-    }
-    return walk.at;
+static void warn_of_line(JsonDecoder *decoder, const char *problem, const char *outcome,
+                         size_t row) {
+    line_decoder_warn(&decoder->lines, (Cause){NO_SPAN, "a line", problem, outcome},
+                      value_bytearray(json_records_skip_line(&decoder->records)), row);
 }
 
-static Value to_tuple(JsonDecoder *decoder, const Json *json, const Binding *binding) {
-    Arena *arena = &decoder->lines.batch_arena;
-    Json *members = ARENA_ARRAY(arena, Json, binding->count);
-    bool is_scalar = json->kind != JSON_OBJECT && json->kind != JSON_ARRAY;
-    if (is_scalar || (binding->count == 1 && json->kind == JSON_ARRAY &&
-                      binding->fields->field->type == TYPE_BAG))
-        members[0] = *json;
-    else
-        gather(decoder, json->text.bytes, binding, members);
-    Value *fields = values_alloc(arena, binding->count);
-    for (size_t i = 0; i < binding->count; i++)
-        fields[i] = convert(decoder, &members[i], &binding->fields[i]);
-    return value_tuple(fields, binding->count);
+static void check_rest_of_line(JsonDecoder *decoder, size_t row) {
+    JsonRecords *records = &decoder->records;
+    const char *next = records->at + strspn(records->at, " \t,");
+    if (!records->is_in_array && next < records->end && !memchr("\r\n{", *next, 3))
+        warn_of_line(decoder, "has more after its JSON object", "lost that", row);
 }
 
-/* Pig gives the scalars in an untyped map as text. */
-static const BoundField *untyped_for(const Json *json) {
-    return json->kind == JSON_OBJECT || json->kind == JSON_ARRAY ? &untyped : &as_text;
-}
-
-static Value to_bag(JsonDecoder *decoder, const Json *array, const Binding *binding) {
-    Arena *arena = &decoder->lines.batch_arena;
-    Value *tuples = NULL;
-    size_t count = 0;
-    Json key, element;
-    for (JsonWalk walk = json_walk(array->text.bytes); json_next(&walk, &key, &element);) {
-        Value tuple;
-        if (binding) {
-            tuple = to_tuple(decoder, &element, binding);
-        } else {
-            Value field = convert(decoder, &element, untyped_for(&element));
-            tuple = value_tuple(arena_copy(arena, &field, sizeof field), 1);
-        }
-        ARENA_APPEND(arena, tuples, count, tuple);
-    }
-    return value_bag(tuples, count);
-}
-
-static Value to_map(JsonDecoder *decoder, const Json *object, const Binding *binding) {
-    Arena *arena = &decoder->lines.batch_arena;
-    bool is_typed = binding && binding->fields->field->type != TYPE_BYTEARRAY;
-    Value *entries = NULL;
-    size_t count = 0;
-    Json key = {0}, member;
-    for (JsonWalk walk = json_walk(object->text.bytes); json_next(&walk, &key, &member);) {
-        Value value = convert(decoder, &member, is_typed ? binding->fields : untyped_for(&member));
-        ARENA_APPEND(arena, entries, count, convert(decoder, &key, &as_text));
-        ARENA_APPEND(arena, entries, count, value);
-    }
-    return value_map(entries, count / 2);
-}
-
-/* For a tuple with no schema. */
-static Value to_open_tuple(JsonDecoder *decoder, const Json *json) {
-    Value *fields = NULL;
-    size_t count = 0;
-    Json key, member;
-    for (JsonWalk walk = json_walk(json->text.bytes); json_next(&walk, &key, &member);)
-        ARENA_APPEND(&decoder->lines.batch_arena, fields, count,
-                     convert(decoder, &member, untyped_for(&member)));
-    return value_tuple(fields, count);
-}
-
-static Value convert_slowly(JsonDecoder *decoder, const Json *json, const BoundField *bound) {
+/* Moves past a record that is not an object. False if it gives no row. */
+static bool pass_bad_record(JsonDecoder *decoder, size_t row) {
     LineDecoder *lines = &decoder->lines;
-    Type type = bound->field->type;
-    if (json->kind == JSON_OBJECT && (type == TYPE_MAP || type == TYPE_BYTEARRAY))
-        return to_map(decoder, json, bound->inner);
-    if (json->kind == JSON_ARRAY && (type == TYPE_BAG || type == TYPE_BYTEARRAY))
-        return to_bag(decoder, json, bound->inner);
-    if ((json->kind == JSON_OBJECT || json->kind == JSON_ARRAY) && type == TYPE_TUPLE)
-        return bound->inner ? to_tuple(decoder, json, bound->inner) : to_open_tuple(decoder, json);
-    Value text = value_bytearray(json_text(*json, &lines->batch_arena));
-    if (!type_is_nested(type))
-        return line_decoder_cast(lines, text, bound->field, decoder->column, decoder->row);
-    Cause cause = {.subject = lines->subjects[decoder->column], .problem = cast_problem(type)};
-    line_decoder_warn(lines, cause, text, decoder->row);
-    return value_null();
-}
-
-__attribute__((always_inline)) static inline Value
-convert_inline(JsonDecoder *decoder, const Json *json, const BoundField *bound) {
-    Type type = bound->field->type;
-    int64_t integer;
-    double real;
-    if (json->kind == JSON_NULL)
-        return value_null();
-    if (type == TYPE_CHARARRAY && !json->has_escapes && utf8_is_valid(json->text))
-        return value_chararray(json->text);
-    if (type_is_integer(type) && number_parse_integer(json->text, &integer) &&
-        (type == TYPE_LONG || integer == (int32_t)integer))
-        return (Value){.type = (uint8_t)type, .integer = integer};
-    if (type == TYPE_DOUBLE && number_parse_double(json->text, &real))
-        return value_double(real);
-    return convert_slowly(decoder, json, bound);
-}
-
-static Value convert(JsonDecoder *decoder, const Json *json, const BoundField *bound) {
-    return convert_inline(decoder, json, bound);
-}
-
-/* Finds the members of the next line, and moves past it. */
-static void read_line(JsonDecoder *decoder) {
-    LineDecoder *lines = &decoder->lines;
-    const char *start = lines->at, *first = json_skip_blanks(start);
-    const char *rest =
-        *first == '{' ? gather(decoder, first, decoder->binding, decoder->members) : NULL;
-    if (rest)
-        rest = json_skip_blanks(rest);
-    const char *end = line_end(rest ? rest : start);
-    lines->at = line_after(end);
-    if (rest == end)
-        return;
-    Cause cause = {NO_SPAN, "a line", "has more after its JSON object", "lost that"};
-    if (!rest) {
-        cause = (Cause){NO_SPAN, "a line", "is not a JSON object", "became a row of nulls"};
-        for (size_t i = 0; i < decoder->binding->count; i++)
-            decoder->members[i].kind = JSON_NULL;
+    JsonRecords *records = &decoder->records;
+    const char *outcome = decoder->binding ? "became a row of nulls" : "was skipped", *end;
+    for (size_t i = 0; i < lines->store.batch.width; i++)
+        decoder->fields[i] = value_null();
+    Json element;
+    if (json_records_can_skip_line(records)) {
+        warn_of_line(decoder, "is not a JSON object", outcome, row);
+    } else if ((end = json_read(records->at, &element, 0))) {
+        records->at = end;
+        line_decoder_warn(lines, (Cause){NO_SPAN, "an element", "is not a JSON object", outcome},
+                          value_bytearray(element.text), row);
+    } else {
+        records->damage = "the record there is not valid JSON";
     }
-    line_decoder_warn(lines, cause, value_bytearray(text_between(rest ? rest : start, end)),
-                      decoder->row);
+    return decoder->binding && !records->damage;
+}
+
+/* Fills the decoder's fields. False if the record gives no row. */
+static bool read_record(JsonDecoder *decoder, size_t row) {
+    LineDecoder *lines = &decoder->lines;
+    const char *start = lines->row_starts[row] = decoder->records.at;
+    const char *end =
+        *start == '{' ? json_reader_read(decoder->reader, start, row, decoder->fields) : NULL;
+    if (!end)
+        return pass_bad_record(decoder, row);
+    decoder->records.at = end;
+    if (*end != '\n')
+        check_rest_of_line(decoder, row);
+    if (!decoder->binding && lines->store.batch.width > 1)
+        decoder->fields[1] =
+            value_chararray(bson_valid_text(text_between(start, end), &lines->batch_arena));
+    return true;
+}
+
+static void warn_of_positions(JsonDecoder *decoder, size_t row_count) {
+    LineDecoder *lines = &decoder->lines;
+    for (size_t i = 0; i < lines->store.used_count; i++) {
+        size_t column = lines->store.used[i];
+        const BoundField *bound = &decoder->binding->fields[column];
+        Cause cause = {NO_SPAN, lines->subjects[column], "is not a key", "was filled by position"};
+        for (size_t row = 0; bound->is_positional && bound->field->name && row < row_count; row++)
+            if (!value_is_null(lines->store.columns[column][row]))
+                line_decoder_warn(lines, cause, lines->store.columns[column][row], row);
+    }
 }
 
 static ReadResult next_batch(Decoder *base, const Batch **batch) {
     JsonDecoder *decoder = (JsonDecoder *)base;
     LineDecoder *lines = &decoder->lines;
+    JsonRecords *records = &decoder->records;
     ReadResult result = line_decoder_begin_batch(lines);
     if (result != READ_OK)
         return result;
     size_t row = 0;
-    for (; row < BATCH_ROWS && lines->at < text_end(lines->block.bytes); row++) {
-        decoder->row = row;
-        lines->row_starts[row] = lines->at;
-        read_line(decoder);
+    while (row < BATCH_ROWS && !records->damage && json_records_next(records)) {
+        if (!read_record(decoder, row))
+            continue;
         for (size_t i = 0; i < lines->store.used_count; i++) {
-            size_t column = decoder->column = lines->store.used[i];
-            const BoundField *bound = &decoder->binding->fields[column];
-            const Json *member = &decoder->members[column];
-            lines->store.columns[column][row] = convert_inline(decoder, member, bound);
-            if (member->kind != JSON_NULL && bound->is_positional && bound->name.bytes &&
-                decoder->binding->has_known_name) {
-                Cause cause = {NO_SPAN, lines->subjects[column], "is not a key",
-                               "was filled by position"};
-                line_decoder_warn(lines, cause, value_bytearray(member->text), row);
-            }
+            size_t column = lines->store.used[i];
+            lines->store.columns[column][row] = decoder->fields[column];
+            decoder->fields[column] = value_null();
         }
+        row++;
     }
-    return line_decoder_end_batch(lines, row, batch);
+    if (records->damage && !context_failed(lines->context))
+        json_records_fail(records, &lines->block, records->damage, &lines->context->err);
+    if (row && decoder->binding && decoder->binding->has_known_name)
+        warn_of_positions(decoder, row);
+    result = line_decoder_end_batch(lines, row, batch);
+    return result == READ_OK && row == 0 ? READ_END : result;
+}
+
+static void start_block(Decoder *base, const Block *block) {
+    line_decoder_start(base, block);
+    ((JsonDecoder *)base)->records = json_records(block->bytes);
 }
 
 static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Context *context) {
+    const JsonLoader *json = (const JsonLoader *)loader;
+    bool is_nested = json->is_nested;
+    if (!json->sampled && !is_nested &&
+        !environment_flag(context->env, "elephantbird.jsonloader.nestedLoad", &is_nested,
+                          &context->err))
+        return NULL;
     JsonDecoder *decoder = NEW(JsonDecoder);
-    line_decoder_init(&decoder->lines, loader, request->usage, context);
-    decoder->lines.decoder = (Decoder){line_decoder_start, next_batch, line_decoder_free};
-    decoder->binding = ((const JsonLoader *)loader)->sampled->binding;
-    decoder->members = ARENA_ARRAY(&decoder->lines.lasting, Json, loader->schema->count);
-    return &decoder->lines.decoder;
+    LineDecoder *lines = &decoder->lines;
+    line_decoder_init(lines, loader, request->usage, context);
+    lines->decoder = (Decoder){start_block, next_batch, line_decoder_free};
+    decoder->binding = json->sampled ? json->sampled->binding : NULL;
+    decoder->reader = json->sampled ? json_reader_of_fields(lines, decoder->binding, request->usage)
+                                    : json_reader_of_maps(lines, is_nested, request->usage);
+    decoder->fields = ARENA_ARRAY(&lines->lasting, Value, loader->schema->count);
+    return &lines->decoder;
 }
 
 static bool sample_block(Binding *binding, Text bytes) {
     Arena scratch = {0};
     size_t count = 0;
-    for (const char *at = bytes.bytes; at < text_end(bytes) && count < SAMPLE_LINES;
-         at = line_after(line_end(at))) {
+    JsonRecords records = json_records(bytes);
+    while (count < SAMPLE_RECORDS && json_records_next(&records)) {
         Json json;
-        if (json_read(json_skip_blanks(at), &json, 0) && json.kind == JSON_OBJECT) {
+        const char *end = json_read(records.at, &json, 0);
+        bool is_object = end && json.kind == JSON_OBJECT;
+        if (is_object)
             binding_sample(binding, json, &scratch);
-            count++;
-        }
+        count += is_object;
+        if (end && (is_object || records.is_in_array))
+            records.at = end;
+        else
+            json_records_skip_line(&records);
     }
     arena_free(&scratch);
     return count > 0;
 }
 
 static ReadResult read_block(BlockSource *base, Block *block, Context *context) {
-    SamplingSource *source = (SamplingSource *)base;
+    JsonSource *source = (JsonSource *)base;
     SampledBinding *sampled = source->sampled;
-    if (sampled->is_settled)
-        return source->lines->read(source->lines, block, context);
-    pthread_mutex_lock(&sampled->lock);
-    ReadResult result = source->lines->read(source->lines, block, context);
-    if (result == READ_OK && !sampled->is_settled)
+    bool may_sample = sampled && !sampled->is_settled;
+    if (may_sample)
+        pthread_mutex_lock(&sampled->lock);
+    ReadResult result = source->files->read(source->files, block, context);
+    if (result == READ_OK)
+        json_block_terminate(block);
+    if (result == READ_OK && may_sample && !sampled->is_settled)
         sampled->is_settled = sample_block(sampled->binding, block->bytes);
-    pthread_mutex_unlock(&sampled->lock);
+    if (may_sample)
+        pthread_mutex_unlock(&sampled->lock);
     return result;
 }
 
 static void close_source(BlockSource *base) {
-    SamplingSource *source = (SamplingSource *)base;
-    source->lines->close(source->lines);
+    JsonSource *source = (JsonSource *)base;
+    source->files->close(source->files);
     free(source);
 }
 
 static BlockSource *open_source(const Loader *loader, const ScanRequest *request,
                                 Context *context) {
-    BlockSource *lines = lines_open(loader, request, context);
-    if (!lines)
+    BlockSource *files = file_blocks_open_location(&loader->spec, &json_framing, &context->err);
+    if (!files)
         return NULL;
-    SamplingSource *source = NEW(SamplingSource);
+    JsonSource *source = NEW(JsonSource);
     *source =
-        (SamplingSource){{read_block, close_source}, lines, ((const JsonLoader *)loader)->sampled};
+        (JsonSource){{read_block, close_source}, files, ((const JsonLoader *)loader)->sampled};
     return &source->source;
+}
+
+static JsonLoader *new_loader(const StorageSpec *spec, const Schema *schema, Arena *arena) {
+    JsonLoader *json = ARENA_NEW(arena, JsonLoader);
+    json->loader = (Loader){.spec = *spec,
+                            .schema = schema,
+                            .open = open_source,
+                            .new_decoder = new_decoder,
+                            .size = file_blocks_size};
+    return json;
+}
+
+static bool read_map_options(JsonLoader *json, const char *options, Arena *arena, Error *err) {
+    char *rest = arena_string(arena, text_of(options));
+    for (const char *word; (word = strtok_r(NULL, " ", &rest));) {
+        Text name = {word + strspn(word, "-")};
+        name.length = strcspn(name.bytes, "=");
+        if (text_is(name, "nestedLoad")) {
+            json->is_nested = true;
+        } else if (text_is(name, "includeString")) {
+            json->includes_text = true;
+        } else if (word[0] == '-' && !text_is(name, "inputFormat")) {
+            error_set(err, ERROR_SCRIPT, json->loader.spec.function_span,
+                      "JsonLoader has no option \"%s\"", word);
+            return error_hint(err, "its options are -nestedLoad and -includeString");
+        }
+    }
+    return true;
+}
+
+static const Loader *new_map_loader(const StorageSpec *spec, const Environment *env, Arena *arena,
+                                    Error *err) {
+    JsonLoader *json = new_loader(spec, NULL, arena);
+    if (!options_check_count(spec, 1, "JsonLoader('-nestedLoad')", err) ||
+        !read_map_options(json, option_at(spec, 0, ""), arena, err) ||
+        (!json->includes_text && !environment_flag(env, "elephantbird.jsonloader.includeString",
+                                                   &json->includes_text, err)))
+        return NULL;
+    const Field fields[] = {{.type = TYPE_MAP}, {.type = TYPE_CHARARRAY}};
+    json->loader.schema = schema_of(fields, 1 + json->includes_text, arena);
+    json->loader.hides_schema = true;
+    return &json->loader;
 }
 
 static bool find_schema(const StorageSpec *spec, Arena *arena, const Schema **schema, Error *err) {
@@ -297,19 +263,16 @@ static bool find_schema(const StorageSpec *spec, Arena *arena, const Schema **sc
     return error_hint(err, "give one, as in JsonLoader('name:chararray, age:int')");
 }
 
-const Loader *json_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
-                              Error *err) {
+static const Loader *new_field_loader(const StorageSpec *spec, const Environment *env, Arena *arena,
+                                      Error *err) {
+    if (option_at(spec, 0, "")[0] == '-') /* No schema starts so, and the two share their name. */
+        return new_map_loader(spec, env, arena, err);
     const Schema *schema = NULL;
     if (!options_check_count(spec, 1, "JsonLoader('SCHEMA')", err) ||
         !find_schema(spec, arena, &schema, err))
         return NULL;
-    JsonLoader *json = ARENA_NEW(arena, JsonLoader);
-    json->loader = (Loader){.spec = *spec,
-                            .schema = schema,
-                            .unchecked = schema ? NULL : "the schema stored with the input",
-                            .open = open_source,
-                            .new_decoder = new_decoder,
-                            .size = file_blocks_size};
+    JsonLoader *json = new_loader(spec, schema, arena);
+    json->loader.unchecked = schema ? NULL : "the schema stored with the input";
     json->sampled = ARENA_NEW(arena, SampledBinding);
     *json->sampled = (SampledBinding){.binding = schema ? binding_new(schema, arena) : NULL,
                                       .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -317,7 +280,8 @@ const Loader *json_loader_new(const StorageSpec *spec, const Environment *env, A
 }
 
 const StorageClass json_classes[] = {
-    {PIG_BUILTIN, "JsonLoader", .new_loader = json_loader_new, .purpose = "json"},
+    {PIG_BUILTIN, "JsonLoader", .new_loader = new_field_loader, .purpose = "json"},
     {PIG_BUILTIN, "JsonStorage", .new_storer = json_storer_new, .purpose = "json"},
+    {"com.twitter.elephantbird.pig.load", "JsonLoader", .new_loader = new_map_loader},
     {0},
 };

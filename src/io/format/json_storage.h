@@ -1,9 +1,8 @@
-/* json_storage.h: JsonLoader and JsonStorage, for files with one JSON object on each line. */
+/* json_storage.h: the storers that write one JSON object on each line. */
 #pragma once
 
 #include "io/storer.h"
 
-const Loader *json_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
-                              Error *err);
+/* JsonStorage() */
 const Storer *json_storer_new(const StorageSpec *spec, const Environment *env, Arena *arena,
                               Error *err);

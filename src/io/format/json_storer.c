@@ -1,15 +1,21 @@
 #include "io/format/json_storage.h"
 
-#include "base/utf8.h"
 #include "data/format.h"
 #include "data/json.h"
+#include "data/number.h"
 #include "io/format/options.h"
 #include "io/format/stored_schema.h"
 
+/* A field of a row or tuple, with its name already written out. */
+typedef struct Member {
+    Text prefix;                /* All that comes before its value. Padded to whole Lanes. */
+    const struct Member *inner; /* For each field of its own schema, if it has one. */
+    size_t inner_count;
+} Member;
+
 typedef struct JsonStorer {
     FileStorer file;
-    const Schema *schema; /* Every field has a name. */
-    Text *prefixes;       /* For each column, all that comes before its value. */
+    Member row;
 } JsonStorer;
 
 typedef struct Encoding {
@@ -18,50 +24,65 @@ typedef struct Encoding {
     Value invalid_text; /* In the row at hand. */
 } Encoding;
 
-static void add_value(Encoding *encoding, Value value, const Schema *inner);
+static const Member shapeless;
 
-static void add_tuple(Encoding *encoding, Items fields, const Schema *schema) {
-    Buffer *out = encoding->out;
-    buffer_add_char(out, '{');
-    for (size_t i = 0; i < fields.count; i++) {
-        Field field = schema_field(schema, i);
-        if (i)
-            buffer_add_char(out, ',');
-        if (field.name)
-            json_add_string(out, text_of(field.name));
-        else
-            buffer_printf(out, "\"val_%zu\"", i);
-        buffer_add_char(out, ':');
-        add_value(encoding, fields.at[i], field.inner);
-    }
-    buffer_add_char(out, '}');
+static void add_other(Encoding *encoding, Value value, const Member *member);
+
+static inline void add_value(Encoding *encoding, Value value, const Member *member) {
+    if (type_is_integer(value.type))
+        number_add_integer(encoding->out, value.integer);
+    else if (value.type == TYPE_DOUBLE && isfinite(value.real))
+        number_add_double(encoding->out, value.real);
+    else if (!type_is_text(value.type))
+        add_other(encoding, value, member);
+    else if (!json_add_string(encoding->out, value_text(value)))
+        encoding->invalid_text = value;
 }
 
-static void add_collection(Encoding *encoding, Items items, bool is_map, const Schema *inner) {
+static inline void add_member(Encoding *encoding, Value value, const Member *member) {
+    Text prefix = member->prefix;
+    char *at = buffer_reserve(encoding->out, prefix.length + sizeof(Lanes));
+    size_t copied = 0;
+    do
+        lanes_copy(at + copied, prefix.bytes + copied);
+    while ((copied += sizeof(Lanes)) < prefix.length);
+    encoding->out->length += prefix.length;
+    add_value(encoding, value, member);
+}
+
+/* As in Pig, a tuple is cut or padded to its schema. */
+static void add_object(Encoding *encoding, Items fields, const Member *tuple) {
+    for (size_t i = 0; i < tuple->inner_count; i++)
+        add_member(encoding, i < fields.count ? fields.at[i] : value_null(), &tuple->inner[i]);
+    buffer_add_char(encoding->out, '}');
+}
+
+/* Of a map, a bag, or a tuple with no schema. */
+static void add_items(Encoding *encoding, Value value, const Member *member) {
     Buffer *out = encoding->out;
+    Items items = value_items(value, &encoding->scratch);
+    bool is_map = value.type == TYPE_MAP;
+    bool may_unwrap = value.type == TYPE_BAG && !member->inner_count;
+    if (is_map)
+        member = member->inner_count ? member->inner : &shapeless;
     buffer_add_char(out, is_map ? '{' : '[');
     for (size_t i = 0; i < items.count; i++) {
         if (i)
             buffer_add_char(out, is_map && i % 2 ? ':' : ',');
-        add_value(encoding, items.at[i], is_map ? schema_field(inner, 0).inner : inner);
+        Items fields = may_unwrap ? value_items(items.at[i], &encoding->scratch) : (Items){0};
+        add_value(encoding, fields.count == 1 ? fields.at[0] : items.at[i], member);
     }
     buffer_add_char(out, is_map ? '}' : ']');
 }
 
-static void add_value(Encoding *encoding, Value value, const Schema *inner) {
+static void add_other(Encoding *encoding, Value value, const Member *member) {
     Buffer *out = encoding->out;
     if (value_is_null(value)) {
         buffer_add(out, "null");
-    } else if (value.type == TYPE_BYTEARRAY && !utf8_is_valid(value_text(value))) {
-        encoding->invalid_text = value;
-        json_add_string(out, utf8_repair(value_text(value), &encoding->scratch));
-    } else if (type_is_text(value.type)) {
-        json_add_string(out, value_text(value));
-    } else if (value.type == TYPE_TUPLE) {
-        add_tuple(encoding, value_items(value, &encoding->scratch), inner);
+    } else if (value.type == TYPE_TUPLE && member->inner_count) {
+        add_object(encoding, value_items(value, &encoding->scratch), member);
     } else if (type_is_nested(value.type)) {
-        add_collection(encoding, value_items(value, &encoding->scratch), value.type == TYPE_MAP,
-                       inner);
+        add_items(encoding, value, member);
     } else if (value.type == TYPE_DATETIME || (type_is_real(value.type) && !isfinite(value.real))) {
         buffer_add_char(out, '"');
         value_format(out, value);
@@ -71,24 +92,45 @@ static void add_value(Encoding *encoding, Value value, const Schema *inner) {
     }
 }
 
-static bool encode(const FileStorer *file, const Batch *batch, Buffer *out, Context *context) {
-    const JsonStorer *storer = (const JsonStorer *)file;
+static bool warn_of_bytes(const FileStorer *file, Value offender, const Batch *batch, size_t row,
+                          Context *context) {
     Cause cause = {file->storer.spec.location_span, "a field", "is not UTF-8",
                    "got U+FFFD for each bad byte"};
+    return context_warn(context, &cause, offender, batch, row);
+}
+
+static bool encode(const FileStorer *file, const Batch *batch, Buffer *out, Context *context) {
+    const Member *members = ((const JsonStorer *)file)->row.inner;
     Encoding encoding = {.out = out};
     bool ok = true;
     for (size_t row = 0; ok && row < batch->count; row++) {
         encoding.invalid_text = value_null();
-        for (size_t i = 0; i < batch->width; i++) {
-            buffer_add_text(out, storer->prefixes[i]);
-            add_value(&encoding, batch->columns[i][row], storer->schema->fields[i].inner);
-        }
+        for (size_t i = 0; i < batch->width; i++)
+            add_member(&encoding, batch->columns[i][row], &members[i]);
         buffer_add(out, "}\n");
         ok = value_is_null(encoding.invalid_text) ||
-             context_warn(context, &cause, encoding.invalid_text, batch, row);
+             warn_of_bytes(file, encoding.invalid_text, batch, row, context);
     }
     arena_free(&encoding.scratch);
     return ok;
+}
+
+static Member member_of(const Schema *schema, Arena *arena) {
+    if (!schema)
+        return shapeless;
+    Member *inner = ARENA_ARRAY(arena, Member, schema->count);
+    for (size_t i = 0; i < schema->count; i++) {
+        const Field *field = &schema->fields[i];
+        inner[i] = member_of(field->inner, arena);
+        Buffer prefix = {0};
+        buffer_add_char(&prefix, i ? ',' : '{');
+        json_add_string(&prefix, text_of(field->name ? field->name : ""));
+        buffer_add_char(&prefix, ':');
+        inner[i].prefix.length = prefix.length;
+        buffer_repeat(&prefix, ' ', sizeof(Lanes));
+        inner[i].prefix.bytes = buffer_finish(&prefix, arena);
+    }
+    return (Member){.inner = inner, .inner_count = schema->count};
 }
 
 /* Calls the unnamed fields of each tuple val_0, val_1 and so on, passing over names in use. */
@@ -120,15 +162,9 @@ const Storer *json_storer_new(const StorageSpec *spec, const Environment *env, A
     JsonStorer *storer = ARENA_NEW(arena, JsonStorer);
     file_storer_init(&storer->file, spec);
     storer->file.encode = encode;
-    storer->schema = with_names(spec->schema ? spec->schema : schema_new(0, arena), false, arena);
-    storer->prefixes = ARENA_ARRAY(arena, Text, storer->schema->count);
-    for (size_t i = 0; i < storer->schema->count; i++) {
-        Buffer prefix = {0};
-        buffer_add_char(&prefix, i ? ',' : '{');
-        json_add_string(&prefix, text_of(storer->schema->fields[i].name));
-        buffer_add_char(&prefix, ':');
-        storer->prefixes[i] = text_of(buffer_finish(&prefix, arena));
-    }
-    stored_schema_attach(&storer->file, storer->schema, text_of("\t"), arena);
+    const Schema *named =
+        with_names(spec->schema ? spec->schema : schema_new(0, arena), false, arena);
+    storer->row = member_of(named, arena);
+    stored_schema_attach(&storer->file, named, text_of("\t"), arena);
     return &storer->file.storer;
 }

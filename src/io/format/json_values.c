@@ -1,0 +1,487 @@
+/* The objects at one place in the records nearly always have the same keys in the same order. So
+ * the reader remembers, for each key, the text that last led from its value to the next value, such
+ * as `, "name": `, and where that value went. One comparison then replaces parsing the punctuation,
+ * finding the key's end and looking the key up. */
+#include "io/format/json_values.h"
+
+#include "data/cast.h"
+#include "data/number.h"
+#include "io/format/json_extended.h"
+
+enum {
+    LEAD_MAX = 2 * sizeof(Lanes),
+    GUESSES_MAX = 512, /* For one place, beyond its fields. Keys may be data, and never repeat. */
+};
+
+#define NO_LEAD (UINT64_C(1) << LEAD_MAX) /* A mask that no text matches. */
+
+/* What most values at a place need. Any other value takes the long way. */
+typedef enum Shortcut { SKIP, TAKE_TEXT, TAKE_INTEGER, TAKE_DOUBLE, NO_SHORTCUT } Shortcut;
+
+typedef struct Guess {
+    char lead[LEAD_MAX];
+    uint64_t mask; /* A bit for each byte of the lead. */
+    size_t length;
+    struct Target *target; /* For the value that it leads to. */
+    struct Guess *next;
+} Guess;
+
+/* How the values at one place in the records are read. */
+typedef struct Target {
+    Shortcut shortcut;
+    Type type;
+    size_t slot; /* Among the items of the tuple or map that holds it. */
+    const Field *field;
+    size_t column;
+
+    /* If it takes the members of an object apart, for a tuple or for the used keys of a map. */
+    struct Target *parts;
+    size_t part_count;
+    const Binding *binding; /* For a tuple. */
+    Map parts_by_key;       /* For a map. */
+    Guess first, overflow;
+    Map guesses;
+
+    /* For each value of a whole map, and each element of an array with no schema. */
+    struct Target *element;
+    bool is_untyped; /* An object is a map and an array a bag, whatever its type is. */
+} Target;
+
+struct JsonReader {
+    LineDecoder *lines;
+    Arena *arena;
+    Target root, skipped;
+    bool prints_as_java;
+
+    const char *record;
+    bool is_record_checked;
+    size_t row;
+    int depth;
+    Value *stack; /* The items so far of the bags and maps that are being read. */
+    size_t stack_count, stack_capacity;
+};
+
+static const Field text_field = {.type = TYPE_CHARARRAY};
+
+static const char *read_any(JsonReader *reader, const char *at, Target *target, Value *out);
+
+static void push(JsonReader *reader, Value item) {
+    if (reader->stack_count == reader->stack_capacity) {
+        Value *larger = values_alloc(&reader->lines->lasting, reader->stack_capacity *= 2);
+        reader->stack = memcpy(larger, reader->stack, reader->stack_count * sizeof(Value));
+    }
+    reader->stack[reader->stack_count++] = item;
+}
+
+/* Moves the items above `base` to the batch's arena. */
+static Value pop_items(JsonReader *reader, Type type, size_t base) {
+    size_t count = reader->stack_count - base;
+    reader->stack_count = base;
+    Value *items = arena_copy(reader->arena, reader->stack + base, count * sizeof(Value));
+    return type == TYPE_MAP ? value_map(items, count / 2) : value_of_items(type, items, count);
+}
+
+/* Takes up to eight digits as a word, and gives how many there were. */
+static inline size_t take_digits(const char *at, uint64_t *number) {
+    const uint64_t ones = 0x0101010101010101U;
+    uint64_t digits = load_u64(at) ^ '0' * ones; /* Any other byte is now above 9. */
+    uint64_t others = ((digits + 0x76 * ones) | digits) & 0x80 * ones;
+    size_t count = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
+    digits <<= (64 - 8 * count) % 64;
+    digits = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FFU;
+    digits = (digits * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFFU;
+    *number = digits * (UINT64_C(10000) << 32 | 1) >> 32;
+    return count;
+}
+
+static const uint64_t scales[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+
+/* The digits before any point, if there are from 1 to 15. Otherwise NULL. */
+static inline const char *take_whole_part(const char *at, uint64_t *number) {
+    size_t count = take_digits(at, number);
+    if (count == 8 && is_digit(at[8])) {
+        uint64_t low;
+        size_t more = take_digits(at + 8, &low);
+        *number = *number * scales[more] + low;
+        count += more;
+    }
+    return count % 16 == 0 || (*at == '0' && count > 1) ? NULL : at + count;
+}
+
+/* These shortcuts give NULL for a value that must take the long way. */
+
+static inline const char *take_integer(const char *at, Type type, Value *out) {
+    uint64_t magnitude;
+    const char *end = take_whole_part(at + (*at == '-'), &magnitude);
+    if (!end || *end == '.' || (*end | 0x20) == 'e' || (type == TYPE_INT && magnitude > INT32_MAX))
+        return NULL;
+    *out = (Value){.type = (uint8_t)type, .integer = (int64_t)(*at == '-' ? -magnitude : magnitude)};
+    return end;
+}
+
+/* Up to 15 digits are exact as a double, so one division is correctly rounded. */
+static inline const char *take_double(const char *at, Value *out) {
+    const char *start = at + (*at == '-');
+    uint64_t digits, fraction;
+    size_t decimals = 0;
+    const char *end = take_whole_part(start, &digits);
+    if (end && *end == '.') {
+        if (!(decimals = take_digits(end + 1, &fraction)))
+            return NULL;
+        digits = digits * scales[decimals] + fraction;
+        end += 1 + decimals;
+    }
+    if (!end || end - start > 16 || is_digit(*end) || (*end | 0x20) == 'e')
+        return NULL;
+    double magnitude = (double)(int64_t)digits / (double)(int64_t)scales[decimals];
+    *out = (Value){.type = TYPE_DOUBLE, .real = *at == '-' ? -magnitude : magnitude};
+    return end;
+}
+
+static inline const char *take_text(const char *at, Type type, Value *out) {
+    const char *end = *at == '"' ? json_find_unplain(at + 1) : at;
+    if (*end != '"')
+        return NULL;
+    *out = value_of_text(type, text_between(at + 1, end));
+    return end + 1;
+}
+
+/* Gives the end of the value at `at`, or NULL if it is malformed. */
+__attribute__((always_inline)) static inline const char *
+read_value(JsonReader *reader, const char *at, Target *target, Value *out) {
+    const char *end = NULL;
+    Json skipped;
+    if (target->shortcut == SKIP)
+        end = *at == '"'      ? json_read_string(at, &skipped)
+              : is_digit(*at) ? json_skip_number(at)
+                              : NULL;
+    else if (target->shortcut == TAKE_TEXT)
+        end = take_text(at, target->type, out);
+    else if (target->shortcut == TAKE_INTEGER)
+        end = take_integer(at, target->type, out);
+    else if (target->shortcut == TAKE_DOUBLE)
+        end = take_double(at, out);
+    return end ? end : read_any(reader, at, target, out);
+}
+
+static Target *part_for(JsonReader *reader, Target *target, Json key, size_t position) {
+    const Binding *binding = target->binding;
+    if (!binding) {
+        Target *part = map_get(&target->parts_by_key, json_text(key, reader->arena));
+        return part ? part : &reader->skipped;
+    }
+    const BoundField *named = binding_find(binding, key, reader->arena);
+    if (named)
+        return &target->parts[named - binding->fields];
+    bool is_positional = position < binding->count && binding->fields[position].is_positional;
+    return is_positional ? &target->parts[position] : &reader->skipped;
+}
+
+/* Where positions matter, what follows a member is remembered by position instead of by key. */
+static Guess *guess_after(JsonReader *reader, Target *target, Json key, size_t position) {
+    bool is_by_position = target->binding && target->binding->has_positional;
+    Text name = is_by_position ? (Text){(const char *)&position, sizeof position} : key.text;
+    Guess *guess = map_get(&target->guesses, name);
+    if (guess || target->guesses.count >= target->part_count + GUESSES_MAX)
+        return guess ? guess : &target->overflow;
+    guess = arena_copy(&reader->lines->lasting, &(Guess){.mask = NO_LEAD}, sizeof *guess);
+    map_put(&target->guesses, name, guess, &reader->lines->lasting);
+    return guess;
+}
+
+/* Makes the guess lead to the next member. At the object's end it returns false, and moves `*at`
+ * past that, or to NULL for a syntax error. */
+static __attribute__((noinline)) bool learn(JsonReader *reader, Target *target, Guess *guess,
+                                            const char **at, size_t position) {
+    JsonWalk walk = {.at = *at, .closer = '}', .count = position};
+    Json key;
+    if (!json_advance(&walk, &key)) {
+        *at = walk.at;
+        return false;
+    }
+    guess->length = (size_t)(walk.at - *at);
+    guess->mask = guess->length <= LEAD_MAX ? (UINT64_C(1) << guess->length) - 1 : NO_LEAD;
+    memcpy(guess->lead, *at, LEAD_MAX);
+    guess->target = part_for(reader, target, key, position);
+    guess->next = guess_after(reader, target, key, position);
+    return true;
+}
+
+static inline bool guess_matches(const Guess *guess, const char *at) {
+    const size_t half = sizeof(Lanes);
+    uint64_t equal = lanes_bits(lanes_load(at) == lanes_load(guess->lead)) |
+                     lanes_bits(lanes_load(at + half) == lanes_load(guess->lead + half)) << half;
+    return (guess->mask & ~equal) == 0;
+}
+
+/* Sorts the members of the object at `at` into the target's parts. */
+static const char *read_members(JsonReader *reader, const char *at, Target *target, Value *items) {
+    Guess *guess = &target->first;
+    at++;
+    for (size_t position = 0; at; position++, guess = guess->next) {
+        if (!guess_matches(guess, at)) {
+            if (*at == '}')
+                return at + 1;
+            const char *end = at;
+            if (!learn(reader, target, guess, &end, position))
+                return end;
+        }
+        at = read_value(reader, at + guess->length, guess->target, &items[guess->target->slot]);
+    }
+    return NULL;
+}
+
+static const char *read_elements(JsonReader *reader, const char *at, Target *target, Value *items) {
+    JsonWalk walk = json_walk(at);
+    for (Json key; json_advance(&walk, &key);) {
+        Target *part =
+            walk.count <= target->part_count ? &target->parts[walk.count - 1] : &reader->skipped;
+        walk.at = read_any(reader, walk.at, part, &items[part->slot]);
+    }
+    return walk.at;
+}
+
+/* An object fills it by name and an array by position. Anything else fills its first field. */
+static const char *read_tuple(JsonReader *reader, const char *at, Target *target, Value *out) {
+    Value *fields = values_alloc(reader->arena, target->part_count);
+    for (size_t i = 0; i < target->part_count; i++)
+        fields[i] = value_null();
+    *out = value_tuple(fields, target->part_count);
+    bool is_one_bag = target->part_count == 1 && target->binding->fields->field->type == TYPE_BAG;
+    if (*at != '{' && (*at != '[' || is_one_bag))
+        return read_value(reader, at, target->parts, fields);
+    if (reader->depth >= JSON_DEPTH_MAX)
+        return NULL;
+    reader->depth++;
+    at = (*at == '{' ? read_members : read_elements)(reader, at, target, fields);
+    reader->depth--;
+    return at;
+}
+
+/* A map of just the keys that will be looked up. */
+static const char *read_used_keys(JsonReader *reader, const char *at, Target *target, Value *out) {
+    Value *entries = values_alloc(reader->arena, 2 * target->part_count);
+    for (size_t i = 0; i < target->part_count; i++) {
+        entries[2 * i] = value_chararray(target->parts_by_key.entries[i].key);
+        entries[2 * i + 1] = value_null();
+    }
+    *out = value_of_items(TYPE_MAP, entries, 2 * target->part_count);
+    return read_members(reader, at, target, entries);
+}
+
+/* A bad value in a record that turns out to be malformed must not be counted as well. */
+static bool is_record_whole(JsonReader *reader) {
+    return reader->is_record_checked ||
+           (reader->is_record_checked = json_read(reader->record, &(Json){0}, 0) != NULL);
+}
+
+static Value cast_to(JsonReader *reader, Value value, const Field *field, size_t column) {
+    LineDecoder *lines = reader->lines;
+    Cast cast = {reader->arena, &lines->scratch, lines->context->env->zone};
+    Value result = value_cast(value, field, &cast);
+    if ((cast.lost_value || cast.lost_bytes) && is_record_whole(reader))
+        line_decoder_cast(lines, value, field, column, reader->row);
+    return result;
+}
+
+static Value text_value(JsonReader *reader, Text text, size_t column) {
+    return utf8_is_valid(text) ? value_chararray(text)
+                               : cast_to(reader, value_bytearray(text), &text_field, column);
+}
+
+/* A whole map, a bag, or a tuple with no schema. */
+static const char *read_items(JsonReader *reader, const char *at, Target *target, Type type,
+                              Value *out) {
+    size_t base = reader->stack_count;
+    JsonWalk walk = json_walk(at);
+    for (Json key = {0}; json_advance(&walk, &key);) {
+        Value item = value_null();
+        if (type == TYPE_MAP)
+            push(reader, text_value(reader, json_text(key, reader->arena), target->column));
+        if (type == TYPE_BAG && target->binding) {
+            walk.at = read_tuple(reader, walk.at, target, &item);
+        } else {
+            walk.at = read_value(reader, walk.at, target->element, &item);
+            if (type == TYPE_BAG)
+                item = value_tuple(arena_copy(reader->arena, &item, sizeof item), 1);
+        }
+        push(reader, item);
+    }
+    *out = pop_items(reader, type, base);
+    return walk.at;
+}
+
+static Text number_as_java(JsonReader *reader, Text number) {
+    double real;
+    if (json_skip_digits(number.bytes + (number.bytes[0] == '-')) == text_end(number) ||
+        !number_parse_double(number, &real))
+        return number;
+    Buffer *text = &reader->lines->scratch;
+    text->length = 0;
+    number_add_double(text, real);
+    return (Text){arena_copy(reader->arena, text->bytes, text->length), text->length};
+}
+
+/* For a value that is not taken apart. */
+static Value convert(JsonReader *reader, Json json, const Target *target) {
+    LineDecoder *lines = reader->lines;
+    if (json.kind == JSON_NULL)
+        return value_null();
+    Value value = value_bytearray(json_text(json, reader->arena));
+    if (type_is_nested(target->type)) {
+        Cause cause = {NO_SPAN, lines->subjects[target->column], cast_problem(target->type)};
+        if (is_record_whole(reader))
+            line_decoder_warn(lines, cause, value, reader->row);
+        return value_null();
+    }
+    if (json.kind == JSON_OBJECT && !reader->prints_as_java &&
+        json_unwrap(json, lines->context->env->zone, reader->arena, &value))
+        return cast_to(reader, value, target->field, target->column);
+    if (json.kind == JSON_OBJECT || json.kind == JSON_ARRAY)
+        value = value_bytearray(json_compact(json.text, reader->arena));
+    else if (json.kind == JSON_NUMBER && reader->prints_as_java)
+        value = value_bytearray(number_as_java(reader, json.text));
+    return target->type == TYPE_CHARARRAY ? text_value(reader, value_text(value), target->column)
+                                          : cast_to(reader, value, target->field, target->column);
+}
+
+/* What the object or array that starts with `first` becomes, or TYPE_NULL if it is not nested. */
+static Type nested_type(const Target *target, char first) {
+    Type natural = first == '{' ? TYPE_MAP : first == '[' ? TYPE_BAG : TYPE_NULL;
+    if (natural == TYPE_NULL || target->shortcut == SKIP)
+        return TYPE_NULL;
+    if (target->is_untyped || target->type == natural)
+        return natural;
+    return target->type == TYPE_TUPLE ? TYPE_TUPLE : TYPE_NULL;
+}
+
+static const char *read_any(JsonReader *reader, const char *at, Target *target, Value *out) {
+    at = json_skip_blanks(at);
+    Type type = nested_type(target, *at);
+    if (type == TYPE_NULL) {
+        Json json;
+        at = json_read(at, &json, reader->depth);
+        if (at && target->shortcut != SKIP)
+            *out = convert(reader, json, target);
+        return at;
+    }
+    if (type == TYPE_TUPLE && target->binding)
+        return read_tuple(reader, at, target, out);
+    if (reader->depth >= JSON_DEPTH_MAX)
+        return NULL;
+    reader->depth++;
+    at = type == TYPE_MAP && target->parts ? read_used_keys(reader, at, target, out)
+                                           : read_items(reader, at, target, type, out);
+    reader->depth--;
+    return at;
+}
+
+const char *json_reader_read(JsonReader *reader, const char *at, size_t row, Value *fields) {
+    reader->record = at;
+    reader->is_record_checked = false;
+    reader->row = row;
+    Target *root = &reader->root;
+    reader->depth = root->binding != NULL;
+    return root->binding ? read_members(reader, at, root, fields)
+                         : read_any(reader, at, root, fields);
+}
+
+static Target target_of(const Field *field, size_t column, size_t slot) {
+    Type type = field->type;
+    Shortcut shortcut = type_is_text(type)      ? TAKE_TEXT
+                        : type_is_integer(type) ? TAKE_INTEGER
+                        : type == TYPE_DOUBLE   ? TAKE_DOUBLE
+                                                : NO_SHORTCUT;
+    return (Target){shortcut, type, slot, field, column, .first.mask = NO_LEAD,
+                    .overflow.mask = NO_LEAD, .is_untyped = type == TYPE_BYTEARRAY};
+}
+
+/* Pig gives the scalars in an untyped map or bag as text. */
+static Target *new_text_target(size_t column, bool is_nested, Arena *arena) {
+    Target *target = ARENA_NEW(arena, Target);
+    *target = target_of(&text_field, column, 0);
+    target->is_untyped = is_nested;
+    target->element = target;
+    return target;
+}
+
+static void plan_field(Target *target, const BoundField *bound, const Usage *usage, Arena *arena);
+
+static void plan_parts(Target *target, const Binding *binding, const Usage *usage, bool is_row,
+                       Arena *arena) {
+    target->binding = binding;
+    target->part_count = binding->count;
+    target->parts = ARENA_ARRAY(arena, Target, binding->count);
+    for (size_t i = 0; i < binding->count; i++) {
+        const Usage *used = usage_of_position(usage, i);
+        if (!used)
+            continue;
+        target->parts[i] = target_of(binding->fields[i].field, is_row ? i : target->column, i);
+        plan_field(&target->parts[i], &binding->fields[i], used, arena);
+    }
+}
+
+/* `values` is the map's declared value, or NULL if each is like the target's element. */
+static void plan_used_keys(Target *target, const BoundField *values, const Usage *usage,
+                           Arena *arena) {
+    if (usage->is_whole)
+        return;
+    target->part_count = usage->keys.count;
+    target->parts = ARENA_ARRAY(arena, Target, usage->keys.count);
+    for (size_t i = 0; i < usage->keys.count; i++) {
+        const MapEntry *key = &usage->keys.entries[i];
+        Target *part = &target->parts[i];
+        *part = values ? target_of(values->field, target->column, 0) : *target->element;
+        part->slot = 2 * i + 1;
+        map_put(&target->parts_by_key, key->key, part, arena);
+        if (values)
+            plan_field(part, values, key->value, arena);
+        else
+            plan_used_keys(part, NULL, key->value, arena);
+    }
+}
+
+static void plan_field(Target *target, const BoundField *bound, const Usage *usage, Arena *arena) {
+    const Binding *inner = bound->inner && bound->inner->count ? bound->inner : NULL;
+    if (!type_is_nested(target->type) && !target->is_untyped)
+        return;
+    if (inner && target->type != TYPE_MAP) {
+        plan_parts(target, inner, usage, false, arena);
+        return;
+    }
+    const BoundField *values =
+        inner && inner->fields->field->type != TYPE_BYTEARRAY ? inner->fields : NULL;
+    target->element = new_text_target(target->column, true, arena);
+    if (values) {
+        *target->element = target_of(values->field, target->column, 0);
+        plan_field(target->element, values, &usage_whole, arena);
+    }
+    plan_used_keys(target, values, usage, arena);
+}
+
+static JsonReader *new_reader(LineDecoder *lines) {
+    static const Field record = {.type = TYPE_MAP};
+    JsonReader *reader = ARENA_NEW(&lines->lasting, JsonReader);
+    *reader = (JsonReader){lines, &lines->batch_arena, target_of(&record, 0, 0),
+                           .stack_capacity = BATCH_ROWS};
+    reader->stack = values_alloc(&lines->lasting, reader->stack_capacity);
+    return reader;
+}
+
+JsonReader *json_reader_of_fields(LineDecoder *lines, const Binding *binding, const Usage *usage) {
+    JsonReader *reader = new_reader(lines);
+    plan_parts(&reader->root, binding, usage, true, &lines->lasting);
+    return reader;
+}
+
+JsonReader *json_reader_of_maps(LineDecoder *lines, bool is_nested, const Usage *usage) {
+    JsonReader *reader = new_reader(lines);
+    const Usage *used = usage_of_position(usage, 0);
+    reader->prints_as_java = true;
+    reader->root.element = new_text_target(0, is_nested, &lines->lasting);
+    if (used)
+        plan_used_keys(&reader->root, NULL, used, &lines->lasting);
+    else
+        reader->root.shortcut = SKIP;
+    return reader;
+}
