@@ -29,7 +29,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_search_module(MONGOC REQUIRED IMPORTED_TARGET mongoc2 libmongoc-1.0)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libpcre2-8 readline gmp libxxhash zlib libzstd
-                  libcrypto libxml-2.0 libcurl)
+                  libcrypto libxml-2.0 libcurl libisal libdeflate snappy liblzma)
 find_library(UNISTRING unistring REQUIRED)
 find_package(BZip2 REQUIRED)
 

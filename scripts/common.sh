@@ -10,9 +10,9 @@ TOOLS=${XDG_CACHE_HOME:-$HOME/.cache}/mpig
 
 # What it takes to build mpig and run the demo.
 PACKAGES=(
-    build-essential cmake pkg-config python3 tzdata libbz2-dev libcurl4-openssl-dev libgmp-dev
-    libmongoc-dev libpcre2-dev libreadline-dev libssl-dev libunistring-dev libxml2-dev
-    libxxhash-dev libzstd-dev zlib1g-dev
+    build-essential cmake pkg-config python3 tzdata libbz2-dev libcurl4-openssl-dev libdeflate-dev
+    libgmp-dev libisal-dev liblzma-dev libmongoc-dev libpcre2-dev libreadline-dev libsnappy-dev
+    libssl-dev libunistring-dev libxml2-dev libxxhash-dev libzstd-dev zlib1g-dev
 )
 
 say() {
