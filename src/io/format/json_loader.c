@@ -1,6 +1,6 @@
 /* Pig's JsonLoader, which fills the fields of a schema, and Elephant Bird's, which gives maps. */
-#include "data/bson.h"
 #include "data/schema_parser.h"
+#include "io/format/bson_encoder.h"
 #include "io/format/json_records.h"
 #include "io/format/json_storage.h"
 #include "io/format/json_values.h"
@@ -122,7 +122,7 @@ static ReadResult next_batch(Decoder *base, const Batch **batch) {
         row++;
     }
     if (records->damage && !context_failed(lines->context))
-        json_records_fail(records, &lines->block, records->damage, &lines->context->err);
+        json_records_fail(records, &lines->block, &lines->context->err);
     if (row && decoder->binding && decoder->binding->has_known_name)
         warn_of_positions(decoder, row);
     result = line_decoder_end_batch(lines, row, batch);
@@ -241,7 +241,7 @@ static const Loader *new_map_loader(const StorageSpec *spec, const Environment *
         (!json->includes_text && !environment_flag(env, "elephantbird.jsonloader.includeString",
                                                    &json->includes_text, err)))
         return NULL;
-    const Field fields[] = {{.type = TYPE_MAP}, {.type = TYPE_CHARARRAY}};
+    const Field fields[] = {bson_document_schema(arena)->fields[0], {.type = TYPE_CHARARRAY}};
     json->loader.schema = schema_of(fields, 1 + json->includes_text, arena);
     json->loader.hides_schema = true;
     return &json->loader;

@@ -179,12 +179,11 @@ Text json_records_skip_line(JsonRecords *records) {
     return text_between(start, records->at);
 }
 
-bool json_records_fail(const JsonRecords *records, const Block *block, const char *reason,
-                       Error *err) {
+bool json_records_fail(const JsonRecords *records, const Block *block, Error *err) {
     Text rest = text_trim(text_between(records->at, records->end));
     error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" is %s at byte %" PRIu64 ": %s", block->name,
               rest.length ? "damaged or cut off" : "cut off",
-              block->offset + (uint64_t)(records->at - block->bytes.bytes), reason);
+              block->offset + (uint64_t)(records->at - block->bytes.bytes), records->damage);
     Buffer shown = {0};
     utf8_add_quoted(&shown, (Text){rest.bytes, size_min(rest.length, SHOWN_LENGTH)});
     if (rest.length)

@@ -16,7 +16,7 @@ typedef struct JsonRecords {
     const char *at; /* The caller moves this past each record that it reads. */
     const char *end;
     bool is_in_array;
-    const char *damage; /* Why the array at `at` cannot be read on, or NULL. */
+    const char *damage; /* Why nothing from `at` on can be read, or NULL. */
 } JsonRecords;
 
 JsonRecords json_records(Text block);
@@ -39,6 +39,5 @@ bool json_records_can_skip_line(const JsonRecords *records);
 /* Moves to the end of the line, and gives what it passed. */
 Text json_records_skip_line(JsonRecords *records);
 
-/* Says that the block's file is cut off or damaged at `at`. Returns false. */
-bool json_records_fail(const JsonRecords *records, const Block *block, const char *reason,
-                       Error *err);
+/* Reports the damage. Returns false. */
+bool json_records_fail(const JsonRecords *records, const Block *block, Error *err);

@@ -3,6 +3,7 @@
 #include "data/format.h"
 #include "data/json.h"
 #include "data/number.h"
+#include "io/format/bson_encoder.h"
 #include "io/format/options.h"
 #include "io/format/stored_schema.h"
 
@@ -153,6 +154,8 @@ const Storer *json_storer_new(const StorageSpec *spec, const Environment *env, A
                               Error *err) {
     if (!options_check_count(spec, 0, "JsonStorage()", err))
         return NULL;
+    if (spec->schema && bson_is_document_schema(spec->schema))
+        return extended_json_storer_new(spec, env, arena, err);
     if (!spec->schema && !spec->is_only_checked) {
         error_set(err, ERROR_SCRIPT, spec->function_span,
                   "JsonStorage needs names for the fields, but the relation has no schema");

@@ -1,6 +1,7 @@
-/* dump.h: a mongodump folder in place of a server.
- * A collection is FOLDER/database/collection.bson, with its name escaped as mongodump escapes it,
- * or that with ".gz" after it. Its metadata.json lies beside it. */
+/* dump.h: a backup in place of a server.
+ * In a folder, a collection is FOLDER/database/collection.bson, with its name escaped as mongodump
+ * escapes it and its metadata.json beside it. Only that can be written. Also read are a compressed
+ * file, mongoexport's JSON, a folder with no databases in it, an archive, and one file alone. */
 #pragma once
 
 #include "io/mongo/query.h"

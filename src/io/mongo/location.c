@@ -81,7 +81,7 @@ bool mongo_location_parse(const char *text, const Environment *env, Arena *arena
     }
     if (target && !is_mongo_uri(target))
         return error_set(err, ERROR_USAGE, NO_SPAN,
-                         "--mongo takes a mongodb:// or mongodb+srv:// URI, or a dump folder");
+                         "--mongo takes a mongodb:// or mongodb+srv:// URI, or a backup's path");
     if (target && !split_uri(target, "the URI of --mongo", &parts, err))
         return false;
     location->uri = arena_printf(arena, "%.*s/%.*s%s", TEXT_ARGS(parts.server),

@@ -1,5 +1,5 @@
 /* location.h: where a collection is, from "mongodb://[user:password@]hosts/db.collection?options".
- * --mongo stands in for everything but the two names: it is another URI, or a mongodump folder.
+ * --mongo stands in for everything but the two names: it is another URI, or a backup.
  * Secrets: only `uri` holds the password. Every other member may be shown. */
 #pragma once
 
@@ -11,7 +11,7 @@ typedef struct MongoLocation {
     const char *database, *collection;
     const char *name; /* "database.collection" */
 
-    const char *folder; /* The dump that stands in for the server. If set, the rest is not. */
+    const char *folder; /* Or file. It stands in for the server. If set, the rest is not. */
 
     const char *uri; /* For the driver, so without the collection. */
     const char *hosts;

@@ -1,0 +1,227 @@
+"""Times mpig on documents against MongoDB's tools and the DuckDB shell, as whole processes that run in turn.
+
+Their outputs are compared. The parts are:
+  export  a collection to JSON lines, against mongoexport
+  import  JSON lines to a collection, against mongoimport with as many workers
+  dump    a dump to canonical JSON lines, against bsondump
+  forms   a count from each form of backup, against the same from the server
+  nested  an aggregate over the arrays of JSON lines, against DuckDB given the schema
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import statistics
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dataset import DATABASE, INPUT, OUTPUT, Dataset, open_dataset
+from harness import MPIG, data_folder, new_parser, print_table, run
+
+PARTS = ["export", "import", "dump", "forms", "nested"]
+SIZES = [(500_000, 130), (50_000, 2048)]  # Documents, and bytes in each.
+ORDERS = 2_000_000
+THREADS = len(os.sched_getaffinity(0))
+EVENTS = f"LOAD 'mongodb://host/{DATABASE}.{INPUT}'"
+
+ORDERS_SQL = """SELECT i AS id, {name: 'customer ' || hash(i, 1) % 100000, town: 'town ' || hash(i, 2) % 500} AS buyer,
+    [{sku: 'sku-' || hash(i, j, 3) % 1000, count: (1 + hash(i, j, 4) % 9)::INT, cents: (hash(i, j, 5) % 9999)::INT,
+      weight: hash(i, j, 6) % 9999 / 100} FOR j IN range((hash(i, 7) % 7)::INT)] AS items,
+    ['gift', 'urgent', 'fragile'][1:(hash(i, 8) % 4)::INT] AS tags"""
+ORDERS_PIG_SCHEMA = """id:long, buyer:(name:chararray, town:chararray),
+    items:{(sku:chararray, count:int, cents:int, weight:double)}, tags:{(tag:chararray)}"""
+ORDERS_SQL_SCHEMA = """{id: 'BIGINT', buyer: 'STRUCT(name VARCHAR, town VARCHAR)',
+    items: 'STRUCT(sku VARCHAR, count INT, cents INT, weight DOUBLE)[]', tags: 'VARCHAR[]'}"""
+# Each loader, and how it makes `b` with a row for each item.
+FLATTENINGS = {
+    "JsonLoader": (
+        f"JsonLoader('{' '.join(ORDERS_PIG_SCHEMA.split())}')",
+        "b = FOREACH a GENERATE buyer.town, FLATTEN(items);",
+    ),
+    "Elephant Bird's JsonLoader": (
+        "com.twitter.elephantbird.pig.load.JsonLoader('-nestedLoad') AS (json:map[])",
+        """b = FOREACH a GENERATE (chararray)json#'buyer'#'town' AS town, FLATTEN(json#'items') AS (item:map[]);
+           b = FOREACH b GENERATE town, (int)item#'count' AS count, (int)item#'cents' AS cents;""",
+    ),
+}
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Bench:
+    out: Path
+    runs: int
+
+    def race(
+        self,
+        title: str,
+        ours: list[str],
+        theirs: list[str],
+        take_answer: Callable[[str], Any],
+        takes_every_answer: bool = False,
+    ) -> Row:
+        """The first round warms the caches, and is the one whose answers are compared."""
+        seconds: tuple[list[float], list[float]] = ([], [])
+        answers = []
+        for is_timed in [False] + [True] * self.runs:
+            for command, times in zip((ours, theirs), seconds):
+                shutil.rmtree(self.out, ignore_errors=True)
+                self.out.mkdir()
+                os.sync()  # Neither waits for the other's output to reach the disk.
+                taken, process = run(command[0], command)
+                times += [taken] if is_timed else []
+                answers += [take_answer(process.stdout)] if not is_timed or takes_every_answer else []
+        if not answers[0] or answers[0] != answers[1]:
+            sys.exit(f"{title}: the answers differ")
+        mine, peers = map(statistics.median, seconds)
+        return [title, f"{mine:.3f}", f"{peers:.3f}", f"{peers / mine:.2f}x"]
+
+    def take_json(self, _: str) -> list[int]:
+        """A hash of each document that was written, whichever way its dates and doubles are spelled."""
+
+        def plain(value: dict[str, Any]) -> Any:
+            if isinstance(value.get("$date"), str):
+                seconds, _, fraction = value["$date"].rstrip("Z").partition(".")
+                return seconds, fraction.rstrip("0")
+            return float(value["$numberDouble"]) if "$numberDouble" in value else value
+
+        (path,) = self.out.rglob("*.json")
+        with path.open(encoding="utf-8") as lines:
+            return sorted(hash(repr(json.loads(line, object_hook=plain))) for line in lines)
+
+    def dump_to_json(self, title: str, dump: Path) -> Row:
+        ours = mpig(f"a = LOAD '{dump}'; STORE a INTO '{self.out}/a' USING ExtendedJson('canonical');")
+        return self.race(
+            title, ours, ["bsondump", "--quiet", f"--outFile={self.out}/a.json", str(dump)], self.take_json
+        )
+
+
+def mpig(script: str, *options: str) -> list[str]:
+    return [MPIG, *options, "-e", script]
+
+
+def tool(name: str, data: Dataset, collection: str, *options: str) -> list[str]:
+    return [name, "--quiet", f"--uri={data.uri}", f"--db={DATABASE}", f"--collection={collection}", *options]
+
+
+def made(path: Path, command: list[str]) -> Path:
+    """Runs the command that writes `path`, unless an earlier run has."""
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        run(command[0], command)
+    return path
+
+
+def export_of(data: Dataset, name: str, *options: str) -> Path:
+    path = data.dump.parent / name / f"{INPUT}.json"
+    return made(path, tool("mongoexport", data, INPUT, f"--out={path}", *options))
+
+
+def archive_of(data: Dataset, name: str, *options: str) -> Path:
+    path = data.dump.parent / name
+    return made(path, tool("mongodump", data, INPUT, f"--archive={path}", *options))
+
+
+def sorted_lines(printed: str) -> list[str]:
+    return sorted(printed.splitlines())
+
+
+def time_import(bench: Bench, data: Dataset, title: str) -> Row:
+    def take_hash(_: str) -> str:
+        database = data.client[DATABASE]
+        digest = str(database.command("dbHash", collections=[OUTPUT])["collections"][OUTPUT])
+        database[OUTPUT].drop()
+        return digest
+
+    lines = export_of(data, "lines")
+    script = f"a = LOAD '{lines}' USING ExtendedJson(); STORE a INTO 'mongodb://host/{DATABASE}.{OUTPUT}';"
+    theirs = tool("mongoimport", data, OUTPUT, f"--file={lines}", f"--numInsertionWorkers={THREADS}")
+    return bench.race(title, mpig(script, "--mongo", data.uri), theirs, take_hash, takes_every_answer=True)
+
+
+def time_forms(bench: Bench, data: Dataset, title: str) -> Iterator[Row]:
+    script = f"""a = {EVENTS} AS (SourceName:chararray, Bytes:int);
+                 b = FOREACH (GROUP a BY SourceName) GENERATE group, SUM(a.Bytes); DUMP b;"""
+    for form, target in {
+        "dump folder": data.dump,
+        "archive": archive_of(data, "plain.archive"),
+        "gzipped archive": archive_of(data, "gzipped.archive", "--gzip"),
+        "export": export_of(data, "lines"),
+        "export, pretty array": export_of(data, "array", "--jsonArray", "--pretty"),
+    }.items():
+        ours, live = mpig(script, "--mongo", str(target)), mpig(script, "--mongo", data.uri)
+        yield bench.race(f"{title}: {form}", ours, live, sorted_lines)
+
+
+def time_events(part: str, bench: Bench, data: Dataset, title: str) -> Iterator[Row]:
+    if part == "export":
+        ours = mpig(f"a = {EVENTS}; STORE a INTO '{bench.out}/a' USING JsonStorage();", "--mongo", data.uri)
+        yield bench.race(title, ours, tool("mongoexport", data, INPUT, f"--out={bench.out}/a.json"), bench.take_json)
+    elif part == "import":
+        yield time_import(bench, data, title)
+    elif part == "dump":
+        yield bench.dump_to_json(title, data.dump / DATABASE / f"{INPUT}.bson")
+    else:
+        yield from time_forms(bench, data, title)
+
+
+def duckdb(sql: str) -> list[str]:
+    return ["duckdb", "-list", "-noheader", "-c", f"SET threads = {THREADS}; {sql}"]
+
+
+def orders_file(folder: Path, count: int, seed: int) -> Path:
+    path = folder / f"orders-{count}-seed{seed}.json"
+    return made(
+        path, duckdb(f"COPY ({ORDERS_SQL} FROM range({seed * count}, {(seed + 1) * count}) AS t(i)) TO '{path}'")
+    )
+
+
+def time_nested(bench: Bench, orders: Path) -> Iterator[Row]:
+    source = f"read_json('{orders}', format = 'newline_delimited', columns = {ORDERS_SQL_SCHEMA})"
+    theirs = duckdb(
+        f"""SELECT town, count(*), sum(item.count * item.cents)
+            FROM (SELECT buyer.town AS town, unnest(items) AS item FROM {source}) GROUP BY town"""
+    )
+    for title, (loader, flattening) in FLATTENINGS.items():
+        script = f"""a = LOAD '{orders}' USING {loader}; {flattening}
+                     c = FOREACH b GENERATE town, count * cents AS paid;
+                     d = FOREACH (GROUP c BY town) GENERATE group, COUNT_STAR(c), SUM(c.paid);
+                     STORE d INTO '-' USING PigStorage('|');"""
+        yield bench.race(title, mpig(script), theirs, sorted_lines)
+
+
+def main() -> None:
+    parser = new_parser("backups", __doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    options = parser.parse_args()
+    peers = dict(zip(PARTS, ["mongoexport", "mongoimport", "bsondump", "mpig, live", "DuckDB"]))
+    tables: dict[str, list[Row]] = {part: [] for part in options.parts}
+    with data_folder(options, "mongod", "mongoexport", "duckdb") as folder:
+        bench = Bench(folder / "out", options.runs)
+        event_parts = [part for part in tables if part != "nested"]
+        for count, size in SIZES if event_parts else []:
+            with open_dataset(folder, max(10, round(count * options.scale)), size, options.seed) as data:
+                for part in event_parts:
+                    tables[part] += time_events(part, bench, data, f"{data.count:,} documents of {size} bytes")
+        count = max(100, round(ORDERS * options.scale))
+        if "dump" in tables:
+            dump = folder / f"orders-{count // 20}-seed{options.seed}.bson"
+            orders = orders_file(folder, count // 20, options.seed)
+            made(dump, mpig(f"a = LOAD '{orders}' USING ExtendedJson(); STORE a INTO '{dump}';"))
+            tables["dump"].append(bench.dump_to_json(f"{count // 20:,} nested orders", dump / "part-m-00000.bson"))
+        if "nested" in tables:
+            for title, *times in time_nested(bench, orders_file(folder, count, options.seed)):
+                tables["nested"].append([f"{count:,} orders, {title}", *times])
+        shutil.rmtree(bench.out)
+    for part, rows in tables.items():
+        print_table(part, ["", "mpig, s", f"{peers[part]}, s", "Speed-up"], rows)
+
+
+if __name__ == "__main__":
+    main()

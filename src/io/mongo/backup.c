@@ -1,0 +1,153 @@
+#include "io/mongo/backup.h"
+
+#include "io/codec/codec.h"
+#include "io/format/bson_decoder.h"
+#include "io/format/json_extended.h"
+#include "io/format/json_records.h"
+#include "io/mongo/archive.h"
+#include "io/transport/input_file.h"
+
+#include <stdlib.h>
+
+#define GZIP_MAGIC "\x1F\x8B\x08"
+#define UTF16_MARK "\xFF\xFE"
+
+static const Codec *const codecs[] = {&codec_gzip, &codec_bzip2, &codec_zstd};
+
+static const struct {
+    const char *extension;
+    BackupForm form;
+} extensions[] = {
+    {".bson", BACKUP_BSON},   {".json", BACKUP_JSON},       {".jsonl", BACKUP_JSON},
+    {".ndjson", BACKUP_JSON}, {".archive", BACKUP_ARCHIVE}, {".agz", BACKUP_GZIPPED_ARCHIVE},
+};
+
+Text backup_plain_name(Text path) {
+    const char *slash = memrchr(path.bytes, '/', path.length);
+    Text name = slash ? text_between(slash + 1, text_end(path)) : path;
+    for (size_t i = 0; i < COUNT_OF(codecs); i++)
+        if (text_ends_with(name, codecs[i]->extension))
+            return (Text){name.bytes, name.length - strlen(codecs[i]->extension)};
+    return name;
+}
+
+BackupForm backup_form_of_name(Text path) {
+    Text name = backup_plain_name(path);
+    const char *dot = memrchr(name.bytes, '.', name.length);
+    for (size_t i = 0; dot && i < COUNT_OF(extensions); i++)
+        if (text_is_word(text_between(dot, text_end(name)), extensions[i].extension))
+            return extensions[i].form;
+    return BACKUP_UNKNOWN;
+}
+
+bool backup_is_metadata(Text path) {
+    Text name = backup_plain_name(path);
+    return text_ends_with(name, ".metadata.json") || text_is(name, "prelude.json");
+}
+
+/* The fourth byte of BSON is the top of a length, so it is lower than any in JSON. */
+static BackupForm form_of_start(Text start) {
+    if (text_starts_with(start, ARCHIVE_MAGIC))
+        return BACKUP_ARCHIVE;
+    if (text_starts_with(start, GZIP_MAGIC))
+        return BACKUP_GZIPPED_ARCHIVE;
+    if (!start.length)
+        return BACKUP_UNKNOWN;
+    return start.length >= 4 && (unsigned char)start.bytes[3] < '\t' ? BACKUP_BSON : BACKUP_JSON;
+}
+
+static bool read_form(const char *path, BackupForm *form, Error *err) {
+    atomic_bool never = false;
+    Context context = {.cancelled = &never};
+    Buffer start = {0};
+    InputFile *file = input_file_open(path, &context.err);
+    bool ok = file && input_file_read(file, &start, strlen(ARCHIVE_MAGIC), &context);
+    *form = form_of_start(buffer_text(&start));
+    input_file_close(file);
+    buffer_free(&start);
+    if (!ok)
+        *err = context.err;
+    return ok;
+}
+
+bool backup_find_form(const Listing *listing, BackupForm *form, Error *err) {
+    const char *witness = NULL;
+    for (size_t i = 0; i < listing->count; i++) {
+        const char *path = listing->paths[i];
+        BackupForm own = backup_form_of_name(text_of(path));
+        /* mongodump's --gzip leaves the name of an archive as it was given. */
+        bool must_look = own == BACKUP_ARCHIVE || (own == BACKUP_UNKNOWN && !witness);
+        BackupForm seen = BACKUP_UNKNOWN;
+        if (must_look && listing->size >= 0 && !read_form(path, &seen, err))
+            return false;
+        own = own == BACKUP_UNKNOWN || seen == BACKUP_GZIPPED_ARCHIVE ? seen : own;
+        if (own == BACKUP_UNKNOWN)
+            continue;
+        if (witness && own != *form) {
+            error_set(err, ERROR_IO, NO_SPAN, "\"%s\" and \"%s\" are different kinds of backup",
+                      witness, path);
+            return error_hint(err, "choose the files with a glob, such as *.bson");
+        }
+        witness = path;
+        *form = own;
+    }
+    return true;
+}
+
+typedef struct Export {
+    BlockSource source;
+    BlockSource *files;
+} Export;
+
+static bool convert_export(const Block *block, Buffer *documents, Error *err) {
+    JsonRecords records = json_records(block->bytes);
+    while (!records.damage && json_records_next(&records)) {
+        const char *problem, *end = json_to_bson(records.at, documents, &problem);
+        if (end)
+            records.at = end;
+        else
+            records.damage = problem;
+    }
+    if (records.damage && text_starts_with(block->bytes, UTF16_MARK))
+        records.damage = "it is UTF-16, as PowerShell's \">\" writes; use mongoexport's --out";
+    return !records.damage || json_records_fail(&records, block, err);
+}
+
+/* Each thread converts the block that it has read. */
+static ReadResult read_export(BlockSource *source, Block *block, Context *context) {
+    BlockSource *files = ((Export *)source)->files;
+    ReadResult result = files->read(files, block, context);
+    if (result != READ_OK)
+        return result;
+    json_block_terminate(block);
+    Buffer documents = {0};
+    buffer_reserve(&documents, block->bytes.length + block->bytes.length / 2);
+    bool ok = convert_export(block, &documents, &context->err);
+    buffer_free(&block->storage);
+    block->storage = documents;
+    block->bytes = buffer_text(&documents);
+    block->offset = BSON_NO_OFFSET;
+    return ok ? READ_OK : READ_FAILED;
+}
+
+static void close_export(BlockSource *source) {
+    BlockSource *files = ((Export *)source)->files;
+    files->close(files);
+    free(source);
+}
+
+BlockSource *backup_open(const Backup *backup, Error *err) {
+    const Listing *listing = &backup->listing;
+    if (backup_is_archive(backup->form) && listing->count > 1) {
+        error_set(err, ERROR_SCRIPT, NO_SPAN, "an archive must be the only file of its LOAD");
+        error_hint(err, "load each on its own, and UNION them");
+        return NULL;
+    }
+    if (backup_is_archive(backup->form))
+        return archive_open(backup);
+    if (backup->form != BACKUP_JSON)
+        return file_blocks_open(listing, &bson_file_framing);
+    Export *export = NEW(Export);
+    *export = (Export){{read_export, close_export}, file_blocks_open(listing, &json_framing)};
+    return &export->source;
+}
