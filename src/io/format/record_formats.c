@@ -1,3 +1,79 @@
-#include "io/storage_class.h"
+#include "io/format/record_formats.h"
 
-const StorageClass record_classes[] = {{0}};
+#include "io/format/delimited.h"
+#include "io/format/options.h"
+#include "io/format/pig_storage.h"
+#include "io/storage_class.h"
+#include "io/transport/file_storer.h"
+
+bool options_check_range(const StorageSpec *spec, size_t least, size_t most, const char *usage,
+                         Error *err) {
+    if (spec->option_count >= least)
+        return options_check_count(spec, most, usage, err);
+    error_set(err, ERROR_SCRIPT, spec->function_span, "too few arguments for %s", spec->function);
+    return error_hint(err, "write it as %s", usage);
+}
+
+const char **field_subjects(const Schema *schema, Arena *arena) {
+    const char **subjects = ARENA_ARRAY(arena, const char *, schema->count);
+    for (size_t i = 0; i < schema->count; i++) {
+        const char *name = schema->fields[i].name;
+        subjects[i] = name ? arena_printf(arena, "\"%s\"", name) : arena_printf(arena, "$%zu", i);
+    }
+    return subjects;
+}
+
+/* PigStorageSchema is PigStorage with "-schema". */
+static const StorageSpec *with_schema_option(const StorageSpec *spec, Arena *arena, Error *err) {
+    if (!options_check_count(spec, 1, "PigStorageSchema('DELIMITER')", err))
+        return NULL;
+    const char *options[] = {option_at(spec, 0, "\t"), "-schema"};
+    StorageSpec *changed = arena_copy(arena, spec, sizeof *spec);
+    changed->options = arena_copy(arena, options, sizeof options);
+    changed->option_count = COUNT_OF(options);
+    return changed;
+}
+
+static const Loader *schema_loader_new(const StorageSpec *spec, const Environment *env,
+                                       Arena *arena, Error *err) {
+    spec = with_schema_option(spec, arena, err);
+    return spec ? pig_storage_new_loader(spec, env, arena, err) : NULL;
+}
+
+static const Storer *schema_storer_new(const StorageSpec *spec, const Environment *env,
+                                       Arena *arena, Error *err) {
+    spec = with_schema_option(spec, arena, err);
+    return spec ? pig_storage_new_storer(spec, env, arena, err) : NULL;
+}
+
+static bool encode_as_dumped(const FileStorer *storer, const Batch *batch, Buffer *out,
+                             Context *context) {
+    RowLayout layout = {text_of("("), text_of(","), text_of(")\n")};
+    delimited_add_rows(out, &layout, storer->storer.spec.schema, batch, 0, batch->count);
+    return true;
+}
+
+static const Storer *pig_dump_new(const StorageSpec *spec, const Environment *env, Arena *arena,
+                                  Error *err) {
+    if (!options_check_count(spec, 0, "PigDump()", err))
+        return NULL;
+    FileStorer *storer = ARENA_NEW(arena, FileStorer);
+    file_storer_init(storer, spec);
+    storer->encode = encode_as_dumped;
+    return &storer->storer;
+}
+
+const StorageClass record_classes[] = {
+    {PIGGYBANK_STORAGE ".apachelog", "CommonLogLoader", .new_loader = common_log_loader_new},
+    {PIGGYBANK_STORAGE ".apachelog", "CombinedLogLoader", .new_loader = combined_log_loader_new},
+    {PIGGYBANK_STORAGE, "MyRegExLoader", .new_loader = regex_loader_new, .purpose = "regex"},
+    {PIGGYBANK_STORAGE, "XMLLoader", .new_loader = xml_loader_new, .purpose = "xml"},
+    {PIGGYBANK_STORAGE, "FixedWidthLoader", .new_loader = fixed_width_loader_new,
+     .purpose = "fixed"},
+    {PIGGYBANK_STORAGE, "FixedWidthStorer", .new_storer = fixed_width_storer_new,
+     .purpose = "fixed"},
+    {PIGGYBANK_STORAGE, "MultiStorage", .new_storer = multi_storer_new, .purpose = "multi"},
+    {PIGGYBANK_STORAGE, "PigStorageSchema", schema_loader_new, schema_storer_new},
+    {PIG_BUILTIN, "PigDump", .new_storer = pig_dump_new},
+    {0},
+};

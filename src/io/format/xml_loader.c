@@ -1,0 +1,145 @@
+/* XMLLoader: each outermost element of one name is a row, whose one field is the element's text.
+ * This is no parser. It only counts that name's tags, outside comments, CDATA and instructions. */
+#include "base/bytes.h"
+#include "io/format/record_formats.h"
+#include "io/format/record_loader.h"
+
+typedef struct XmlLoader {
+    RecordLoader records;
+    Framing framing;
+    Text name;
+} XmlLoader;
+
+typedef enum Markup { MARKUP_OTHER, MARKUP_START, MARKUP_END, MARKUP_EMPTY } Markup;
+
+/* Each of these gives the place after what it skips, or NULL if that does not end before `end`. */
+
+static const char *skip_past(const char *closer, const char *at, const char *end) {
+    at = memmem(at, (size_t)(end - at), closer, strlen(closer));
+    return at ? at + strlen(closer) : NULL;
+}
+
+/* An attribute's value may hold ">". */
+static const char *skip_attributes(const char *at, const char *end) {
+    for (char previous = 0; at < end; at++) {
+        if (*at == '>')
+            return at + 1;
+        if (previous == '=' && (*at == '"' || *at == '\'') &&
+            !(at = memchr(at + 1, *at, (size_t)(end - at - 1))))
+            return NULL;
+        if (!is_space(*at))
+            previous = *at;
+    }
+    return NULL;
+}
+
+/* `at` is a "<". Of a tag with another name, only that is skipped. */
+static inline const char *skip_markup(const char *at, const char *end, Text name, Markup *kind) {
+    *kind = MARKUP_OTHER;
+    if (at + 1 == end)
+        return NULL;
+    if (at[1] == '!' || at[1] == '?') {
+        Text rest = text_between(at, end);
+        return skip_past(at[1] == '?'                          ? "?>"
+                         : text_starts_with(rest, "<!--")      ? "-->"
+                         : text_starts_with(rest, "<![CDATA[") ? "]]>"
+                                                               : ">",
+                         at + 2, end);
+    }
+    const char *word = at + 1 + (at[1] == '/');
+    while (word < end && is_space(*word))
+        word++;
+    const char *after = word + name.length;
+    if (after >= end)
+        return memchr(at, '>', (size_t)(end - at)) ? at + 1 : NULL;
+    if (*word != name.bytes[0] || !(*after == '>' || *after == '/' || is_space(*after)) ||
+        !bytes_equal(word, name.bytes, name.length))
+        return at + 1;
+    after = skip_attributes(after, end);
+    if (after)
+        *kind = at[1] == '/' ? MARKUP_END : after[-2] == '/' ? MARKUP_EMPTY : MARKUP_START;
+    return after;
+}
+
+/* The first whole element in `text`. If there is none, the result is empty, and lies at the start
+ * of whatever is unfinished, or else at the end. */
+static Text find_element(Text text, Text name) {
+    const char *end = text_end(text), *start = NULL;
+    size_t depth = 0;
+    for (const char *at = text.bytes; (at = memchr(at, '<', (size_t)(end - at)));) {
+        Markup kind;
+        start = depth ? start : at;
+        if (!(at = skip_markup(at, end, name, &kind)))
+            return (Text){start, 0};
+        if (kind == MARKUP_START)
+            depth++;
+        else if (kind == MARKUP_EMPTY ? depth == 0 : kind == MARKUP_END && depth && --depth == 0)
+            return text_between(start, at);
+    }
+    return (Text){depth ? start : end, 0};
+}
+
+static size_t frame_elements(const Framing *framing, Text bytes, const char **damage) {
+    const XmlLoader *format = (const void *)((const char *)framing - offsetof(XmlLoader, framing));
+    Text element = {bytes.bytes, 0};
+    do
+        element = find_element(text_between(text_end(element), text_end(bytes)), format->name);
+    while (element.length);
+    return (size_t)(element.bytes - bytes.bytes);
+}
+
+/* Piggybank drops line breaks, and patterns in scripts rely on that. A space takes the place of one
+ * that was all that kept two words apart. */
+static Text join_lines(Text element, Arena *arena) {
+    char *joined = arena_alloc(arena, element.length), *out = joined;
+    for (const char *at = element.bytes; at < text_end(element); at++)
+        if (*at != '\n' && *at != '\r')
+            *out++ = *at;
+        else if (!is_space(out[-1]) && out[-1] != '>' && !is_space(at[1]) && at[1] != '<')
+            *out++ = ' ';
+    return text_between(joined, out);
+}
+
+static bool read_element(RecordDecoder *decoder) {
+    LineDecoder *lines = &decoder->lines;
+    const char *end = text_end(lines->block.bytes);
+    Text name = ((const XmlLoader *)decoder->format)->name;
+    Text element = find_element(text_between(lines->at, end), name);
+    lines->row_starts[decoder->row] = element.bytes;
+    lines->at = text_end(element);
+    if (element.length == 0 && lines->at < end) {
+        error_set(&lines->context->err, ERROR_DATA, lines->loader->spec.location_span,
+                  "\"%s\" is cut off or malformed: a tag or element is never closed",
+                  lines->block.name);
+        return context_blame_row(lines->context, &lines->store.batch, decoder->row);
+    }
+    if (decoder->has_returns || memchr(element.bytes, '\n', element.length))
+        element = join_lines(element, &lines->batch_arena);
+    decoder->fields[0] = record_as_utf8(decoder, element);
+    return element.length > 0;
+}
+
+static BlockSource *open_files(const Loader *loader, const ScanRequest *request, Context *context) {
+    const Framing *framing = &((const XmlLoader *)loader)->framing;
+    return file_blocks_open_location(&loader->spec, framing, &context->err);
+}
+
+const Loader *xml_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
+                             Error *err) {
+    if (!options_check_range(spec, 1, 1, "XMLLoader('ELEMENT')", err))
+        return NULL;
+    const char *name = spec->options[0];
+    if (!name[0] || strpbrk(name, "<>/!?=&\"' \t\r\n")) {
+        error_set(err, ERROR_SCRIPT, spec->function_span, "'%s' is not an element's name", name);
+        error_hint(err, "for <item>, write XMLLoader('item')");
+        return NULL;
+    }
+    XmlLoader *format = ARENA_NEW(arena, XmlLoader);
+    format->name = text_of(name);
+    /* With an ending, what is unfinished reaches the decoder, which can name its line. */
+    format->framing = (Framing){.frame = frame_elements, .ending = "\n"};
+    format->records = (RecordLoader){.field_count = 1, .read = read_element};
+    record_loader_init(&format->records, spec, NULL, arena);
+    format->records.loader.open = open_files;
+    return &format->records.loader;
+}
