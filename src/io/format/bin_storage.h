@@ -1,0 +1,43 @@
+/* bin_storage.h: BinStorage, mpig's own typed and checked files. docs/formats.md gives the layout.
+ * Stored files outlive releases, so no number here may ever change its meaning, and none is taken
+ * from how values lie in memory. */
+#pragma once
+
+#include "io/format/wire.h"
+#include "io/storer.h"
+
+#define BIN_MAGIC "\x89mpig\r\n\x1a"
+
+enum { BIN_VERSION = 1, BIN_MAGIC_SIZE = 8 };
+
+/* A chunk is a checksum of the rest, its kind, the size of its body, and the body. */
+enum { BIN_CHECKSUM_SIZE = 8, BIN_CHUNK_START = BIN_CHECKSUM_SIZE + 1 + 4 };
+
+typedef enum BinChunk { BIN_HEADER = 'H', BIN_ROWS = 'R', BIN_END = 'E' } BinChunk;
+
+typedef enum BinTag {
+    BIN_NULL = 0,
+    BIN_BOOLEAN = 1,
+    BIN_INT = 2,
+    BIN_LONG = 3,
+    BIN_FLOAT = 4,
+    BIN_DOUBLE = 5,
+    BIN_BIGINTEGER = 6,
+    BIN_BIGDECIMAL = 7,
+    BIN_DATETIME = 8,
+    BIN_BYTEARRAY = 9,
+    BIN_CHARARRAY = 10,
+    BIN_MAP = 11,
+    BIN_TUPLE = 12,
+    BIN_BAG = 13,
+    BIN_ABSENT = 14,    /* In a column that its row is too short to reach. */
+    BIN_FROM_BSON = 15, /* Goes before a value, with the BSON type and subtype it was read as. */
+} BinTag;
+
+/* The type of each tag up to BIN_BAG. */
+extern const Type bin_types[BIN_ABSENT];
+
+const Loader *bin_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
+                             Error *err);
+const Storer *bin_storer_new(const StorageSpec *spec, const Environment *env, Arena *arena,
+                             Error *err);
