@@ -18,7 +18,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 TIME_LIMIT_S = 60
-MODES = {"default": [], "plain": ["-t", "All", "--threads", "1"], "threaded": ["--threads", "8"]}
+MODES = {
+    "default": [],
+    "plain": ["-t", "All", "--threads", "1"],
+    "threaded": ["--threads", "16"],
+    "spilling": ["--threads", "2", "--memory", "0.01K"],
+}
 CLOSERS = {"(": ")", "{": "}", "[": "]"}
 FLOAT = re.compile(r"-?\d+\.\d+(?:E-?\d+)?")
 

@@ -20,14 +20,21 @@ def rows():
     return [(i, key, f"https://example.org/{rng.randrange(3000)}") for i, key in enumerate(hot_or_rare)]
 
 
-@pytest.fixture(scope="module", params=[1, 6], ids=["one-thread", "six-threads"])
+MODES = {
+    "one-thread": ["--threads", "1"],
+    "sixteen-threads": ["--threads", "16"],
+    "spilling": ["--threads", "3", "--memory", "4M"],
+}
+
+
+@pytest.fixture(scope="module", params=MODES)
 def dump(request, rows, tmp_path_factory):
     path = tmp_path_factory.mktemp("rows") / "rows"
     path.write_text("".join(f"{i}\t{key}\t{url}\n" for i, key, url in rows))
 
     def run(script):
         script = f"a = LOAD '{path}' AS (id:int, key:long, url:chararray); {script} DUMP r;"
-        return subprocess.check_output([MPIG, "--threads", str(request.param), "-e", script], text=True).splitlines()
+        return subprocess.check_output([MPIG, *MODES[request.param], "-e", script], text=True).splitlines()
 
     return run
 

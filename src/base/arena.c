@@ -1,9 +1,13 @@
 #include "base/arena.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIRST_CHUNK = 4 << 10, LARGEST_CHUNK = 16 << 20 };
+enum { FIRST_CHUNK = 4 << 10, LARGEST_CHUNK = 16 << 20, BUDGET_SHARE = 64 };
+
+/* With the allocators' headers a chunk is a power of two long, so that it fills huge pages. */
+enum { BOOKKEEPING = 128 };
 
 typedef struct ArenaChunk {
     struct ArenaChunk *older;
@@ -14,13 +18,16 @@ typedef struct ArenaChunk {
 static void start_chunk(Arena *arena, ArenaChunk *chunk) {
     ASAN_POISON_MEMORY_REGION(chunk->bytes, chunk->size);
     chunk->older = arena->chunks;
-    *arena = (Arena){chunk->bytes, chunk->size, chunk, arena->size + chunk->size};
+    *arena = (Arena){chunk->bytes, chunk->size, chunk, arena->size + chunk->size, arena->budget};
 }
 
 void arena_grow(Arena *arena, size_t size) {
-    size_t doubled = size_min(size_max(arena->size, FIRST_CHUNK), LARGEST_CHUNK);
-    size_t chunk_size = size_max(doubled, size + 8);
-    ArenaChunk *chunk = memory_alloc(sizeof *chunk + chunk_size);
+    size_t largest = arena->budget ? budget_limit(arena->budget) / BUDGET_SHARE : SIZE_MAX;
+    largest = size_max(size_min(largest, LARGEST_CHUNK), arena->size / 8);
+    size_t doubled = (size_t)1 << (63 - __builtin_clzll(size_max(size_min(2 * arena->size, largest),
+                                                                 FIRST_CHUNK)));
+    size_t chunk_size = size_max(doubled - BOOKKEEPING, size + 8);
+    ArenaChunk *chunk = budget_alloc(arena->budget, sizeof *chunk + chunk_size);
     chunk->size = chunk_size;
     start_chunk(arena, chunk);
 }
@@ -61,22 +68,22 @@ void arena_reset(Arena *arena) {
     for (ArenaChunk *chunk = largest->older, *older; chunk; chunk = older) {
         older = chunk->older;
         if (chunk->size > largest->size) {
-            free(largest);
+            budget_release(arena->budget, largest);
             largest = chunk;
         } else {
-            free(chunk);
+            budget_release(arena->budget, chunk);
         }
     }
-    *arena = (Arena){0};
+    *arena = (Arena){.budget = arena->budget};
     start_chunk(arena, largest);
 }
 
 void arena_free(Arena *arena) {
     for (ArenaChunk *chunk = arena->chunks, *older; chunk; chunk = older) {
         older = chunk->older;
-        free(chunk);
+        budget_release(arena->budget, chunk);
     }
-    *arena = (Arena){0};
+    *arena = (Arena){.budget = arena->budget};
 }
 
 void *arena_make_room(Arena *arena, const void *array, size_t count, size_t item_size) {

@@ -2,6 +2,7 @@
  * A zeroed Arena is ready to use. One thread owns it at a time. */
 #pragma once
 
+#include "base/budget.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -12,7 +13,8 @@ typedef struct Arena {
     char *next;
     size_t room;
     struct ArenaChunk *chunks;
-    size_t size; /* Of all chunks together. */
+    size_t size;    /* Of all chunks together. */
+    Budget *budget; /* Optional. Set it while the arena is empty. */
 } Arena;
 
 void arena_grow(Arena *arena, size_t size);
@@ -27,6 +29,10 @@ static inline void *arena_alloc(Arena *arena, size_t size) {
     arena->room -= padded;
     ASAN_UNPOISON_MEMORY_REGION(memory, size);
     return memory;
+}
+
+static inline size_t arena_used(const Arena *arena) {
+    return arena->size - arena->room;
 }
 
 void *arena_zeroed(Arena *arena, size_t size);

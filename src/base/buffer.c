@@ -5,7 +5,7 @@
 
 void buffer_grow(Buffer *buffer, size_t extra) {
     buffer->capacity = size_max(buffer->length + extra + 64, 2 * buffer->capacity);
-    buffer->bytes = memory_resize(buffer->bytes, buffer->capacity);
+    buffer->bytes = budget_resize(buffer->budget, buffer->bytes, buffer->capacity);
 }
 
 void buffer_repeat(Buffer *buffer, char c, size_t count) {
@@ -46,6 +46,6 @@ char *buffer_finish(Buffer *buffer, Arena *arena) {
 }
 
 void buffer_free(Buffer *buffer) {
-    free(buffer->bytes);
-    *buffer = (Buffer){0};
+    budget_release(buffer->budget, buffer->bytes);
+    *buffer = (Buffer){.budget = buffer->budget};
 }

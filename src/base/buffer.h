@@ -7,6 +7,7 @@ typedef struct Buffer {
     char *bytes;
     size_t length;
     size_t capacity;
+    Budget *budget; /* Optional. Set it while the buffer is empty. */
 } Buffer;
 
 void buffer_grow(Buffer *buffer, size_t extra);

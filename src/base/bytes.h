@@ -56,6 +56,23 @@ static inline bool bytes_equal(const char *a, const char *b, size_t length) {
     return ((x.low ^ y.low) | (x.high ^ y.high)) == 0;
 }
 
+/* As memcpy, without a call for a short run. */
+static inline void bytes_copy(char *to, const char *from, size_t length) {
+    if (length > SHORT_BYTES_MAX) {
+        memcpy(to, from, length);
+    } else if (length >= 4) {
+        size_t step = (length >> 3 << 2) - (length >> 4 << 2), last = length - 4;
+        store_u32(to, load_u32(from));
+        store_u32(to + step, load_u32(from + step));
+        store_u32(to + last - step, load_u32(from + last - step));
+        store_u32(to + last, load_u32(from + last));
+    } else if (length) {
+        to[0] = from[0];
+        to[length / 2] = from[length / 2];
+        to[length - 1] = from[length - 1];
+    }
+}
+
 static inline bool bytes_are_ascii(const char *bytes, size_t length) {
     uint64_t seen = 0;
     for (; length > SHORT_BYTES_MAX; bytes += 8, length -= 8)

@@ -3,24 +3,29 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { HUGE_PAGE = 2 << 20 };
 
-static void (*exhaustion_handler)(void) = abort;
+static void (*exhaustion_handler)(const char *reason);
 
-void memory_on_exhaustion(void (*handler)(void)) {
+void memory_on_exhaustion(void (*handler)(const char *reason)) {
     exhaustion_handler = handler;
 }
 
+void memory_give_up(const char *reason) {
+    if (exhaustion_handler)
+        exhaustion_handler(reason);
+    abort();
+}
+
 static void *checked(void *memory, size_t size) {
-    if (!memory) {
-        exhaustion_handler();
-        abort();
-    }
+    if (!memory)
+        memory_give_up("out of memory");
     /* Faulting in small pages costs more than filling them. */
     if (size >= 2 * (size_t)HUGE_PAGE) {
-        size_t lead = -(uintptr_t)memory % HUGE_PAGE;
-        madvise((char *)memory + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+        size_t lead = (uintptr_t)memory % (size_t)getpagesize();
+        madvise((char *)memory - lead, size + lead, MADV_HUGEPAGE);
     }
     return memory;
 }

@@ -7,7 +7,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-void memory_on_exhaustion(void (*handler)(void));
+void memory_on_exhaustion(void (*handler)(const char *reason));
+_Noreturn void memory_give_up(const char *reason);
 
 /* Uninitialised. Release with free(). */
 void *memory_alloc(size_t size);

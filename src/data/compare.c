@@ -29,3 +29,13 @@ uint64_t value_hash_by_key(Value value) {
     buffer_free(&key);
     return hash;
 }
+
+void batch_hash(const Batch *keys, size_t key_count, uint64_t *hashes) {
+    size_t count = keys->count;
+    memset(hashes, 0, count * sizeof *hashes);
+    for (size_t k = 0; k < key_count; k++) {
+        const Value *column = keys->columns[k];
+        for (size_t row = 0; row < count; row++)
+            hashes[row] = value_hash(column[row], hashes[row]);
+    }
+}

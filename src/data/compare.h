@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "data/batch.h"
 #include "data/key.h"
 
 int value_compare_by_key(Value a, Value b, KeyOrder order);
@@ -37,3 +38,6 @@ static inline uint64_t value_hash(Value value, uint64_t hash) {
         return hash_pair(hash, hash_bytes(value.bytes, value.length));
     return hash_pair(hash, value_hash_by_key(value));
 }
+
+/* Hashes the first `key_count` columns of each row. */
+void batch_hash(const Batch *keys, size_t key_count, uint64_t *hashes);

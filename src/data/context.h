@@ -33,6 +33,7 @@ typedef struct Context {
     const Environment *env;
     Value *scalars;         /* The rows of relations that are used as scalars. */
     atomic_bool *cancelled; /* Set by Ctrl-C, and by the first thread to fail. */
+    Budget *budget;         /* NULL while a script is planned. */
     uint64_t split;         /* Orders the piece of input in hand among all those of the run. */
     Warnings warnings;
     Error err;

@@ -1,12 +1,57 @@
 /* packed.h: values as compact bytes with no pointers, for operators that keep rows.
  * A packed row is its values one after another. Nothing is lost: not a datetime's zone, nor the
- * BSON type that a value was read as. */
+ * BSON type that a value was read as. Zones are numbered by this process, so the bytes are too.
+ * A value starts with a tag, which holds its type and a count. Integers and reals follow in that
+ * many bytes, as does short text. These common forms are handled here, and the rest in packed.c. */
 #pragma once
 
 #include "base/buffer.h"
+#include "base/bytes.h"
 #include "data/value.h"
 
-void packed_add(Buffer *out, Value value);
+/* Whoever keeps packed bytes makes sure that this many after them can be read. */
+enum { PACKED_PADDING = 8 };
+
+enum { PACKED_TYPE_BITS = 4, PACKED_TYPE_MASK = 15, PACKED_COUNT_FOLLOWS = 15 };
+
+void packed_add_other(Buffer *out, Value value);
+Value packed_read_other(const char **at, Arena *arena);
+
+static inline char packed_tag(Type type, size_t count) {
+    return (char)(type | count << PACKED_TYPE_BITS);
+}
+
+static inline void packed_add(Buffer *out, Value value) {
+    bool is_plain = !value.bson_type;
+    if (is_plain && value.type <= TYPE_DOUBLE) {
+        size_t count = (size_t)(71 - __builtin_clrsbll(value.integer)) / 8;
+        char *at = buffer_reserve(out, 1 + sizeof value.integer);
+        *at = packed_tag(value.type, count);
+        store_u64(at + 1, (uint64_t)value.integer);
+        out->length += 1 + count;
+    } else if (is_plain && type_is_text(value.type) && value.length < PACKED_COUNT_FOLLOWS) {
+        char *at = buffer_reserve(out, PACKED_COUNT_FOLLOWS + PACKED_PADDING);
+        *at = packed_tag(value.type, value.length);
+        bytes_copy(at + 1, value.bytes, value.length);
+        out->length += 1 + value.length;
+    } else {
+        packed_add_other(out, value);
+    }
+}
 
 /* Reads what packed_add wrote at `*at`, and moves past it. Text is borrowed from there. */
-Value packed_read(const char **at, Arena *arena);
+static inline Value packed_read(const char **at, Arena *arena) {
+    const char *bytes = *at + 1;
+    Type type = (uint8_t)bytes[-1] & PACKED_TYPE_MASK;
+    size_t count = (uint8_t)bytes[-1] >> PACKED_TYPE_BITS;
+    if (type <= TYPE_DOUBLE) {
+        size_t unused = 64 - 8 * count;
+        *at = bytes + count;
+        return (Value){.type = (uint8_t)type,
+                       .integer = (int64_t)(load_u64(bytes) << unused) >> unused};
+    }
+    if (!type_is_text(type) || count == PACKED_COUNT_FOLLOWS)
+        return packed_read_other(at, arena);
+    *at = bytes + count;
+    return value_of_text(type, (Text){bytes, count});
+}

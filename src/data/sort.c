@@ -1,15 +1,23 @@
 /* Sorts on the prefixes by radix, then gives each run of equal prefixes the next eight bytes. */
 #include "data/sort.h"
 
+#include "base/prefetch.h"
 #include "data/key.h"
 
-enum { SMALL_SORT = 48, RADIX = 256, PREFETCH_AHEAD = 8 };
+enum { SMALL_SORT = 48, RADIX = 256 };
+
+/* No key reaches this deep, so none need be looked at. */
+static const size_t beyond_keys = UINT32_MAX;
+
+static bool ends_in_prefix(const SortEntry *entry, size_t depth) {
+    return depth == beyond_keys || entry->record->key_length <= depth + 8;
+}
 
 /* Of two entries whose keys agree before `depth`. */
 static int compare(const SortEntry *a, const SortEntry *b, size_t depth) {
     if (a->prefix != b->prefix)
         return a->prefix < b->prefix ? -1 : 1;
-    if (a->record->key_length <= depth + 8) /* No key is a prefix of another. */
+    if (ends_in_prefix(a, depth)) /* No key is a prefix of another. */
         return 0;
     return key_compare(text_from(record_key(a->record), depth),
                        text_from(record_key(b->record), depth));
@@ -37,7 +45,7 @@ static uint64_t differing_bits(const SortEntry *entries, size_t count) {
 static void load_prefixes(SortEntry *entries, size_t count, size_t depth) {
     for (size_t i = 0; i < count; i++) {
         if (i + PREFETCH_AHEAD < count)
-            __builtin_prefetch(entries[i + PREFETCH_AHEAD].record->bytes + depth);
+            prefetch(entries[i + PREFETCH_AHEAD].record->bytes + depth);
         entries[i].prefix = record_prefix(entries[i].record, depth);
     }
 }
@@ -45,7 +53,7 @@ static void load_prefixes(SortEntry *entries, size_t count, size_t depth) {
 static void sort_from(SortEntry *entries, SortEntry *scratch, size_t count, size_t depth) {
     while (count > SMALL_SORT) {
         uint64_t differing = differing_bits(entries, count);
-        if (!differing && entries->record->key_length <= depth + 8) {
+        if (!differing && ends_in_prefix(entries, depth)) {
             for (size_t i = 0; i < count; i++)
                 entries[i].starts_run = i == 0;
             return;
@@ -82,4 +90,8 @@ static void sort_from(SortEntry *entries, SortEntry *scratch, size_t count, size
 
 void sort_entries(SortEntry *entries, SortEntry *scratch, size_t count) {
     sort_from(entries, scratch, count, 0);
+}
+
+void sort_entries_by_prefix(SortEntry *entries, SortEntry *scratch, size_t count) {
+    sort_from(entries, scratch, count, beyond_keys);
 }

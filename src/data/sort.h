@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 
 /* A key made by key.h, followed by whatever its owner wants to carry. */
-typedef struct Record {
+typedef struct __attribute__((packed)) Record {
     uint32_t key_length;
     char bytes[];
 } Record;
@@ -32,6 +32,10 @@ static inline uint64_t record_prefix(const Record *record, size_t depth) {
     size_t length = record->key_length > depth ? record->key_length - depth : 0;
     if (length >= 8)
         return __builtin_bswap64(load_u64(record->bytes + depth));
+    if (length >= 4) /* Two loads that overlap. */
+        return (uint64_t)__builtin_bswap32(load_u32(record->bytes + depth)) << 32 |
+               (uint64_t)__builtin_bswap32(load_u32(record->bytes + depth + length - 4))
+                   << (64 - 8 * length);
     uint64_t prefix = 0;
     for (size_t i = 0; i < length; i++)
         prefix |= (uint64_t)(uint8_t)record->bytes[depth + i] << (56 - 8 * i);
@@ -49,3 +53,6 @@ static inline SortEntry sort_entry(Text bytes, size_t key_length, Arena *arena) 
 /* A stable sort, after which each entry has `starts_run` in place of `prefix`. `scratch` has room
  * for as many entries. */
 void sort_entries(SortEntry *entries, SortEntry *scratch, size_t count);
+
+/* The same, where each `prefix` is a number of the caller's that is all there is to sort on. */
+void sort_entries_by_prefix(SortEntry *entries, SortEntry *scratch, size_t count);

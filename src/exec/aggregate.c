@@ -1,15 +1,21 @@
 /* Hash aggregation, and DISTINCT, which is that with nothing to fold.
- * Each worker folds rows into a private table that is small enough for the cache. When that is
- * full, and at the end, its groups are merged into shared tables, partitioned by hash so that
- * workers seldom want the same one. Memory therefore follows the number of groups, not of rows. */
+ * Each worker folds rows into a private table. When that is full, and at the end, its groups are
+ * merged into shared tables, partitioned by hash so that workers seldom want the same one. Memory
+ * therefore follows the number of groups, not of rows. If the shared tables outgrow the budget,
+ * groups go to a row store instead, by their hash, and each range of that is merged at the end. */
+#include "data/compare.h"
 #include "exec/group_table.h"
 #include "exec/operator.h"
+#include "exec/row_store.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { PARTITION_BITS = 6, PARTITION_COUNT = 1 << PARTITION_BITS };
-enum { PRIVATE_GROUPS_MAX = 1 << 17, PRIVATE_BYTES_MAX = 32 << 20 };
+enum { PARTITION_COUNT = 64, PARTITION_SHIFT = 40 /* Below a slot's tag, and above its number. */ };
+
+/* A private table is large while it saves work, and stays in the cache while it does not. Then a
+ * large one is tried again now and then, since the data may change. */
+enum { LARGE_BYTES = 8 << 20, SMALL_BYTES = 384 << 10, SMALL_ROUNDS = 512, BUDGET_SHARE = 32 };
 
 typedef struct Partition {
     pthread_mutex_t lock;
@@ -20,16 +26,26 @@ typedef struct Aggregation {
     Operator base;
     size_t *slots; /* Where each fold's state starts, and then the width of them all. */
     Partition partitions[PARTITION_COUNT];
+    atomic_size_t shared_size;
+    atomic_bool is_spilling;
+    RowStore *spilled;
 } Aggregation;
 
 typedef struct AggregateStage {
     GroupTable table;
+    size_t row_count, small_rounds_left;
     GroupTable rekeyed; /* By the final keys, if there are any. */
     Evaluator *final_keys;
-    BatchStore columns;
+    BatchStore keys, output;
+    Range range;
     uint64_t hashes[BATCH_ROWS];
     Value *groups[BATCH_ROWS];
 } AggregateStage;
+
+static GroupTable new_table(const Operator *op, size_t key_count) {
+    return group_table_new(key_count, ((const Aggregation *)op)->slots[op->node->fold_count],
+                           op->budget);
+}
 
 static size_t final_key_count(const PlanNode *node) {
     return node->final_keys.count ? node->final_keys.count : node->key_count;
@@ -43,31 +59,22 @@ static bool open_aggregation(Operator *op, Context *context) {
         slots[i + 1] = slots[i] + node->folds[i].aggregate->state_width;
     for (size_t i = 0; i < PARTITION_COUNT; i++) {
         pthread_mutex_init(&aggregation->partitions[i].lock, NULL);
-        aggregation->partitions[i].table =
-            group_table_new(final_key_count(node), slots[node->fold_count]);
+        aggregation->partitions[i].table = new_table(op, final_key_count(node));
+        aggregation->partitions[i].table.is_one_of_many = true;
     }
+    aggregation->spilled = row_store_new(ARRANGE_TOGETHER, op->pool, context);
     return true;
 }
 
 static void start(Stage *stage) {
     AggregateStage *state = stage->state;
     const PlanNode *node = stage->op->node;
-    size_t state_width = ((Aggregation *)stage->op)->slots[node->fold_count];
-    state->table = group_table_new(node->key_count, state_width);
-    state->rekeyed = group_table_new(node->final_keys.count, state_width);
+    state->table = new_table(stage->op, node->key_count);
+    state->rekeyed = new_table(stage->op, final_key_count(node));
     state->final_keys =
         node->final_keys.count ? evaluator_new(node->final_keys, stage->context) : NULL;
-    batch_store_init(&state->columns, size_max(node->key_count, node->final_keys.count),
-                     &usage_whole, &stage->arena);
-}
-
-static void merge_entry(const Aggregation *aggregation, GroupTable *into, Value *group,
-                        const GroupEntry *from, size_t from_key_count) {
-    const PlanNode *node = aggregation->base.node;
-    for (size_t i = 0; i < node->fold_count; i++)
-        node->folds[i].aggregate->merge(group + into->key_count + aggregation->slots[i],
-                                        from->values + from_key_count + aggregation->slots[i],
-                                        &into->arena);
+    batch_store_init(&state->keys, size_max(node->key_count, node->final_keys.count), &usage_whole,
+                     &stage->arena);
 }
 
 static void keep_earliest_keys(GroupTable *table, Value *group, const Batch *keys, size_t row,
@@ -85,77 +92,135 @@ static void keep_earliest_keys(GroupTable *table, Value *group, const Batch *key
     }
 }
 
-/* Merges up to a batch of the groups of `from`, through `rekey` if that is given. */
-static bool merge_batch(Stage *stage, GroupTable *into, const GroupTable *from,
-                        const uint32_t *indexes, size_t count, Evaluator *rekey) {
+/* Merges up to a batch of entries that have `key_count` keys, through `rekey` if that is given. */
+static bool merge_entries(Stage *stage, GroupTable *into, GroupEntry *const *entries, size_t count,
+                          size_t key_count, Evaluator *rekey) {
+    const Aggregation *aggregation = (Aggregation *)stage->op;
+    const PlanNode *node = aggregation->base.node;
     AggregateStage *state = stage->state;
     for (size_t row = 0; row < count; row++) {
-        const GroupEntry *entry = group_table_entry(from, indexes[row]);
-        state->hashes[row] = entry->hash;
-        for (size_t k = 0; k < from->key_count; k++)
-            state->columns.columns[k][row] = entry->values[k];
+        state->hashes[row] = entries[row]->hash;
+        for (size_t k = 0; k < key_count; k++)
+            state->keys.columns[k][row] = entries[row]->values[k];
     }
-    state->columns.batch.count = count;
-    const Batch *keys = rekey ? evaluator_run(rekey, &state->columns.batch) : &state->columns.batch;
+    state->keys.batch.count = count;
+    const Batch *keys = rekey ? evaluator_run(rekey, &state->keys.batch) : &state->keys.batch;
     if (!keys)
         return false;
     if (rekey)
-        group_table_hash(keys, into->key_count, state->hashes);
+        batch_hash(keys, into->key_count, state->hashes);
     group_table_find(into, keys, state->hashes, UINT64_MAX, state->groups);
-    for (size_t row = 0; row < count; row++) {
-        const GroupEntry *entry = group_table_entry(from, indexes[row]);
-        keep_earliest_keys(into, state->groups[row], keys, row, entry->first_split);
-        merge_entry((Aggregation *)stage->op, into, state->groups[row], entry, from->key_count);
+    for (size_t row = 0; row < count; row++)
+        keep_earliest_keys(into, state->groups[row], keys, row, entries[row]->first_split);
+    for (size_t i = 0; i < node->fold_count; i++)
+        for (size_t row = 0, slot = aggregation->slots[i]; row < count; row++)
+            node->folds[i].aggregate->merge(state->groups[row] + into->key_count + slot,
+                                            entries[row]->values + key_count + slot, &into->arena);
+    return true;
+}
+
+static void merge_into_partition(Stage *stage, size_t number, const GroupTable *from,
+                                 GroupEntry **entries, size_t count) {
+    Aggregation *aggregation = (Aggregation *)stage->op;
+    Partition *partition = &aggregation->partitions[number];
+    pthread_mutex_lock(&partition->lock);
+    size_t size_before = group_table_size(&partition->table);
+    for (size_t done = 0; done < count; done += BATCH_ROWS) {
+        size_t part = size_min(BATCH_ROWS, count - done);
+        group_table_prefetch(from, entries + done, part);
+        merge_entries(stage, &partition->table, entries + done, part, from->key_count, NULL);
     }
-    return true;
+    if (group_table_size(&partition->table) != size_before)
+        aggregation->shared_size += group_table_size(&partition->table) - size_before;
+    pthread_mutex_unlock(&partition->lock);
 }
 
-static bool merge_groups(Stage *stage, GroupTable *into, const GroupTable *from,
-                         const uint32_t *indexes, size_t count, Evaluator *rekey) {
-    for (size_t done = 0; done < count; done += BATCH_ROWS)
-        if (!merge_batch(stage, into, from, indexes + done, size_min(BATCH_ROWS, count - done),
-                         rekey))
-            return false;
-    return true;
-}
-
-static size_t partition_of(const GroupTable *table, size_t index) {
-    return group_table_entry(table, index)->hash >> (64 - PARTITION_BITS);
-}
-
-static void merge_into_partitions(Stage *stage, const GroupTable *table, uint32_t *indexes) {
+static void merge_into_partitions(Stage *stage, const GroupTable *table) {
+    arena_reset(&stage->batch_arena);
+    GroupEntry **entries = arena_alloc(&stage->batch_arena, (table->count + 1) * sizeof *entries);
+    GroupEntry **dealt = arena_alloc(&stage->batch_arena, table->count * sizeof *dealt);
+    uint8_t *numbers = arena_alloc(&stage->batch_arena, table->count);
     size_t ends[PARTITION_COUNT + 1] = {0};
+    for (size_t cursor = 0, done = 0; done < table->count;)
+        done += group_table_next(table, &cursor, entries + done);
     for (size_t i = 0; i < table->count; i++)
-        ends[partition_of(table, i) + 1]++;
+        ends[(numbers[i] = (entries[i]->hash >> PARTITION_SHIFT) % PARTITION_COUNT) + 1]++;
     for (size_t i = 0; i < PARTITION_COUNT; i++)
         ends[i + 1] += ends[i];
     for (size_t i = 0; i < table->count; i++)
-        indexes[ends[partition_of(table, i)]++] = (uint32_t)i;
+        dealt[ends[numbers[i]]++] = entries[i];
 
     /* Each worker starts at a different one. */
     size_t first = stage->worker->index * PARTITION_COUNT / pool_size(stage->op->pool);
     for (size_t step = 0; step < PARTITION_COUNT; step++) {
         size_t number = (first + step) % PARTITION_COUNT, begin = number ? ends[number - 1] : 0;
-        Partition *partition = &((Aggregation *)stage->op)->partitions[number];
-        pthread_mutex_lock(&partition->lock);
-        merge_groups(stage, &partition->table, table, indexes + begin, ends[number] - begin, NULL);
-        pthread_mutex_unlock(&partition->lock);
+        if (ends[number] > begin)
+            merge_into_partition(stage, number, table, dealt + begin, ends[number] - begin);
     }
 }
 
-static bool flush(Stage *stage) {
-    AggregateStage *state = stage->state;
-    arena_reset(&stage->batch_arena);
-    uint32_t *indexes = arena_alloc(&stage->batch_arena, state->table.count * sizeof *indexes);
-    if (state->final_keys) {
-        for (size_t i = 0; i < state->table.count; i++)
-            indexes[i] = (uint32_t)i;
-        if (!merge_groups(stage, &state->rekeyed, &state->table, indexes, state->table.count,
-                          state->final_keys))
+static bool spill_groups(RowStore *store, size_t worker, const GroupTable *table, Error *err) {
+    Buffer *out = row_store_lane(store, worker);
+    GroupEntry *entries[BATCH_ROWS];
+    for (size_t cursor = 0, count; (count = group_table_next(table, &cursor, entries));) {
+        group_table_prefetch(table, entries, count);
+        for (size_t row = 0; row < count; row++) {
+            size_t start = stored_row_begin_hashed(out, entries[row]->hash);
+            for (size_t i = 0; i < table->width; i++)
+                packed_add(out, entries[row]->values[i]);
+            stored_row_end(out, start, entries[row]->first_split);
+        }
+        if (!row_store_settle(store, worker, err))
             return false;
     }
-    merge_into_partitions(stage, state->final_keys ? &state->rekeyed : &state->table, indexes);
-    group_table_clear(&state->table);
+    return true;
+}
+
+static bool spill_partitions(Aggregation *aggregation, size_t worker, Error *err) {
+    bool ok = true;
+    for (size_t i = 0; ok && aggregation->shared_size && i < PARTITION_COUNT; i++) {
+        Partition *partition = &aggregation->partitions[i];
+        pthread_mutex_lock(&partition->lock);
+        ok = spill_groups(aggregation->spilled, worker, &partition->table, err);
+        aggregation->shared_size -= group_table_size(&partition->table);
+        group_table_free(&partition->table);
+        pthread_mutex_unlock(&partition->lock);
+    }
+    return ok;
+}
+
+static bool rekey_groups(Stage *stage) {
+    AggregateStage *state = stage->state;
+    GroupEntry *entries[BATCH_ROWS];
+    for (size_t cursor = 0, count; (count = group_table_next(&state->table, &cursor, entries));)
+        if (!merge_entries(stage, &state->rekeyed, entries, count, state->table.key_count,
+                           state->final_keys))
+            return false;
+    return true;
+}
+
+static bool flush(Stage *stage) {
+    Aggregation *aggregation = (Aggregation *)stage->op;
+    AggregateStage *state = stage->state;
+    const GroupTable *table = state->final_keys ? &state->rekeyed : &state->table;
+    if (state->final_keys && !rekey_groups(stage))
+        return false;
+    Error *err = &stage->context->err;
+    if (!aggregation->is_spilling)
+        merge_into_partitions(stage, table);
+    else if (!spill_partitions(aggregation, stage->worker->index, err) ||
+             !spill_groups(aggregation->spilled, stage->worker->index, table, err))
+        return false;
+    if (!budget_allows(stage->op->budget, aggregation->shared_size))
+        aggregation->is_spilling = true;
+
+    bool was_large = !state->small_rounds_left;
+    bool has_reduced = 3 * state->table.count < 2 * state->row_count;
+    state->small_rounds_left = has_reduced ? 0
+                               : was_large ? SMALL_ROUNDS
+                                           : state->small_rounds_left - 1;
+    state->row_count = 0;
+    (was_large && !has_reduced ? group_table_free : group_table_clear)(&state->table);
     group_table_clear(&state->rekeyed);
     return true;
 }
@@ -164,7 +229,7 @@ static bool push(Stage *stage, const Batch *rows, const Batch *values) {
     AggregateStage *state = stage->state;
     const Aggregation *aggregation = (Aggregation *)stage->op;
     const PlanNode *node = aggregation->base.node;
-    group_table_hash(values, node->key_count, state->hashes);
+    batch_hash(values, node->key_count, state->hashes);
     group_table_find(&state->table, values, state->hashes, stage->context->split, state->groups);
     for (size_t i = 0; i < node->fold_count; i++) {
         const Fold *fold = &node->folds[i];
@@ -174,9 +239,11 @@ static bool push(Stage *stage, const Batch *rows, const Batch *values) {
                                                    values->columns[node->key_count + fold->value],
                                                    values->count, &state->table.arena});
     }
-    bool has_room = state->table.count + BATCH_ROWS <= PRIVATE_GROUPS_MAX &&
-                    state->table.arena.size < PRIVATE_BYTES_MAX;
-    return has_room || flush(stage);
+    state->row_count += values->count;
+    size_t share = budget_limit(stage->op->budget) / BUDGET_SHARE / pool_size(stage->op->pool);
+    return arena_used(&state->table.arena) <
+               size_min(share, state->small_rounds_left ? SMALL_BYTES : LARGE_BYTES) ||
+           flush(stage);
 }
 
 static void stop(Stage *stage) {
@@ -184,19 +251,27 @@ static void stop(Stage *stage) {
     group_table_free(&state->table);
     group_table_free(&state->rekeyed);
     evaluator_free(state->final_keys);
+    range_free(&state->range);
 }
 
-static bool emit_partition(Stage *stage, size_t number) {
+static bool end_input(Operator *op, size_t input, Context *context) {
+    Aggregation *aggregation = (Aggregation *)op;
+    return input + 1 < op->node->input_count || !aggregation->is_spilling ||
+           (spill_partitions(aggregation, 0, &context->err) &&
+            row_store_seal(aggregation->spilled, &context->err));
+}
+
+static bool emit_groups(Stage *stage, const GroupTable *table) {
     const Aggregation *aggregation = (Aggregation *)stage->op;
-    const GroupTable *table = &aggregation->partitions[number].table;
-    BatchStore *out = &((AggregateStage *)stage->state)->columns;
-    for (size_t done = 0; done < table->count; done += BATCH_ROWS) {
+    BatchStore *out = &((AggregateStage *)stage->state)->output;
+    GroupEntry *entries[BATCH_ROWS];
+    for (size_t cursor = 0; (out->batch.count = group_table_next(table, &cursor, entries));) {
         arena_reset(&stage->batch_arena);
-        out->batch.count = size_min(BATCH_ROWS, table->count - done);
+        group_table_prefetch(table, entries, out->batch.count);
         for (size_t i = 0; i < out->used_count; i++) {
             size_t column = out->used[i], fold = column - table->key_count;
             for (size_t row = 0; row < out->batch.count; row++) {
-                const Value *group = group_table_entry(table, done + row)->values;
+                const Value *group = entries[row]->values;
                 out->columns[column][row] =
                     column < table->key_count
                         ? group[column]
@@ -211,10 +286,51 @@ static bool emit_partition(Stage *stage, size_t number) {
     return true;
 }
 
+/* Its memory is freed at once, for the next operator to use. */
+static bool emit_partition(Stage *stage, size_t number) {
+    GroupTable *table = &((Aggregation *)stage->op)->partitions[number].table;
+    bool ok = emit_groups(stage, table);
+    group_table_free(table);
+    return ok;
+}
+
+static GroupEntry *unpack_entry(const GroupTable *like, SortEntry stored, Arena *arena) {
+    GroupEntry *entry = arena_alloc(arena, sizeof *entry + like->width * sizeof(Value));
+    *entry = (GroupEntry){0, stored_row_of(stored)->split};
+    const char *at = record_payload(stored.record);
+    for (size_t i = 0; i < like->width; i++)
+        entry->values[i] = packed_read(&at, arena);
+    for (size_t k = 0; k < like->key_count; k++)
+        entry->hash = value_hash(entry->values[k], entry->hash);
+    return entry;
+}
+
+static bool emit_range(Stage *stage, size_t number) {
+    AggregateStage *state = stage->state;
+    GroupTable *table = &state->rekeyed;
+    const RowList *rows = &state->range.rows;
+    if (!row_store_read(((Aggregation *)stage->op)->spilled, number, &state->range,
+                        &stage->context->err))
+        return false;
+    group_table_clear(table);
+    GroupEntry *entries[BATCH_ROWS];
+    for (size_t done = 0; done < rows->count; done += BATCH_ROWS) {
+        size_t count = size_min(BATCH_ROWS, rows->count - done);
+        arena_reset(&stage->batch_arena);
+        for (size_t i = 0; i < count; i++)
+            entries[i] = unpack_entry(table, rows->at[done + i], &stage->batch_arena);
+        merge_entries(stage, table, entries, count, table->key_count, NULL);
+    }
+    return emit_groups(stage, table);
+}
+
 static bool produce(Stage *stage) {
-    const PlanNode *node = stage->op->node;
-    batch_store_init(&((AggregateStage *)stage->state)->columns, node->schema->count, node->usage,
+    const Aggregation *aggregation = (Aggregation *)stage->op;
+    const PlanNode *node = aggregation->base.node;
+    batch_store_init(&((AggregateStage *)stage->state)->output, node->schema->count, node->usage,
                      &stage->arena);
+    if (aggregation->is_spilling)
+        return stage_produce_splits(stage, row_store_range_count(aggregation->spilled), emit_range);
     return stage_produce_splits(stage, PARTITION_COUNT, emit_partition);
 }
 
@@ -222,11 +338,18 @@ static void close_aggregation(Operator *op) {
     Aggregation *aggregation = (Aggregation *)op;
     for (size_t i = 0; i < PARTITION_COUNT; i++)
         group_table_free(&aggregation->partitions[i].table);
+    row_store_free(aggregation->spilled);
     free(aggregation->slots);
 }
 
-const OperatorClass aggregate_operator = {sizeof(Aggregation), sizeof(AggregateStage),
-                                          .holds_input = true, .open = open_aggregation,
-                                          .start = start,      .push = push,
-                                          .flush = flush,      .stop = stop,
-                                          .produce = produce,  .close = close_aggregation};
+const OperatorClass aggregate_operator = {sizeof(Aggregation),
+                                          sizeof(AggregateStage),
+                                          .holds_input = true,
+                                          .open = open_aggregation,
+                                          .start = start,
+                                          .push = push,
+                                          .flush = flush,
+                                          .stop = stop,
+                                          .end_input = end_input,
+                                          .produce = produce,
+                                          .close = close_aggregation};

@@ -11,22 +11,22 @@ static Stage *stage_new(const Route *route, Worker *worker, bool is_source) {
     Operator *op = route->op;
     Stage *stage = NEW(Stage);
     *stage = (Stage){op, route->input, worker, &worker->context, .next_count = route->next_count};
+    stage->batch_arena.budget = stage->scratch.budget = op->budget;
     stage->state = arena_zeroed(&stage->arena, op->class->stage_size);
     stage->next = ARENA_ARRAY(&stage->arena, Stage *, route->next_count);
     for (size_t i = 0; i < route->next_count; i++)
         stage->next[i] = stage_new(&route->next[i], worker, false);
-    if (!is_source) {
+    if (!is_source)
         stage->evaluator = evaluator_new(op->node->inputs[route->input].exprs, stage->context);
-        if (op->class->start)
-            op->class->start(stage);
-    }
+    if (op->class->start)
+        op->class->start(stage);
     return stage;
 }
 
 static void stage_free(Stage *stage) {
     for (size_t i = 0; i < stage->next_count; i++)
         stage_free(stage->next[i]);
-    if (stage->evaluator && stage->op->class->stop)
+    if (stage->op->class->stop)
         stage->op->class->stop(stage);
     evaluator_free(stage->evaluator);
     buffer_free(&stage->scratch);

@@ -1,62 +1,64 @@
 /* GROUP and COGROUP where the bags are really needed. Groups must come out in key order with their
  * bags in input order, which is a stable sort; each run of equal keys is then a group.
- * A record holds the number of its input, its row, and its key as a value. */
-#include "data/packed.h"
+ * A stored row holds the number of its input, its tuple, and its key as a value. */
 #include "exec/operator.h"
 #include "exec/row_store.h"
 
 /* A batch of groups ends at about this many tuples, so that it stays in the cache. */
-enum { SPLIT_ROWS = 8 * BATCH_ROWS, BATCH_TUPLES = 2 * BATCH_ROWS };
+enum { BATCH_TUPLES = 2 * BATCH_ROWS };
 
 typedef struct Group {
     Operator base;
     RowStore *store;
-    Entries sorted;
 } Group;
 
+typedef struct GroupStage {
+    BatchStore output;
+    Range range;
+} GroupStage;
+
 static bool open_group(Operator *op, Context *context) {
-    ((Group *)op)->store = row_store_new(op->pool);
+    ((Group *)op)->store = row_store_new(ARRANGE_GROUPED, op->pool, context);
     return true;
+}
+
+static void start(Stage *stage) {
+    const PlanNode *node = stage->op->node;
+    batch_store_init(&((GroupStage *)stage->state)->output, node->schema->count, node->usage,
+                     &stage->arena);
 }
 
 static bool push(Stage *stage, const Batch *rows, const Batch *values) {
     const PlanNode *node = stage->op->node;
     RowStore *store = ((Group *)stage->op)->store;
-    Arena *arena = row_store_arena(store, stage->worker->index);
-    SortEntry *entries =
-        row_store_reserve(store, stage->worker->index, stage->context->split, rows->count);
-    Buffer *record = &stage->scratch;
+    Buffer *out = row_store_lane(store, stage->worker->index);
     Value input = value_int((int32_t)stage->input);
+    size_t kept_key_count = usage_of_position(node->usage, 0) ? node->key_count : 0;
     arena_reset(&stage->batch_arena);
     for (size_t row = 0; row < rows->count; row++) {
-        record->length = 0;
+        size_t start = stored_row_begin(out);
         for (size_t i = 0; i < node->key_count; i++)
-            key_add(record, values->columns[i][row], KEY_GROUPED);
+            key_add(out, values->columns[i][row], KEY_GROUPED);
         if (node->input_count > 1 &&
             key_has_null(values, node->key_count, row, &stage->batch_arena))
-            key_add(record, input, KEY_GROUPED);
-        size_t key_length = record->length;
+            key_add(out, input, KEY_GROUPED);
+        stored_row_end_key(out, start);
         if (node->input_count > 1)
-            packed_add(record, input);
-        packed_add(record, values->columns[node->key_count][row]);
-        for (size_t i = 0; usage_of_position(node->usage, 0) && i < node->key_count; i++)
-            packed_add(record, values->columns[i][row]);
-        entries[row] = sort_entry(buffer_text(record), key_length, arena);
+            packed_add(out, input);
+        packed_add(out, values->columns[node->key_count][row]);
+        for (size_t i = 0; i < kept_key_count; i++)
+            packed_add(out, values->columns[i][row]);
+        stored_row_end(out, start, stage->context->split);
     }
-    return true;
+    return row_store_settle(store, stage->worker->index, &stage->context->err);
+}
+
+static void stop(Stage *stage) {
+    range_free(&((GroupStage *)stage->state)->range);
 }
 
 static bool end_input(Operator *op, size_t input, Context *context) {
-    Group *group = (Group *)op;
-    if (input + 1 == op->node->input_count)
-        group->sorted = row_store_sort(group->store);
-    return true;
-}
-
-static size_t next_run(Entries sorted, size_t index, size_t limit) {
-    while (index < limit && !sorted.at[index].starts_run)
-        index++;
-    return index;
+    return input + 1 < op->node->input_count || row_store_seal(((Group *)op)->store, &context->err);
 }
 
 static size_t read_input(const PlanNode *node, const char **at) {
@@ -73,16 +75,17 @@ static Value read_key(const PlanNode *node, const char *at, Arena *arena) {
 }
 
 static void read_group(Stage *stage, size_t start, size_t end, size_t row) {
-    const Group *group = (Group *)stage->op;
-    const PlanNode *node = group->base.node;
-    Value **columns = ((BatchStore *)stage->state)->columns;
+    const PlanNode *node = stage->op->node;
+    const GroupStage *state = stage->state;
+    const RowList *rows = &state->range.rows;
+    Value **columns = state->output.columns;
     Arena *arena = &stage->batch_arena;
     Value *tuples = values_alloc(arena, end - start);
     for (size_t input = 0; input < node->input_count; input++) {
         size_t count = 0;
         for (size_t index = start; index < end; index++) {
-            entries_prefetch(group->sorted, index);
-            const char *at = record_payload(group->sorted.at[index].record);
+            row_list_prefetch(rows, index);
+            const char *at = record_payload(rows->at[index].record);
             if (read_input(node, &at) != input)
                 continue;
             tuples[count++] = packed_read(&at, arena);
@@ -95,21 +98,22 @@ static void read_group(Stage *stage, size_t start, size_t end, size_t row) {
     }
 }
 
-/* A split has the groups that start in it. */
-static bool emit_split(Stage *stage, size_t split) {
-    Entries sorted = ((Group *)stage->op)->sorted;
-    Batch *batch = &((BatchStore *)stage->state)->batch;
-    size_t limit = size_min((split + 1) * SPLIT_ROWS, sorted.count);
-    for (size_t start = next_run(sorted, split * SPLIT_ROWS, limit); start < limit;) {
+static bool emit_range(Stage *stage, size_t number) {
+    GroupStage *state = stage->state;
+    const RowList *rows = &state->range.rows;
+    Batch *batch = &state->output.batch;
+    if (!row_store_read(((Group *)stage->op)->store, number, &state->range, &stage->context->err))
+        return false;
+    for (size_t start = 0, end; start < rows->count;) {
         arena_reset(&stage->batch_arena);
-        size_t batch_limit = size_min(start + BATCH_TUPLES, limit);
-        for (batch->count = 0; batch->count < BATCH_ROWS && start < batch_limit; batch->count++) {
-            size_t end = next_run(sorted, start + 1, sorted.count);
+        size_t batch_limit = size_min(start + BATCH_TUPLES, rows->count);
+        for (batch->count = 0; batch->count < BATCH_ROWS && start < batch_limit; start = end) {
+            for (end = start + 1; end < rows->count && !rows->at[end].starts_run;)
+                end++;
             if (end - start > UINT32_MAX)
                 return error_set(&stage->context->err, ERROR_DATA, NO_SPAN,
                                  "a group has more than %u rows", UINT32_MAX);
-            read_group(stage, start, end, batch->count);
-            start = end;
+            read_group(stage, start, end, batch->count++);
         }
         if (!stage_emit(stage, batch))
             return false;
@@ -118,11 +122,8 @@ static bool emit_split(Stage *stage, size_t split) {
 }
 
 static bool produce(Stage *stage) {
-    const Group *group = (Group *)stage->op;
-    batch_store_init(stage->state, group->base.node->schema->count, group->base.node->usage,
-                     &stage->arena);
-    return stage_produce_splits(stage, (group->sorted.count + SPLIT_ROWS - 1) / SPLIT_ROWS,
-                                emit_split);
+    return stage_produce_splits(stage, row_store_range_count(((Group *)stage->op)->store),
+                                emit_range);
 }
 
 static void close_group(Operator *op) {
@@ -130,5 +131,6 @@ static void close_group(Operator *op) {
 }
 
 const OperatorClass group_operator = {
-    sizeof(Group), sizeof(BatchStore),     .holds_input = true, .open = open_group,
-    .push = push,  .end_input = end_input, .produce = produce,  .close = close_group};
+    sizeof(Group),      sizeof(GroupStage),  .holds_input = true, .open = open_group,
+    .start = start,     .push = push,        .stop = stop,        .end_input = end_input,
+    .produce = produce, .close = close_group};

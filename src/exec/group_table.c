@@ -1,63 +1,81 @@
 #include "exec/group_table.h"
 
+#include "base/prefetch.h"
 #include "data/compare.h"
 
-#include <stdlib.h>
-
 /* A small table is kept sparse, since there a mispredicted collision costs more than a lookup. */
-enum { SPARSE_SLOTS_MAX = 1 << 15, PREFETCH_AHEAD = 16 };
+enum { SPARSE_SLOTS_MAX = 1 << 15, PREFETCHED_BYTES_MAX = 4 * CACHE_LINE };
 
-GroupTable group_table_new(size_t key_count, size_t state_width) {
-    return (GroupTable){key_count, sizeof(GroupEntry) + (key_count + state_width) * sizeof(Value)};
+enum { CACHED_BYTES_MAX = 256 << 10 };
+
+GroupTable group_table_new(size_t key_count, size_t state_width, Budget *budget) {
+    return (GroupTable){key_count, key_count + state_width, .arena.budget = budget};
 }
 
-void group_table_hash(const Batch *keys, size_t key_count, uint64_t *hashes) {
-    size_t count = keys->count;
-    memset(hashes, 0, count * sizeof *hashes);
-    for (size_t k = 0; k < key_count; k++) {
-        const Value *column = keys->columns[k];
-        for (size_t row = 0; row < count; row++)
-            hashes[row] = value_hash(column[row], hashes[row]);
+size_t group_table_next(const GroupTable *table, size_t *cursor, GroupEntry **entries) {
+    size_t count = 0, at = *cursor;
+    for (; count < BATCH_ROWS && at < table->slot_count; at++) {
+        entries[count] = tagged_pointer(table->slots[at]);
+        count += entries[count] != NULL;
     }
+    *cursor = at;
+    return count;
 }
 
-static uint64_t slot_for(uint64_t hash, size_t index) {
-    return (hash & ~(uint64_t)UINT32_MAX) | (index + 1);
+void group_table_prefetch(const GroupTable *table, GroupEntry *const *entries, size_t count) {
+    size_t last =
+        size_min(table->entry_bytes / size_max(table->count, 1), PREFETCHED_BYTES_MAX) - 1;
+    for (size_t i = 0; table->count && i < count; i++) {
+        for (size_t offset = 0; offset < last; offset += CACHE_LINE)
+            prefetch((const char *)entries[i] + offset);
+        prefetch((const char *)entries[i] + last);
+    }
 }
 
 static void make_room(GroupTable *table, size_t extra) {
     size_t needed = table->count + extra;
-    if (needed > table->capacity) {
-        table->capacity = size_max(needed, 2 * table->capacity);
-        table->entries = memory_resize(table->entries, table->capacity * table->entry_size);
-    }
     size_t wanted = size_max(2 * needed, size_min(8 * needed, SPARSE_SLOTS_MAX));
     if (wanted <= table->slot_count)
         return;
-    free(table->slots);
-    table->slot_count = (size_t)1 << (64 - __builtin_clzll(wanted - 1));
-    table->slots = NEW_ARRAY(uint64_t, table->slot_count);
-    size_t mask = table->slot_count - 1;
-    for (size_t i = 0; i < table->count; i++) {
-        if (i + PREFETCH_AHEAD < table->count)
-            __builtin_prefetch(
-                &table->slots[group_table_entry(table, i + PREFETCH_AHEAD)->hash & mask]);
-        uint64_t hash = group_table_entry(table, i)->hash, at = hash;
-        while (table->slots[at & mask])
-            at++;
-        table->slots[at & mask] = slot_for(hash, i);
+    size_t slot_count = (size_t)1 << (64 - __builtin_clzll(wanted - 1)), mask = slot_count - 1;
+    Tagged *slots = budget_zeroed(table->arena.budget, slot_count * sizeof *slots);
+    GroupEntry *entries[BATCH_ROWS];
+    for (size_t cursor = 0, count; (count = group_table_next(table, &cursor, entries));) {
+        for (size_t i = 0; i < count; i++)
+            prefetch(entries[i]);
+        for (size_t i = 0; i < count; i++) {
+            uint64_t hash = entries[i]->hash, at = hash;
+            while (slots[at & mask])
+                at++;
+            slots[at & mask] = tagged_tag(hash) | (uintptr_t)entries[i];
+        }
     }
+    budget_release(table->arena.budget, table->slots);
+    table->slots = slots;
+    table->slot_count = slot_count;
 }
 
 static GroupEntry *add_entry(GroupTable *table, const Value *const *keys, size_t row, uint64_t hash,
                              uint64_t split) {
-    GroupEntry *entry = group_table_entry(table, table->count++);
-    entry->hash = hash;
-    entry->first_split = split;
-    size_t width = (table->entry_size - sizeof *entry) / sizeof(Value);
-    for (size_t i = 0; i < width; i++)
-        entry->values[i] =
-            i < table->key_count ? value_copy(keys[i][row], &table->arena) : value_null();
+    size_t size = sizeof(GroupEntry) + table->width * sizeof(Value), text_size = 0;
+    for (size_t k = 0; k < table->key_count; k++)
+        text_size += type_is_text(keys[k][row].type) ? keys[k][row].length : 0;
+    GroupEntry *entry = arena_alloc(&table->arena, size + text_size);
+    *entry = (GroupEntry){hash, split};
+    char *text = (char *)entry + size;
+    for (size_t k = 0; k < table->key_count; k++) {
+        Value key = keys[k][row];
+        if (type_is_text(key.type)) {
+            bytes_copy(text, key.bytes, key.length);
+            key.bytes = text;
+            text += key.length;
+        }
+        entry->values[k] = type_is_text(key.type) ? key : value_copy(key, &table->arena);
+    }
+    for (size_t i = table->key_count; i < table->width; i++)
+        entry->values[i] = value_null();
+    table->count++;
+    table->entry_bytes += size + text_size;
     return entry;
 }
 
@@ -65,19 +83,18 @@ __attribute__((always_inline)) static inline void find_all(GroupTable *table, co
                                                            size_t key_count, const uint64_t *hashes,
                                                            uint64_t split, Value **groups) {
     const Value *const *keys = batch->columns;
-    uint64_t *slots = table->slots;
-    char *entries = table->entries;
-    size_t mask = table->slot_count - 1, entry_size = table->entry_size;
+    Tagged *slots = table->slots;
+    size_t mask = table->slot_count - 1;
     for (size_t row = 0, count = batch->count; row < count; row++) {
         uint64_t hash = hashes[row];
         GroupEntry *entry = NULL;
         for (uint64_t at = hash; !entry; at++) {
-            uint64_t slot = slots[at & mask];
+            Tagged slot = slots[at & mask];
             if (!slot) {
-                slots[at & mask] = slot_for(hash, table->count);
                 entry = add_entry(table, keys, row, hash, split);
-            } else if ((slot ^ hash) >> 32 == 0) {
-                entry = (GroupEntry *)(entries + ((uint32_t)slot - 1) * entry_size);
+                slots[at & mask] = tagged_tag(hash) | (uintptr_t)entry;
+            } else if (!tagged_tag(slot ^ hash)) {
+                entry = tagged_pointer(slot);
                 for (size_t k = 0; entry && k < key_count; k++)
                     entry = value_equal(entry->values[k], keys[k][row]) ? entry : NULL;
             }
@@ -87,21 +104,27 @@ __attribute__((always_inline)) static inline void find_all(GroupTable *table, co
 }
 
 /* Two passes ahead of the lookups, so that their cache misses overlap. */
-static void prefetch(const GroupTable *table, const uint64_t *hashes, size_t count) {
-    size_t mask = table->slot_count - 1;
+static void prefetch_groups(const GroupTable *table, const uint64_t *hashes, size_t count) {
+    size_t mask = table->slot_count - 1, found_count = 0;
+    GroupEntry *found[BATCH_ROWS];
     for (size_t row = 0; row < count; row++)
-        __builtin_prefetch(&table->slots[hashes[row] & mask]);
+        prefetch(&table->slots[hashes[row] & mask]);
     for (size_t row = 0; row < count; row++) {
-        uint32_t number = (uint32_t)table->slots[hashes[row] & mask];
-        __builtin_prefetch(group_table_entry(table, number - (number > 0))->values);
+        uint64_t hash = hashes[row], at = hash;
+        Tagged slot;
+        while ((slot = table->slots[at++ & mask]) && tagged_tag(slot ^ hash))
+            continue;
+        found[found_count] = tagged_pointer(slot);
+        found_count += slot != 0;
     }
+    group_table_prefetch(table, found, found_count);
 }
 
 void group_table_find(GroupTable *table, const Batch *keys, const uint64_t *hashes, uint64_t split,
                       Value **groups) {
     make_room(table, keys->count);
-    if (table->slot_count > SPARSE_SLOTS_MAX)
-        prefetch(table, hashes, keys->count);
+    if (table->entry_bytes > CACHED_BYTES_MAX || table->is_one_of_many)
+        prefetch_groups(table, hashes, keys->count);
     if (table->key_count == 1)
         find_all(table, keys, 1, hashes, split, groups);
     else if (table->key_count == 2)
@@ -113,12 +136,13 @@ void group_table_find(GroupTable *table, const Batch *keys, const uint64_t *hash
 void group_table_clear(GroupTable *table) {
     if (table->count)
         memset(table->slots, 0, table->slot_count * sizeof *table->slots);
-    table->count = 0;
+    table->count = table->entry_bytes = 0;
     arena_reset(&table->arena);
 }
 
 void group_table_free(GroupTable *table) {
-    free(table->entries);
-    free(table->slots);
+    budget_release(table->arena.budget, table->slots);
     arena_free(&table->arena);
+    table->slots = NULL;
+    table->count = table->entry_bytes = table->slot_count = 0;
 }

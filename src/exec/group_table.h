@@ -1,11 +1,13 @@
 /* group_table.h: the hash table behind aggregation, from keys to each group's state.
  * Threads: one at a time.
- * Memory:  keys are copied in when first seen, and live as long as the table does.
+ * Memory:  keys are copied in when first seen. A group stays put for as long as the table lives.
  * Nulls:   are keys like any other. */
 #pragma once
 
 #include "data/batch.h"
+#include "exec/tagged.h"
 
+/* The text of its keys comes right after it, to be fetched with it. */
 typedef struct GroupEntry {
     uint64_t hash;
     uint64_t first_split; /* Equal keys can differ, as in their zone: the earliest one is kept. */
@@ -13,32 +15,34 @@ typedef struct GroupEntry {
 } GroupEntry;
 
 typedef struct GroupTable {
-    size_t key_count, entry_size;
-    char *entries;
-    size_t count, capacity;
-    uint64_t *slots; /* Half of a hash, above an entry's number plus one; 0 if empty. */
+    size_t key_count, width;
+    bool is_one_of_many; /* So it is seldom in the cache, however small. */
+    size_t count, entry_bytes;
+    Tagged *slots; /* 0 if empty. */
     size_t slot_count;
-    Arena arena; /* For what keys and states point to. */
+    Arena arena; /* For the entries, and what their states point to. */
 } GroupTable;
 
-GroupTable group_table_new(size_t key_count, size_t state_width);
-
-static inline GroupEntry *group_table_entry(const GroupTable *table, size_t index) {
-    return (GroupEntry *)(table->entries + index * table->entry_size);
-}
+GroupTable group_table_new(size_t key_count, size_t state_width, Budget *budget);
 
 static inline GroupEntry *group_entry_of(Value *values) {
     return (GroupEntry *)((char *)values - offsetof(GroupEntry, values));
 }
 
-/* Hashes the first `key_count` columns of each row. */
-void group_table_hash(const Batch *keys, size_t key_count, uint64_t *hashes);
-
-/* Finds or adds the group of each row, and gives its `values`, which stay put until the next call.
- */
+/* Finds or adds the group of each row, and gives its `values`. */
 void group_table_find(GroupTable *table, const Batch *keys, const uint64_t *hashes, uint64_t split,
                       Value **groups);
 
-/* Forgets the groups, but keeps the memory. */
+/* Gives up to a batch of entries, in no order, and none after the last. `*cursor` starts at 0. */
+size_t group_table_next(const GroupTable *table, size_t *cursor, GroupEntry **entries);
+
+/* Asks for the memory of some of its entries. */
+void group_table_prefetch(const GroupTable *table, GroupEntry *const *entries, size_t count);
+
+static inline size_t group_table_size(const GroupTable *table) {
+    return table->arena.size + table->slot_count * sizeof(Tagged);
+}
+
+/* Both forget the groups, and leave the table fit for use. The first keeps its memory. */
 void group_table_clear(GroupTable *table);
 void group_table_free(GroupTable *table);

@@ -106,7 +106,7 @@ static Operator *spool_for(Job *job, PlanEdge edge) {
         PlanNode *producer = edge.node->inputs[edge.input].node;
         PlanNode *node = plan_node_on(PLAN_SORT, producer, producer, (ExprList){0}, &job->arena);
         node->usage = producer->usage;
-        *spool = operator_new(&sort_operator, node, job->pool);
+        *spool = operator_new(&sort_operator, node, job->pool, job->context->budget);
         open_operator(job, *spool);
     }
     return *spool;
@@ -211,23 +211,24 @@ static void find_error(const Job *job, Error *err) {
             (!first || context->split < first->split))
             first = context;
     }
-    if (first)
-        *err = first->err;
+    if (first || context_failed(job->context)) /* An interrupted commit says what it wrote. */
+        *err = (first ? first : job->context)->err;
     else
         error_set(err, ERROR_CANCELLED, NO_SPAN, "interrupted");
 }
 
 bool job_run(const Plan *plan, Pool *pool, atomic_bool *cancelled, JobResult *result, Error *err) {
     Job job = {plan, pool};
+    Budget *budget = budget_new(plan->env->memory_budget, plan->env->temporary_folder);
     Value *scalars = ARENA_ARRAY(&job.arena, Value, plan->scalar_count);
     job.workers = ARENA_ARRAY(&job.arena, Worker, pool_size(pool));
     for (size_t i = 0; i < pool_size(pool); i++)
-        job.workers[i] = (Worker){{plan->env, scalars, cancelled}, i};
+        job.workers[i] = (Worker){{plan->env, scalars, cancelled, budget}, i};
     job.context = &job.workers->context;
     job.tasks = ARENA_ARRAY(&job.arena, Task, plan->node_count);
     for (size_t i = 0; i < plan->node_count; i++) {
         const PlanNode *node = plan->nodes[i];
-        job.tasks[i] = (Task){operator_new(classes[node->kind], node, pool),
+        job.tasks[i] = (Task){operator_new(classes[node->kind], node, pool, budget),
                               ARENA_ARRAY(&job.arena, Operator *, node->input_count),
                               ARENA_ARRAY(&job.arena, bool, node->input_count)};
     }
@@ -245,5 +246,6 @@ bool job_run(const Plan *plan, Pool *pool, atomic_bool *cancelled, JobResult *re
             operator_free(job.tasks[i].spools[input]);
     }
     arena_free(&job.arena);
+    budget_free(budget);
     return ok;
 }

@@ -1,35 +1,37 @@
 /* Hash join, and CROSS, which is a join on no keys.
- * One input is held as records, chained by the hash of their keys. The other streams past: a batch
- * collects the pairs whose hashes agree, and checks their keys once the records are in the cache.
+ * One input is held in a table, and the other streams past it. If the table outgrows the budget,
+ * both inputs go to a row store instead, by the hash of their keys, and each range of that is then
+ * joined in the same way. There, a stored row holds its input's number and then a HeldRow's values.
  */
-#include "base/hash.h"
+#include "data/compare.h"
+#include "exec/join_table.h"
 #include "exec/operator.h"
 #include "exec/row_store.h"
 
 #include <stdlib.h>
 
-enum { SPLIT_ROWS = 64 * BATCH_ROWS };
-
-/* An entry's `prefix` holds a hash, never 0 unless the key is null, above the next one's number. */
-typedef uint32_t Link; /* An entry's index plus one, or 0. */
-
 typedef struct Join {
     Operator base;
-    RowStore *store;
-    Entries held;
-    _Atomic Link *heads;
-    size_t head_mask;
-    atomic_bool *is_matched; /* For each held row, in an outer join that keeps them. */
+    HeldRows *held; /* For each worker. */
+    atomic_size_t held_size;
+    JoinTable table;
+    RowStore *spilled;
 } Join;
 
 typedef struct JoinStage {
     BatchStore output;
-    size_t key_ends[BATCH_ROWS + 1]; /* In the stage's scratch buffer. */
-    uint32_t hashes[BATCH_ROWS];
-    bool is_matched[BATCH_ROWS];
-    RowIndex pair_rows[BATCH_ROWS];
-    Link pair_links[BATCH_ROWS];
-    size_t pair_count;
+
+    KeptColumns kept[2];                /* Of each input. */
+    RowIndex streamed_rows[BATCH_ROWS]; /* Where each row of the output came from. */
+    uint64_t hashes[BATCH_ROWS];
+    bool has_null[BATCH_ROWS], is_matched[BATCH_ROWS];
+    uint64_t null_count;
+
+    /* For joining a range. */
+    Range range;
+    HeldRows held;
+    BatchStore keys, streamed;
+    KeptColumns streamed_columns;
 } JoinStage;
 
 static size_t width_of(const PlanNode *node, size_t input) {
@@ -40,210 +42,368 @@ static size_t first_column(const PlanNode *node, size_t input) {
     return input ? width_of(node, 0) : 0;
 }
 
+static size_t key_count(const PlanNode *node) {
+    return node->inputs->exprs.count;
+}
+
 static bool open_join(Operator *op, Context *context) {
-    ((Join *)op)->store = row_store_new(op->pool);
+    Join *join = (Join *)op;
+    join->held = NEW_ARRAY(HeldRows, pool_size(op->pool));
+    for (size_t i = 0; i < pool_size(op->pool); i++)
+        join->held[i].arena.budget = op->budget;
+    join->spilled = row_store_new(ARRANGE_TOGETHER, op->pool, context);
     return true;
 }
 
 static void start(Stage *stage) {
     const PlanNode *node = stage->op->node;
-    batch_store_init(&((JoinStage *)stage->state)->output, node->schema->count, node->usage,
-                     &stage->arena);
+    JoinStage *state = stage->state;
+    batch_store_init(&state->output, node->schema->count, node->usage, &stage->arena);
+    for (size_t input = 0; input < 2; input++)
+        state->kept[input] = kept_columns(&state->output, first_column(node, input),
+                                          width_of(node, input), &stage->arena);
+    state->held.arena.budget = stage->op->budget;
 }
 
-/* Appends the row's key to the scratch buffer, and returns its hash. */
-static uint32_t add_key(Stage *stage, const Batch *keys, size_t row) {
-    if (key_has_null(keys, keys->width, row, &stage->batch_arena))
-        return 0;
-    size_t begin = stage->scratch.length;
+static void stop(Stage *stage) {
+    JoinStage *state = stage->state;
+    range_free(&state->range);
+    held_rows_free(&state->held);
+}
+
+/* Null keys match nothing, so they get hashes that spread them out. */
+static void hash_keys(Stage *stage, const Batch *keys) {
+    JoinStage *state = stage->state;
+    batch_hash(keys, keys->width, state->hashes);
+    for (size_t row = 0; row < keys->count; row++)
+        if ((state->has_null[row] = key_has_null(keys, keys->width, row, &stage->batch_arena)))
+            state->hashes[row] = hash_pair(state->null_count++, stage->worker->index);
+}
+
+static void pack_keys(const Batch *keys, size_t row, Buffer *out) {
     for (size_t i = 0; i < keys->width; i++)
-        key_add(&stage->scratch, keys->columns[i][row], KEY_GROUPED);
-    Text key = text_from(buffer_text(&stage->scratch), begin);
-    uint32_t hash = (uint32_t)hash_pair(hash_bytes(key.bytes, key.length), 0);
-    return hash + !hash;
+        packed_add(out, keys->columns[i][row]);
 }
 
-static void hold(Stage *stage, const Batch *rows, const Batch *keys) {
-    RowStore *store = ((Join *)stage->op)->store;
-    Arena *arena = row_store_arena(store, stage->worker->index);
-    SortEntry *entries =
-        row_store_reserve(store, stage->worker->index, stage->context->split, rows->count);
+static bool is_wanted(const Stage *stage, size_t row) {
+    return !((const JoinStage *)stage->state)->has_null[row] ||
+           stage->op->node->inputs[stage->input].is_kept;
+}
+
+static size_t begin_spilled_row(Buffer *out, uint64_t hash, size_t input) {
+    size_t start = stored_row_begin_hashed(out, hash);
+    buffer_add_char(out, (char)input);
+    return start;
+}
+
+static bool spill_batch(Stage *stage, const Batch *rows, const Batch *keys) {
+    const JoinStage *state = stage->state;
+    RowStore *store = ((Join *)stage->op)->spilled;
+    Buffer *out = row_store_lane(store, stage->worker->index);
     for (size_t row = 0; row < rows->count; row++) {
-        stage->scratch.length = 0;
-        uint64_t hash = add_key(stage, keys, row);
-        size_t key_length = stage->scratch.length;
-        row_pack(&stage->scratch, rows, row, &((JoinStage *)stage->state)->output,
-                 first_column(stage->op->node, stage->input));
-        entries[row] = sort_entry(buffer_text(&stage->scratch), key_length, arena);
-        entries[row].prefix = hash << 32;
+        if (!is_wanted(stage, row))
+            continue;
+        size_t start = begin_spilled_row(out, state->hashes[row], stage->input);
+        pack_keys(keys, row, out);
+        kept_columns_pack(state->kept[stage->input], rows, row, out);
+        stored_row_end(out, start, 0);
     }
+    return row_store_settle(store, stage->worker->index, &stage->context->err);
 }
 
-static size_t split_count(const Join *join) {
-    return (join->held.count + SPLIT_ROWS - 1) / SPLIT_ROWS;
+static bool spill_held(Join *join, size_t worker, Error *err) {
+    HeldRows *held = &join->held[worker];
+    Buffer *out = row_store_lane(join->spilled, worker);
+    for (const HeldChunk *chunk = held->chunks; chunk < held->chunks + held->chunk_count; chunk++) {
+        for (const HeldRow *row = chunk->first; row < chunk->end; row = held_row_after(row)) {
+            size_t start = begin_spilled_row(out, row->link, join->base.node->build_input);
+            buffer_add_text(out, text_between(row->values, (const char *)held_row_after(row)));
+            stored_row_end(out, start, 0);
+        }
+        if (!row_store_settle(join->spilled, worker, err))
+            return false;
+    }
+    held_rows_free(held);
+    return true;
 }
 
-/* Backwards, so that a chain lists a split's rows in input order. */
-static void chain_split(void *argument, size_t split) {
-    Join *join = argument;
-    SortEntry *entries = join->held.at;
-    size_t begin = split * SPLIT_ROWS, end = size_min(begin + SPLIT_ROWS, join->held.count);
-    for (size_t i = end; i-- > begin;) {
-        if (i >= begin + 16)
-            __builtin_prefetch(&join->heads[entries[i - 16].prefix >> 32 & join->head_mask], 1);
-        if (entries[i].prefix)
-            entries[i].prefix |=
-                atomic_exchange_explicit(&join->heads[entries[i].prefix >> 32 & join->head_mask],
-                                         (Link)i + 1, memory_order_relaxed);
+static void hold_batch(Stage *stage, const Batch *rows, const Batch *keys) {
+    Join *join = (Join *)stage->op;
+    const JoinStage *state = stage->state;
+    Buffer *chunk = &stage->scratch;
+    size_t count = 0;
+    for (size_t row = 0; row < rows->count; row++) {
+        if (!is_wanted(stage, row))
+            continue;
+        size_t start = held_row_begin(chunk, state->hashes[row]);
+        pack_keys(keys, row, chunk);
+        kept_columns_pack(state->kept[stage->input], rows, row, chunk);
+        held_row_end(chunk, start);
+        count++;
     }
+    size_t size = join->held_size += chunk->length + 2 * count * sizeof(Tagged);
+    held_rows_add(&join->held[stage->worker->index], chunk, count);
+    if (!budget_allows(join->base.budget, size))
+        join->base.holds_all_input = true;
+}
+
+static void link_rows(JoinTable table, const HeldRows *held) {
+    for (size_t i = held->chunk_count; i-- > 0;)
+        join_table_link(table, held->chunks[i]);
+}
+
+static void link_share(void *argument, size_t worker) {
+    const Join *join = argument;
+    link_rows(join->table, &join->held[worker]);
 }
 
 static bool end_input(Operator *op, size_t input, Context *context) {
     Join *join = (Join *)op;
     if (input != op->node->build_input)
-        return true;
-    join->held = row_store_list(join->store);
-    if (join->held.count > INT32_MAX)
-        return error_set(&context->err, ERROR_DATA, NO_SPAN,
-                         "the smaller input of a join has more than %d rows", INT32_MAX);
-    join->head_mask = ((size_t)4 << (63 - __builtin_clzll(join->held.count | 1))) - 1;
-    join->heads = NEW_ARRAY(_Atomic Link, join->head_mask + 1);
-    if (op->node->inputs[input].is_kept)
-        join->is_matched = NEW_ARRAY(atomic_bool, join->held.count);
-    pool_for_each(op->pool, split_count(join), chain_split, join);
+        return !op->holds_all_input || row_store_seal(join->spilled, &context->err);
+    size_t row_count = 0;
+    for (size_t worker = 0; worker < pool_size(op->pool); worker++) {
+        row_count += join->held[worker].row_count;
+        if (op->holds_all_input && !spill_held(join, worker, &context->err))
+            return false;
+    }
+    join->table = join_table_new(op->holds_all_input ? 0 : row_count, op->budget);
+    pool_for_each(op->pool, pool_size(op->pool), link_share, join);
     return true;
 }
 
-static void unpack_held(Stage *stage, const Record *record, size_t row) {
+static void pad_with_nulls(KeptColumns columns, size_t count) {
+    for (size_t i = 0; i < columns.count; i++)
+        memset(columns.targets[i], 0, count * sizeof(Value));
+}
+
+/* The held input's columns are in the output already. */
+static bool emit_rows(Stage *stage, const Batch *streamed, size_t count) {
     const PlanNode *node = stage->op->node;
-    row_unpack(record_payload(record), &((JoinStage *)stage->state)->output, row,
-               first_column(node, node->build_input), width_of(node, node->build_input),
-               &stage->batch_arena);
-}
-
-static void pad_with_nulls(Stage *stage, size_t input, size_t count) {
-    const PlanNode *node = stage->op->node;
-    Value **columns = ((JoinStage *)stage->state)->output.columns + first_column(node, input);
-    for (size_t i = 0; i < width_of(node, input); i++)
-        if (columns[i])
-            memset(columns[i], 0, count * sizeof(Value));
-}
-
-static bool emit_rows(Stage *stage, const Batch *rows, size_t count) {
     JoinStage *state = stage->state;
-    batch_store_gather(&state->output, first_column(stage->op->node, stage->input), rows,
-                       state->pair_rows, count);
-    state->pair_count = 0;
-    return stage_emit(stage, &state->output.batch);
-}
-
-static bool emit_pairs(Stage *stage, const Batch *rows) {
-    const Join *join = (Join *)stage->op;
-    JoinStage *state = stage->state;
-    const char *keys = buffer_text(&stage->scratch).bytes;
+    batch_store_gather(&state->output, first_column(node, 1 - node->build_input), streamed,
+                       state->streamed_rows, count);
+    bool ok = stage_emit(stage, &state->output.batch);
     arena_reset(&stage->batch_arena);
-    size_t count = 0;
-    for (size_t i = 0; i < state->pair_count; i++) {
-        size_t row = state->pair_rows[i], index = state->pair_links[i] - 1;
-        size_t length = state->key_ends[row + 1] - state->key_ends[row];
-        const Record *record = join->held.at[index].record;
-        if (record->key_length != length ||
-            !bytes_equal(record->bytes, keys + state->key_ends[row], length))
-            continue;
-        state->is_matched[row] = true;
-        if (join->is_matched)
-            atomic_store_explicit(&join->is_matched[index], true, memory_order_relaxed);
-        unpack_held(stage, record, count);
-        state->pair_rows[count++] = (RowIndex)row;
-    }
-    return emit_rows(stage, rows, count);
+    return ok;
 }
 
-static bool emit_unmatched(Stage *stage, const Batch *rows) {
+static bool emit_unmatched_streamed(Stage *stage, const Batch *rows) {
     JoinStage *state = stage->state;
     size_t count = 0;
     for (size_t row = 0; row < rows->count; row++) {
-        state->pair_rows[count] = (RowIndex)row;
+        state->streamed_rows[count] = (RowIndex)row;
         count += !state->is_matched[row];
     }
-    pad_with_nulls(stage, 1 - stage->input, count);
+    pad_with_nulls(state->kept[stage->op->node->build_input], count);
     return emit_rows(stage, rows, count);
 }
 
-static bool probe(Stage *stage, const Batch *rows, const Batch *keys) {
-    const Join *join = (Join *)stage->op;
-    JoinStage *state = stage->state;
-    stage->scratch.length = 0;
-    for (size_t row = 0; row < rows->count; row++) {
-        state->hashes[row] = add_key(stage, keys, row);
-        state->key_ends[row + 1] = stage->scratch.length;
-        state->is_matched[row] = false;
-        __builtin_prefetch(&join->heads[state->hashes[row] & join->head_mask]);
+/* Lists the rows that may have a match. Each pass asks for the memory that the next one needs. */
+static size_t find_chains(const JoinStage *state, JoinTable table, size_t row_count, RowIndex *rows,
+                          HeldRow **firsts) {
+    size_t count = 0;
+    for (size_t row = 0; row < size_min(row_count, PREFETCH_AHEAD); row++)
+        prefetch(&table.heads[state->hashes[row] & table.mask]);
+    for (size_t row = 0; row < row_count; row++) {
+        prefetch(&table.heads[state->hashes[(row + 2 * (size_t)PREFETCH_AHEAD) % BATCH_ROWS] &
+                              table.mask]);
+        uint64_t hash = state->hashes[row];
+        rows[count] = (RowIndex)row;
+        firsts[count] = join_table_follow(join_table_head(table, hash), hash);
+        count += (firsts[count] != NULL) & !state->has_null[row];
     }
-    Link firsts[BATCH_ROWS];
-    for (size_t row = 0; row < rows->count; row++) {
-        firsts[row] = atomic_load_explicit(&join->heads[state->hashes[row] & join->head_mask],
-                                           memory_order_relaxed);
-        __builtin_prefetch(&join->held.at[firsts[row] - (firsts[row] > 0)]);
-    }
-    for (size_t row = 0; row < rows->count; row++) {
-        for (Link link = firsts[row]; link; link = (Link)join->held.at[link - 1].prefix) {
-            const SortEntry *entry = &join->held.at[link - 1];
-            if (entry->prefix >> 32 != state->hashes[row])
-                continue;
-            __builtin_prefetch(entry->record);
-            state->pair_rows[state->pair_count] = (RowIndex)row;
-            state->pair_links[state->pair_count++] = link;
-            if (state->pair_count == BATCH_ROWS && !emit_pairs(stage, rows))
-                return false;
-            if (state->pair_count == 0 && !stage_wants_rows(stage))
-                return true;
+    for (size_t i = 0; i < count + PREFETCH_AHEAD; i++) {
+        if (i < count) {
+            prefetch(firsts[i]);
+            prefetch((const char *)firsts[i] + CACHE_LINE / 2);
+        }
+        if (i >= PREFETCH_AHEAD) {
+            const HeldRow *first = firsts[i - PREFETCH_AHEAD];
+            const HeldRow *second =
+                join_table_follow(first->link, state->hashes[rows[i - PREFETCH_AHEAD]]);
+            prefetch(second ? second : first);
         }
     }
-    return emit_pairs(stage, rows) &&
-           (!join->base.node->inputs[stage->input].is_kept || emit_unmatched(stage, rows));
+    return count;
+}
+
+/* Where the held row's columns start, or NULL if its keys are not those of `row`. */
+static inline const char *match_keys(const HeldRow *held, const Batch *keys, size_t row,
+                                     Arena *arena) {
+    const char *at = held->values;
+    for (size_t i = 0; i < keys->width; i++)
+        if (!value_equal(packed_read(&at, arena), keys->columns[i][row]))
+            return NULL;
+    return at;
+}
+
+static bool probe(Stage *stage, JoinTable table, const Batch *rows, const Batch *keys) {
+    const PlanNode *node = stage->op->node;
+    JoinStage *state = stage->state;
+    bool notes_matches = node->inputs[node->build_input].is_kept;
+    RowIndex candidates[BATCH_ROWS];
+    HeldRow *firsts[BATCH_ROWS];
+    size_t candidate_count = find_chains(state, table, rows->count, candidates, firsts), count = 0;
+    memset(state->is_matched, false, rows->count);
+    for (size_t i = 0; i < candidate_count; i++) {
+        size_t row = candidates[i];
+        for (HeldRow *held = firsts[i]; held;
+             held = join_table_follow(held->link, state->hashes[row])) {
+            const char *columns = match_keys(held, keys, row, &stage->batch_arena);
+            if (!columns)
+                continue;
+            state->is_matched[row] = true;
+            if (notes_matches)
+                held_row_match(held);
+            kept_columns_unpack(state->kept[node->build_input], columns, count,
+                                &stage->batch_arena);
+            state->streamed_rows[count++] = (RowIndex)row;
+            if (count < BATCH_ROWS)
+                continue;
+            if (!emit_rows(stage, rows, count))
+                return false;
+            if (!stage_wants_rows(stage))
+                return true;
+            count = 0;
+        }
+    }
+    return emit_rows(stage, rows, count) &&
+           (!node->inputs[1 - node->build_input].is_kept || emit_unmatched_streamed(stage, rows));
 }
 
 static bool push(Stage *stage, const Batch *rows, const Batch *keys) {
+    Join *join = (Join *)stage->op;
     arena_reset(&stage->batch_arena);
-    if (stage->input != stage->op->node->build_input)
-        return probe(stage, rows, keys);
-    hold(stage, rows, keys);
+    hash_keys(stage, keys);
+    if (join->base.holds_all_input)
+        return spill_held(join, stage->worker->index, &stage->context->err) &&
+               spill_batch(stage, rows, keys);
+    if (stage->input != join->base.node->build_input)
+        return probe(stage, join->table, rows, keys);
+    hold_batch(stage, rows, keys);
     return true;
 }
 
-/* The held rows that nothing matched. */
-static bool emit_split(Stage *stage, size_t split) {
-    const Join *join = (Join *)stage->op;
-    Batch *batch = &((JoinStage *)stage->state)->output.batch;
-    size_t end = size_min((split + 1) * SPLIT_ROWS, join->held.count);
-    for (size_t index = split * SPLIT_ROWS; index < end;) {
-        arena_reset(&stage->batch_arena);
-        for (batch->count = 0; batch->count < BATCH_ROWS && index < end; index++)
-            if (!atomic_load_explicit(&join->is_matched[index], memory_order_relaxed))
-                unpack_held(stage, join->held.at[index].record, batch->count++);
-        if (!stage_emit(stage, batch))
-            return false;
+static bool emit_unmatched_held(Stage *stage, HeldChunk chunk) {
+    const PlanNode *node = stage->op->node;
+    JoinStage *state = stage->state;
+    Batch *batch = &state->output.batch;
+    arena_reset(&stage->batch_arena);
+    batch->count = 0;
+    for (const HeldRow *row = chunk.first; row < chunk.end; row = held_row_after(row)) {
+        if (held_row_is_matched(row))
+            continue;
+        const char *at = row->values;
+        for (size_t i = 0; i < key_count(node); i++)
+            packed_read(&at, &stage->batch_arena);
+        kept_columns_unpack(state->kept[node->build_input], at, batch->count++,
+                            &stage->batch_arena);
     }
-    return true;
+    pad_with_nulls(state->kept[1 - node->build_input], batch->count);
+    return stage_emit(stage, batch);
+}
+
+/* The chunks are numbered through all the workers' shares. */
+static bool emit_chunk(Stage *stage, size_t number) {
+    const HeldRows *held = ((Join *)stage->op)->held;
+    while (number >= held->chunk_count)
+        number -= held++->chunk_count;
+    return emit_unmatched_held(stage, held->chunks[number]);
+}
+
+/* Unpacks and hashes the keys of the range's next rows of `input`, and says where each row's values
+ * are, and its columns among them. False if there are no more. */
+static bool read_keys(Stage *stage, size_t input, size_t *next, Text *values,
+                      const char **columns) {
+    JoinStage *state = stage->state;
+    const RowList *rows = &state->range.rows;
+    Batch *keys = &state->keys.batch;
+    for (keys->count = 0; keys->count < BATCH_ROWS && *next < rows->count; ++*next) {
+        const char *at = record_payload(rows->at[*next].record);
+        if ((size_t)*at++ != input)
+            continue;
+        values[keys->count] =
+            text_between(at, text_end(stored_row_bytes(stored_row_of(rows->at[*next]))));
+        for (size_t i = 0; i < keys->width; i++)
+            state->keys.columns[i][keys->count] = packed_read(&at, &state->range.bytes);
+        columns[keys->count++] = at;
+    }
+    hash_keys(stage, keys);
+    return keys->count > 0;
+}
+
+static bool join_range(Stage *stage, size_t number) {
+    const PlanNode *node = stage->op->node;
+    JoinStage *state = stage->state;
+    const Batch *keys = &state->keys.batch;
+    Text values[BATCH_ROWS];
+    const char *columns[BATCH_ROWS];
+    if (!row_store_read(((Join *)stage->op)->spilled, number, &state->range, &stage->context->err))
+        return false;
+    held_rows_free(&state->held);
+    for (size_t next = 0; read_keys(stage, node->build_input, &next, values, columns);) {
+        for (size_t row = 0; row < keys->count; row++) {
+            size_t start = held_row_begin(&stage->scratch, state->hashes[row]);
+            buffer_add_text(&stage->scratch, values[row]);
+            held_row_end(&stage->scratch, start);
+        }
+        held_rows_add(&state->held, &stage->scratch, keys->count);
+    }
+    JoinTable table = join_table_new(state->held.row_count, stage->op->budget);
+    link_rows(table, &state->held);
+
+    bool ok = true;
+    for (size_t next = 0; ok && read_keys(stage, 1 - node->build_input, &next, values, columns);) {
+        for (size_t row = 0; row < keys->count; row++)
+            kept_columns_unpack(state->streamed_columns, columns[row], row, &state->range.bytes);
+        state->streamed.batch.count = keys->count;
+        ok = probe(stage, table, &state->streamed.batch, keys);
+    }
+    for (size_t i = 0; ok && node->inputs[node->build_input].is_kept && i < state->held.chunk_count;
+         i++)
+        ok = emit_unmatched_held(stage, state->held.chunks[i]);
+    budget_release(stage->op->budget, table.heads);
+    return ok;
+}
+
+static bool join_ranges(Stage *stage) {
+    const PlanNode *node = stage->op->node;
+    JoinStage *state = stage->state;
+    size_t input = 1 - node->build_input;
+    KeptColumns kept = state->kept[input];
+    batch_store_init(&state->keys, key_count(node), &usage_whole, &stage->arena);
+    Usage used = {0};
+    for (size_t i = 0; i < kept.count; i++)
+        usage_add_position(&used, kept.sources[i], &stage->arena);
+    batch_store_init(&state->streamed, width_of(node, input), &used, &stage->arena);
+    state->streamed_columns =
+        kept_columns(&state->streamed, 0, width_of(node, input), &stage->arena);
+    return stage_produce_splits(stage, row_store_range_count(((Join *)stage->op)->spilled),
+                                join_range);
 }
 
 static bool produce(Stage *stage) {
     const Join *join = (Join *)stage->op;
-    if (!join->is_matched)
-        return true;
-    start(stage);
-    pad_with_nulls(stage, 1 - join->base.node->build_input, BATCH_ROWS);
-    return stage_produce_splits(stage, split_count(join), emit_split);
+    const PlanNode *node = join->base.node;
+    if (join->base.holds_all_input)
+        return join_ranges(stage);
+    size_t chunk_count = 0;
+    for (size_t i = 0; node->inputs[node->build_input].is_kept && i < pool_size(join->base.pool);
+         i++)
+        chunk_count += join->held[i].chunk_count;
+    return stage_produce_splits(stage, chunk_count, emit_chunk);
 }
 
 static void close_join(Operator *op) {
     Join *join = (Join *)op;
-    row_store_free(join->store);
-    free(join->heads);
-    free(join->is_matched);
+    for (size_t i = 0; join->held && i < pool_size(op->pool); i++)
+        held_rows_free(&join->held[i]);
+    free(join->held);
+    budget_release(op->budget, join->table.heads);
+    row_store_free(join->spilled);
 }
 
-const OperatorClass join_operator = {sizeof(Join),       sizeof(JoinStage),  .open = open_join,
-                                     .start = start,     .push = push,       .end_input = end_input,
-                                     .produce = produce, .close = close_join};
+const OperatorClass join_operator = {
+    sizeof(Join), sizeof(JoinStage),      .open = open_join,  .start = start,     .push = push,
+    .stop = stop, .end_input = end_input, .produce = produce, .close = close_join};

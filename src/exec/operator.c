@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
-Operator *operator_new(const OperatorClass *class, const PlanNode *node, Pool *pool) {
+Operator *operator_new(const OperatorClass *class, const PlanNode *node, Pool *pool,
+                       Budget *budget) {
     Operator *op = memory_zeroed(1, size_max(class->size, sizeof *op));
     op->class = class;
     op->node = node;
     op->pool = pool;
+    op->budget = budget;
     return op;
 }
 
@@ -17,8 +19,9 @@ void operator_free(Operator *op) {
 }
 
 bool operator_streams(const Operator *op, size_t input) {
-    const PlanNode *node = op->node;
-    return node->kind == PLAN_JOIN ? input != node->build_input : !op->class->holds_input;
+    if (op->node->kind == PLAN_JOIN)
+        return input != op->node->build_input && !op->holds_all_input;
+    return !op->class->holds_input;
 }
 
 bool stage_emit(Stage *stage, const Batch *batch) {

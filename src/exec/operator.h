@@ -48,7 +48,7 @@ typedef struct OperatorClass {
     void (*stop)(Stage *stage);  /* Called after `start`, whatever has happened. */
     bool (*end_input)(Operator *op, size_t input, Context *context);
 
-    /* After all input, every worker calls this to make rows. `start` and `stop` are not called. */
+    /* After all input, every worker calls this to make rows, between `start` and `stop`. */
     bool (*produce)(Stage *stage);
     void (*close)(Operator *op); /* Called whether or not it was opened. */
 } OperatorClass;
@@ -58,12 +58,15 @@ struct Operator {
     const OperatorClass *class;
     const PlanNode *node;
     Pool *pool;
+    Budget *budget;
     Turnstile turns;                 /* Admits the splits of the current drive in order. */
     atomic_uint_fast64_t next_split; /* For `produce`. */
     atomic_bool is_satisfied;        /* It wants no more rows. */
+    atomic_bool holds_all_input;     /* Set by a join whose table did not fit. */
 };
 
-Operator *operator_new(const OperatorClass *class, const PlanNode *node, Pool *pool);
+Operator *operator_new(const OperatorClass *class, const PlanNode *node, Pool *pool,
+                       Budget *budget);
 void operator_free(Operator *op);
 
 /* Whether rows that come in by `input` can go on in the same drive. */

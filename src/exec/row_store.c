@@ -1,221 +1,206 @@
-/* Sorting deals the entries into buckets by sampled keys, then sorts the buckets, all in parallel.
- * Equal keys share a bucket and dealing keeps their order, so the sort is stable. */
 #include "exec/row_store.h"
 
 #include "data/key.h"
-#include "data/packed.h"
+#include "exec/run.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { BUCKET_ROWS = 16384, BUCKETS_MAX = 1024, SAMPLES_PER_BUCKET = 8, PARTS_PER_WORKER = 4 };
+/* Runs grow with the input, so that there are never many. */
+enum { RUN_SIZE_MIN = 1 << 20, RUNS_PER_DOUBLING = 16 };
 
-typedef struct Chunk {
-    uint64_t split, number; /* `number` orders the chunks of one split. */
-    Entries entries;
-    size_t start; /* Among all entries in input order. */
-} Chunk;
+/* Of the budget, for each worker's run or range. */
+enum { WORKING_SHARE = 12 };
+
+/* Reading a range costs a search in every run, so it should span several marks of each. */
+enum { RANGE_SIZE_MIN = 256 << 10, MARKS_PER_RANGE = 2, SAMPLES_PER_RANGE = 16 };
 
 typedef struct Lane {
-    Arena records, entries;
-    Chunk *chunks;
-    size_t chunk_count;
-    char padding[64]; /* Keeps two workers off one cache line. */
+    Buffer pending;
+    RowList list;
+    Arena arena; /* For the runs and their marks. */
+    Run *runs;
+    size_t run_count, spilled_count;
+    SpillFile file;
+    Error err; /* Of sealing. */
 } Lane;
 
 struct RowStore {
+    Arrangement arrangement;
     Pool *pool;
-    Entries all;
+    Budget *budget;
+    size_t working_size;
+    atomic_size_t size; /* Of all runs. */
+    atomic_bool is_spilling;
+    Mark *cuts; /* The last row of each range but the last. */
+    size_t cut_count;
+    size_t lane_count;
     Lane lanes[];
 };
 
-typedef struct Deal {
-    Entries all;
-    Chunk *chunks;
-    size_t chunk_count, part_count;
-    SortEntry *splitters; /* The least key of each bucket but the first. */
-    size_t bucket_count;  /* A power of two. */
-    uint16_t *buckets;    /* Of each entry. */
-    size_t *cursors; /* For each part and bucket: how many entries, then where the next goes. */
-    size_t *bucket_starts;
-    Arena arena;
-} Deal;
-
-RowStore *row_store_new(Pool *pool) {
-    RowStore *store = memory_zeroed(1, sizeof *store + pool_size(pool) * sizeof(Lane));
-    store->pool = pool;
+RowStore *row_store_new(Arrangement arrangement, Pool *pool, const Context *context) {
+    Budget *budget = context->budget;
+    size_t lane_count = pool_size(pool);
+    RowStore *store = memory_zeroed(1, sizeof *store + lane_count * sizeof(Lane));
+    *store =
+        (RowStore){arrangement, pool, budget, budget_limit(budget) / WORKING_SHARE / lane_count,
+                   .lane_count = lane_count};
+    for (Lane *lane = store->lanes; lane < store->lanes + lane_count; lane++) {
+        lane->pending.budget = lane->list.budget = lane->arena.budget = budget;
+        lane->file = (SpillFile){context->env->temporary_folder, -1};
+    }
     return store;
 }
 
 void row_store_free(RowStore *store) {
     if (!store)
         return;
-    for (size_t i = 0; i < pool_size(store->pool); i++) {
-        arena_free(&store->lanes[i].records);
-        arena_free(&store->lanes[i].entries);
+    for (Lane *lane = store->lanes; lane < store->lanes + store->lane_count; lane++) {
+        for (size_t i = 0; i < lane->run_count; i++)
+            budget_release(store->budget, lane->runs[i].bytes);
+        if (lane->file.fd >= 0)
+            close(lane->file.fd);
+        buffer_free(&lane->pending);
+        row_list_free(&lane->list);
+        arena_free(&lane->arena);
     }
-    free(store->all.at);
     free(store);
 }
 
-Arena *row_store_arena(RowStore *store, size_t worker) {
-    return &store->lanes[worker].records;
+Buffer *row_store_lane(RowStore *store, size_t worker) {
+    return &store->lanes[worker].pending;
 }
 
-SortEntry *row_store_reserve(RowStore *store, size_t worker, uint64_t split, size_t count) {
+static bool spill_runs(RowStore *store, Lane *lane, Error *err) {
+    for (; store->is_spilling && lane->spilled_count < lane->run_count; lane->spilled_count++) {
+        Run *run = &lane->runs[lane->spilled_count];
+        if (run->bytes && !run_spill(run, &lane->file, store->budget, err))
+            return false;
+    }
+    return true;
+}
+
+static bool end_run(RowStore *store, Lane *lane, Error *err) {
+    Text rows = buffer_text(&lane->pending);
+    if (!budget_allows(store->budget, store->size += rows.length))
+        store->is_spilling = true;
+    bool goes_to_file = store->is_spilling;
+    if (!spill_runs(store, lane, err))
+        return false;
+    if (!rows.length)
+        return true;
+    row_list_clear(&lane->list);
+    row_list_add(&lane->list, rows);
+    row_list_sort(&lane->list);
+    const Run *last = lane->run_count ? &lane->runs[lane->run_count - 1] : NULL;
+    Run run = {last ? last->position + last->size : 0, rows.length};
+    bool ok = run_fill(&run, &lane->list, goes_to_file ? &lane->file : NULL, &lane->arena, err);
+    ARENA_APPEND(&lane->arena, lane->runs, lane->run_count, run);
+    lane->pending.length = 0;
+    return ok;
+}
+
+bool row_store_settle(RowStore *store, size_t worker, Error *err) {
     Lane *lane = &store->lanes[worker];
-    Chunk chunk = {
-        split, lane->chunk_count, {arena_alloc(&lane->entries, count * sizeof(SortEntry)), count}};
-    ARENA_APPEND(&lane->entries, lane->chunks, lane->chunk_count, chunk);
-    return chunk.entries.at;
+    size_t length = lane->pending.length;
+    size_t wanted =
+        store->is_spilling
+            ? SIZE_MAX
+            : size_max(store->size / RUNS_PER_DOUBLING / store->lane_count, RUN_SIZE_MIN);
+    bool has_room =
+        length < size_min(wanted, store->working_size) && budget_allows(store->budget, length);
+    return has_room || end_run(store, lane, err);
 }
 
-static int compare_chunks(const void *left, const void *right) {
-    const Chunk *a = left, *b = right;
-    if (a->split != b->split)
-        return a->split < b->split ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
+static void seal_lane(void *argument, size_t index) {
+    RowStore *store = argument;
+    Lane *lane = &store->lanes[index];
+    end_run(store, lane, &lane->err);
+    buffer_free(&lane->pending);
+    row_list_free(&lane->list);
 }
 
-static Deal start_deal(RowStore *store) {
-    Deal deal = {.bucket_count = 1};
-    for (const Lane *lane = store->lanes; lane < store->lanes + pool_size(store->pool); lane++)
-        for (size_t i = 0; i < lane->chunk_count; i++)
-            ARENA_APPEND(&deal.arena, deal.chunks, deal.chunk_count, lane->chunks[i]);
-    if (deal.chunk_count)
-        qsort(deal.chunks, deal.chunk_count, sizeof(Chunk), compare_chunks);
-    for (size_t i = 0; i < deal.chunk_count; i++) {
-        deal.chunks[i].start = deal.all.count;
-        deal.all.count += deal.chunks[i].entries.count;
-    }
-    deal.all.at = memory_alloc(deal.all.count * sizeof(SortEntry));
-    deal.part_count =
-        size_min(deal.all.count / BUCKET_ROWS + 1, PARTS_PER_WORKER * pool_size(store->pool));
-    return deal;
+static int compare_marks(const void *a, const void *b) {
+    return mark_compare(*(const Mark *)a, *(const Mark *)b);
 }
 
-static Entries end_deal(RowStore *store, Deal *deal) {
-    for (size_t i = 0; i < pool_size(store->pool); i++)
-        arena_free(&store->lanes[i].entries);
-    arena_free(&deal->arena);
-    return store->all = deal->all;
+static size_t range_size(const RowStore *store) {
+    size_t gaps = 0;
+    for (const Lane *lane = store->lanes; lane < store->lanes + store->lane_count; lane++)
+        for (const Run *run = lane->runs; run < lane->runs + lane->run_count; run++)
+            gaps += run->size / run->mark_count;
+    return size_max(size_min(MARKS_PER_RANGE * gaps, store->working_size), RANGE_SIZE_MIN);
 }
 
-static const Chunk *first_chunk(const Deal *deal, size_t part) {
-    return deal->chunks + part * deal->chunk_count / deal->part_count;
+/* Takes a mark for every `step` bytes, so that each sample stands for as many. */
+static size_t sample_marks(const RowStore *store, size_t step, Mark *samples) {
+    size_t count = 0, passed = 0;
+    for (const Lane *lane = store->lanes; lane < store->lanes + store->lane_count; lane++)
+        for (const Run *run = lane->runs; run < lane->runs + lane->run_count; passed += run++->size)
+            for (; count * step < passed + run->size; count++)
+                samples[count] = run->marks[(size_t)((double)(count * step - passed) /
+                                                     (double)run->size * (double)run->mark_count)];
+    return count;
 }
 
-static void copy_part(void *argument, size_t part) {
-    Deal *deal = argument;
-    for (const Chunk *chunk = first_chunk(deal, part); chunk < first_chunk(deal, part + 1); chunk++)
-        memcpy(deal->all.at + chunk->start, chunk->entries.at,
-               chunk->entries.count * sizeof(SortEntry));
-}
-
-Entries row_store_list(RowStore *store) {
-    Deal deal = start_deal(store);
-    pool_for_each(store->pool, deal.part_count, copy_part, &deal);
-    return end_deal(store, &deal);
-}
-
-static void choose_splitters(Deal *deal) {
-    while (deal->bucket_count < BUCKETS_MAX && deal->bucket_count * BUCKET_ROWS < deal->all.count)
-        deal->bucket_count *= 2;
-    size_t count = deal->bucket_count > 1 ? deal->bucket_count * SAMPLES_PER_BUCKET : 0;
-    SortEntry *samples = ARENA_ARRAY(&deal->arena, SortEntry, 2 * count);
-    const Chunk *chunk = deal->chunks;
-    for (size_t i = 0; i < count; i++) {
-        size_t index = i * deal->all.count / count;
-        while (index >= chunk->start + chunk->entries.count)
-            chunk++;
-        samples[i] = chunk->entries.at[index - chunk->start];
-    }
-    sort_entries(samples, samples + count, count);
-    deal->splitters = samples;
-    for (size_t i = 1; i < deal->bucket_count; i++) {
-        const Record *record = samples[i * SAMPLES_PER_BUCKET].record;
-        deal->splitters[i] = (SortEntry){.prefix = record_prefix(record, 0), .record = record};
+static void choose_cuts(RowStore *store) {
+    Arena *arena = &store->lanes->arena;
+    size_t step = range_size(store) / SAMPLES_PER_RANGE;
+    Mark *samples = store->cuts = arena_alloc(arena, (store->size / step + 1) * sizeof(Mark));
+    size_t count = sample_marks(store, step, samples);
+    qsort(samples, count, sizeof *samples, compare_marks);
+    for (size_t i = SAMPLES_PER_RANGE; i < count; i += SAMPLES_PER_RANGE) {
+        Mark cut = samples[i];
+        if (store->arrangement != ARRANGE_SORTED) {
+            StoredRow *past_key =
+                arena_copy(arena, cut.row, sizeof *cut.row + cut.row->record.key_length);
+            past_key->split = UINT32_MAX;
+            cut = (Mark){past_key, UINT64_MAX};
+        }
+        if (!store->cut_count || mark_compare(store->cuts[store->cut_count - 1], cut) < 0)
+            store->cuts[store->cut_count++] = cut;
     }
 }
 
-static size_t bucket_of(const Deal *deal, SortEntry entry) {
-    size_t bucket = 0;
-    for (size_t step = deal->bucket_count / 2; step; step /= 2) {
-        const SortEntry *splitter = &deal->splitters[bucket + step];
-        bool is_after = entry.prefix >= splitter->prefix;
-        if (splitter->record->key_length > 8 && entry.prefix == splitter->prefix)
-            is_after = key_compare(record_key(entry.record), record_key(splitter->record)) >= 0;
-        bucket += step & -(size_t)is_after;
-    }
-    return bucket;
-}
-
-static void count_part(void *argument, size_t part) {
-    Deal *deal = argument;
-    size_t *counts = deal->cursors + part * deal->bucket_count;
-    for (const Chunk *chunk = first_chunk(deal, part); chunk < first_chunk(deal, part + 1); chunk++)
-        for (size_t i = 0; i < chunk->entries.count; i++)
-            counts[deal->buckets[chunk->start + i] =
-                       (uint16_t)bucket_of(deal, chunk->entries.at[i])]++;
-}
-
-static void deal_part(void *argument, size_t part) {
-    Deal *deal = argument;
-    size_t *cursors = deal->cursors + part * deal->bucket_count;
-    for (const Chunk *chunk = first_chunk(deal, part); chunk < first_chunk(deal, part + 1); chunk++)
-        for (size_t i = 0; i < chunk->entries.count; i++)
-            deal->all.at[cursors[deal->buckets[chunk->start + i]]++] = chunk->entries.at[i];
-}
-
-static void sort_bucket(void *argument, size_t bucket) {
-    Deal *deal = argument;
-    size_t start = deal->bucket_starts[bucket], count = deal->bucket_starts[bucket + 1] - start;
-    SortEntry *scratch = memory_alloc(count * sizeof *scratch);
-    sort_entries(deal->all.at + start, scratch, count);
-    free(scratch);
-}
-
-Entries row_store_sort(RowStore *store) {
-    Deal deal = start_deal(store);
-    choose_splitters(&deal);
-    deal.buckets = arena_alloc(&deal.arena, deal.all.count * sizeof(uint16_t));
-    deal.cursors = ARENA_ARRAY(&deal.arena, size_t, deal.part_count * deal.bucket_count);
-    deal.bucket_starts = ARENA_ARRAY(&deal.arena, size_t, deal.bucket_count + 1);
-    pool_for_each(store->pool, deal.part_count, count_part, &deal);
-    for (size_t bucket = 0, start = 0; bucket < deal.bucket_count;
-         deal.bucket_starts[++bucket] = start) {
-        for (size_t part = 0; part < deal.part_count; part++) {
-            size_t *cursor = &deal.cursors[part * deal.bucket_count + bucket], count = *cursor;
-            *cursor = start;
-            start += count;
+bool row_store_seal(RowStore *store, Error *err) {
+    pool_for_each(store->pool, store->lane_count, seal_lane, store);
+    for (const Lane *lane = store->lanes; lane < store->lanes + store->lane_count; lane++) {
+        if (lane->err.kind) {
+            *err = lane->err;
+            return false;
         }
     }
-    pool_for_each(store->pool, deal.part_count, deal_part, &deal);
-    pool_for_each(store->pool, deal.bucket_count, sort_bucket, &deal);
-    return end_deal(store, &deal);
+    choose_cuts(store);
+    return true;
 }
 
-void row_pack(Buffer *out, const Batch *batch, size_t row, const BatchStore *store, size_t first) {
-    for (size_t i = 0; i < store->used_count; i++)
-        if (store->used[i] - first < batch->width)
-            packed_add(out, batch->columns[store->used[i] - first][row]);
+size_t row_store_range_count(const RowStore *store) {
+    return store->cut_count + 1;
 }
 
-void row_unpack(const char *packed, BatchStore *store, size_t row, size_t first, size_t width,
-                Arena *arena) {
-    for (size_t i = 0; i < store->used_count; i++)
-        if (store->used[i] - first < width)
-            store->columns[store->used[i]][row] = packed_read(&packed, arena);
+bool row_store_read(const RowStore *store, size_t number, Range *range, Error *err) {
+    const Mark *after = number ? &store->cuts[number - 1] : NULL;
+    const Mark *last = number < store->cut_count ? &store->cuts[number] : NULL;
+    RowList *rows = &range->rows;
+    rows->budget = range->bytes.budget = store->budget;
+    row_list_clear(rows);
+    arena_reset(&range->bytes);
+    for (const Lane *lane = store->lanes; lane < store->lanes + store->lane_count; lane++)
+        for (const Run *run = lane->runs; run < lane->runs + lane->run_count; run++)
+            if (!run_read(run, after, last, rows, &range->bytes, err))
+                return false;
+    if (store->arrangement == ARRANGE_TOGETHER)
+        return true;
+    row_list_sort(rows);
+    if (store->lane_count > 1)
+        row_list_order_ties(rows);
+    if (after && rows->count)
+        rows->at->starts_run =
+            !text_equal(record_key(rows->at->record), record_key(&after->row->record));
+    return true;
 }
 
-bool key_has_null(const Batch *keys, size_t key_count, size_t row, Arena *arena) {
-    for (size_t i = 0; i < key_count; i++)
-        if (value_is_null(keys->columns[i][row]))
-            return true;
-    if (key_count != 1 || keys->columns[0][row].type != TYPE_TUPLE)
-        return false;
-    Items parts = value_items(keys->columns[0][row], arena);
-    for (size_t i = 0; i < parts.count; i++)
-        if (value_is_null(parts.at[i]))
-            return true;
-    return false;
+void range_free(Range *range) {
+    row_list_free(&range->rows);
+    arena_free(&range->bytes);
 }

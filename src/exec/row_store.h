@@ -1,45 +1,39 @@
-/* row_store.h: the rows that an operator holds, each a Record of a key and a packed row.
- * Threads: each worker adds on its own; the rest is for one thread, once they have all finished. */
+/* row_store.h: sorts the rows that an operator holds, however many there are.
+ * Each worker sorts its rows into runs, which stay in memory while the budget allows and are
+ * spilled after that. At the end the keys are cut into ranges of a few megabytes, and any worker
+ * reads any range from all the runs. So no step is serial, and sorting happens in the cache.
+ * Threads: each worker adds on its own, one thread seals, and then all may read. */
 #pragma once
 
 #include "base/pool.h"
-#include "data/batch.h"
-#include "data/sort.h"
+#include "data/context.h"
+#include "exec/stored_row.h"
 
 typedef struct RowStore RowStore;
 
-typedef struct Entries {
-    SortEntry *at;
-    size_t count;
-} Entries;
+typedef enum Arrangement {
+    ARRANGE_SORTED,   /* By key, then in input order. */
+    ARRANGE_GROUPED,  /* The same, and equal keys share a range, however large that makes it. */
+    ARRANGE_TOGETHER, /* Equal keys share a range, which is in no order. */
+} Arrangement;
 
-RowStore *row_store_new(Pool *pool);
+RowStore *row_store_new(Arrangement arrangement, Pool *pool, const Context *context);
 void row_store_free(RowStore *store);
 
-/* Where a worker's records go. */
-Arena *row_store_arena(RowStore *store, size_t worker);
+/* Where a worker appends stored rows. It calls `row_store_settle` after each batch of them. */
+Buffer *row_store_lane(RowStore *store, size_t worker);
+bool row_store_settle(RowStore *store, size_t worker, Error *err);
 
-/* Room for `count` entries, which follow those that the worker has already added to `split`. */
-SortEntry *row_store_reserve(RowStore *store, size_t worker, uint64_t split, size_t count);
+/* Ends the adding. */
+bool row_store_seal(RowStore *store, Error *err);
 
-/* One of these ends the adding. The first gives the entries in input order, as they were added. The
- * second sorts them by key and then input order, as sort_entries does. */
-Entries row_store_list(RowStore *store);
-Entries row_store_sort(RowStore *store);
+size_t row_store_range_count(const RowStore *store);
 
-/* Packs those columns of `row` that `store` keeps, where `batch` is its columns from `first` on. */
-void row_pack(Buffer *out, const Batch *batch, size_t row, const BatchStore *store, size_t first);
+/* The rows of one range. It starts zeroed, and is reused. */
+typedef struct Range {
+    RowList rows;
+    Arena bytes;
+} Range;
 
-/* Unpacks them into `row` of `store`. `width` is the packed batch's. */
-void row_unpack(const char *packed, BatchStore *store, size_t row, size_t first, size_t width,
-                Arena *arena);
-
-/* Whether a key matches nothing in a JOIN or COGROUP: it has a null part. */
-bool key_has_null(const Batch *keys, size_t key_count, size_t row, Arena *arena);
-
-/* Records are scattered, so a loop over entries should ask for them ahead of time. */
-static inline void entries_prefetch(Entries entries, size_t index) {
-    enum { AHEAD = 12 };
-    if (index + AHEAD < entries.count)
-        __builtin_prefetch(entries.at[index + AHEAD].record);
-}
+bool row_store_read(const RowStore *store, size_t number, Range *range, Error *err);
+void range_free(Range *range);

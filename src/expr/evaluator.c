@@ -88,6 +88,7 @@ Evaluator *evaluator_new(ExprList exprs, Context *context) {
     Evaluator *evaluator = NEW(Evaluator);
     evaluator->context = context;
     evaluator->arena = &evaluator->own_arena;
+    evaluator->own_arena.budget = evaluator->scratch.budget = context->budget;
     for (size_t row = 0; row < BATCH_ROWS; row++)
         evaluator->every_row[row] = (RowIndex)row;
     evaluator->output.width = exprs.count;

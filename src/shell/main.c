@@ -26,10 +26,8 @@ static void cancel(int signal_number) {
 static void do_nothing(int signal_number) {
 }
 
-static void exit_for_lack_of_memory(void) {
-    static const char message[] = "mpig: error: out of memory\n";
-    Error ignored;
-    file_write_all(STDERR_FILENO, "standard error", text_of(message), &ignored);
+static void exit_for_lack_of_memory(const char *reason) {
+    dprintf(STDERR_FILENO, "mpig: error: %s\n", reason);
     _exit(EXIT_FAILED);
 }
 

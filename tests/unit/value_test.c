@@ -166,7 +166,9 @@ static void packed_rows_lose_nothing(void **state) {
         row[1].bson_subtype = (uint8_t)next_below(256);
         for (size_t j = 0; j < COUNT_OF(row); j++)
             packed_add(&packed, row[j]);
-        const char *start = arena_copy(&arena, packed.bytes, packed.length), *at = start;
+        buffer_reserve(&packed, PACKED_PADDING);
+        const char *start = arena_copy(&arena, packed.bytes, packed.length + PACKED_PADDING),
+                   *at = start;
         for (size_t j = 0; j < COUNT_OF(row); j++)
             assert_identical(value_copy(packed_read(&at, &arena), &arena), row[j]);
         assert_ptr_equal(at, start + packed.length);

@@ -1,0 +1,160 @@
+#include "base/budget.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Smaller blocks are not worth a file. */
+enum { MAPPED_SIZE_MIN = 1 << 20, WATCH_MICROSECONDS = 1000 };
+
+/* Comes before each block. */
+typedef struct Header {
+    size_t size; /* With the header. */
+    bool is_mapped;
+    struct Header *older, *newer; /* Among the mapped ones. */
+} Header;
+
+struct Budget {
+    size_t limit;
+    const char *folder;
+    atomic_size_t used; /* Of the heap. */
+
+    pthread_mutex_t lock; /* For what follows. */
+    Header *mapped;
+    pthread_t watcher;
+    bool is_watched, is_ending;
+};
+
+/* The rest is for code, input blocks, batches and the resident part of mapped files. */
+static size_t heap_limit(const Budget *budget) {
+    return budget->limit / 4 * 3;
+}
+
+Budget *budget_new(size_t limit, const char *folder) {
+    Budget *budget = NEW(Budget);
+    budget->limit = limit;
+    budget->folder = folder;
+    pthread_mutex_init(&budget->lock, NULL);
+    return budget;
+}
+
+void budget_free(Budget *budget) {
+    pthread_mutex_lock(&budget->lock);
+    budget->is_ending = true;
+    pthread_mutex_unlock(&budget->lock);
+    if (budget->is_watched)
+        pthread_join(budget->watcher, NULL);
+    pthread_mutex_destroy(&budget->lock);
+    free(budget);
+}
+
+size_t budget_limit(const Budget *budget) {
+    return budget->limit;
+}
+
+bool budget_allows(const Budget *budget, size_t held) {
+    return budget->used + held <= heap_limit(budget) || held < budget->limit / 32;
+}
+
+static size_t resident_size(int statm) {
+    char line[64] = "";
+    const char *second = pread(statm, line, sizeof line - 1, 0) > 0 ? strchr(line, ' ') : NULL;
+    return second ? strtoul(second, NULL, 10) * (size_t)getpagesize() : 0;
+}
+
+/* Dropping the pages of a shared mapping loses nothing, so it is safe while others use them. */
+static void *watch(void *argument) {
+    Budget *budget = argument;
+    int statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    for (bool is_ending = false; !is_ending; usleep(WATCH_MICROSECONDS)) {
+        pthread_mutex_lock(&budget->lock);
+        if (budget->mapped && resident_size(statm) > budget->limit)
+            for (Header *block = budget->mapped; block; block = block->older)
+                madvise(block, block->size, MADV_DONTNEED);
+        is_ending = budget->is_ending;
+        pthread_mutex_unlock(&budget->lock);
+    }
+    close(statm);
+    return NULL;
+}
+
+/* The space is claimed now, since a full disk found later would be a SIGBUS. */
+static Header *map_file(Budget *budget, size_t size) {
+    Error err = {0};
+    int fd = file_open_temporary(budget->folder, &err);
+    Header *block = MAP_FAILED;
+    if (fd >= 0 && !(errno = posix_fallocate(fd, 0, (off_t)size)))
+        block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (block == MAP_FAILED) {
+        if (fd >= 0)
+            error_errno(&err, "spill to", budget->folder);
+        memory_give_up(err.message);
+    }
+    close(fd);
+    pthread_mutex_lock(&budget->lock);
+    *block = (Header){size, true, .older = budget->mapped};
+    if (block->older)
+        block->older->newer = block;
+    budget->mapped = block;
+    if (!budget->is_watched)
+        budget->is_watched = pthread_create(&budget->watcher, NULL, watch, budget) == 0;
+    pthread_mutex_unlock(&budget->lock);
+    return block;
+}
+
+static void unmap_file(Budget *budget, Header *block) {
+    pthread_mutex_lock(&budget->lock);
+    if (block->older)
+        block->older->newer = block->newer;
+    *(block->newer ? &block->newer->older : &budget->mapped) = block->older;
+    pthread_mutex_unlock(&budget->lock);
+    ASAN_UNPOISON_MEMORY_REGION(block, block->size);
+    munmap(block, block->size);
+}
+
+void *budget_alloc(Budget *budget, size_t size) {
+    if (!budget)
+        return memory_alloc(size);
+    size += sizeof(Header);
+    if (size >= MAPPED_SIZE_MIN && budget->used + size > heap_limit(budget))
+        return map_file(budget, size) + 1;
+    budget->used += size;
+    Header *block = memory_alloc(size);
+    *block = (Header){size};
+    return block + 1;
+}
+
+void *budget_zeroed(Budget *budget, size_t size) {
+    Header *memory = budget_alloc(budget, size);
+    return budget && memory[-1].is_mapped ? memory : memset(memory, 0, size);
+}
+
+void *budget_resize(Budget *budget, void *memory, size_t size) {
+    if (!budget)
+        return memory_resize(memory, size);
+    void *resized = budget_alloc(budget, size);
+    if (memory)
+        memcpy(resized, memory, size_min(size, ((Header *)memory)[-1].size - sizeof(Header)));
+    budget_release(budget, memory);
+    return resized;
+}
+
+void budget_release(Budget *budget, void *memory) {
+    if (!budget || !memory) {
+        free(memory);
+        return;
+    }
+    Header *block = (Header *)memory - 1;
+    if (block->is_mapped) {
+        unmap_file(budget, block);
+    } else {
+        budget->used -= block->size;
+        free(block);
+    }
+}
