@@ -24,12 +24,7 @@ static Value top(Call *call, const Value *args) {
     if (!check_column(call, tuples, args[1].integer))
         return value_null();
     Items keys = items_column(tuples, (size_t)args[1].integer, call->arena);
-    const SortEntry *entries = sort_keys(call, keys, extreme->order);
-    size_t count = args[0].integer > 0 ? size_min((size_t)args[0].integer, tuples.count) : 0;
-    Value *best = values_alloc(call->arena, count);
-    for (size_t i = 0; i < count; i++)
-        best[i] = tuples.at[entry_index(entries[i])];
-    return value_bag(best, count);
+    return first_by_key(call, tuples, keys, extreme->order, args[0].integer);
 }
 
 static bool bind_top(Binding *binding) {

@@ -122,6 +122,22 @@ static bool bind_decode(Binding *binding) {
     return bind_pairs(binding) && unify(binding, 2, binding->arg_count - 1, &compared);
 }
 
+static Value field_by_name(Call *call, const Value *args) {
+    const Expr *const *fields = call->data;
+    for (size_t i = 1; i < call->arg_count; i++)
+        if (fields[i]->field.name && text_is(value_text(args[0]), fields[i]->field.name))
+            return label(call, args[i]);
+    return value_null();
+}
+
+static bool bind_names(Binding *binding) {
+    binding->data =
+        expr_list_copy((ExprList){binding->args, binding->arg_count}, binding->arena).at;
+    if (exprs_have_spread(binding->args, binding->arg_count))
+        return binding_fail(binding, "it needs a schema");
+    return binding_expect_options(binding, 0, 0);
+}
+
 static const Function functions[] = {
     {.name = "Assert",
      .overloads = OVERLOADS(
@@ -146,6 +162,14 @@ static const Function functions[] = {
      .bind = bind_among,
      .doc = "Whether the first argument equals any other. False for a null.",
      .example = "InUDF(2, 1, 2, 3)",
+     .result = "true"},
+    {.name = "SelectStringFieldByName",
+     .package = DATAFU_UTIL,
+     .overloads = OVERLOADS({"(name:chararray, any...) -> chararray", field_by_name}),
+     .takes_nulls = true,
+     .bind = bind_names,
+     .doc = "The argument whose field has that name, or null.",
+     .example = "SelectStringFieldByName('legs', 'unnamed') IS NULL",
      .result = "true"},
     {.name = "BoolToInt",
      .package = DATAFU_UTIL,

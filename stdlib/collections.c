@@ -1,5 +1,11 @@
 #include "stdlib/collections.h"
 
+#include "data/compare.h"
+
+/* Up to this many members are kept in order by insertion, which is quick since most are too late.
+ */
+enum { INSERTED_MAX = 32 };
+
 Items items_joined(Items parts, Arena *arena) {
     size_t count = 0;
     for (size_t i = 0; i < parts.count; i++)
@@ -57,6 +63,27 @@ SortEntry *sort_keys(Call *call, Items keys, KeyOrder order) {
     }
     sort_entries(entries, entries + keys.count, keys.count);
     return entries;
+}
+
+static void insert_first(Items keys, int sign, uint32_t *first, size_t count) {
+    for (uint32_t i = 0; i < keys.count; i++) {
+        size_t at = size_min(i, count);
+        for (; at > 0 && sign * value_compare(keys.at[i], keys.at[first[at - 1]]) < 0; at--)
+            first[at] = first[at - 1];
+        first[at] = i;
+    }
+}
+
+Value first_by_key(Call *call, Items members, Items keys, KeyOrder order, int64_t most) {
+    size_t count = most > 0 ? size_min((size_t)most, keys.count) : 0;
+    uint32_t first[INSERTED_MAX + 1] = {0};
+    const SortEntry *entries = count > INSERTED_MAX ? sort_keys(call, keys, order) : NULL;
+    if (!entries)
+        insert_first(keys, order == KEY_DESCENDING ? -1 : 1, first, count);
+    Value *kept = values_alloc(call->arena, count);
+    for (size_t i = 0; i < count; i++)
+        kept[i] = members.at[entries ? entry_index(entries[i]) : first[i]];
+    return value_bag(kept, count);
 }
 
 const uint32_t *find_first_equals(Call *call, Items keys) {

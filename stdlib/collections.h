@@ -39,6 +39,9 @@ static inline size_t entry_index(SortEntry entry) {
     return load_u32(record_payload(entry.record));
 }
 
+/* A bag of the `most` members whose keys come first, in that order. Ties keep theirs. */
+Value first_by_key(Call *call, Items members, Items keys, KeyOrder order, int64_t most);
+
 /* For each key, the index of the first one that is equal to it. */
 const uint32_t *find_first_equals(Call *call, Items keys);
 

@@ -1,10 +1,15 @@
 /* Digests and encodings of text, which is taken as UTF-8. */
+#include "stdlib/hashes.h"
+
 #include "base/utf8.h"
 #include "stdlib/hooks.h"
+#include "stdlib/java_hashes.h"
 #include "stdlib/packages.h"
 
 #include <limits.h>
+#include <openssl/core_names.h>
 #include <openssl/evp.h>
+#include <zlib.h>
 
 typedef struct DigestKind {
     const char *function, *option; /* A function's first kind is its default. */
@@ -52,22 +57,114 @@ static Value base64_of(Call *call, Text bytes) {
     return value_chararray((Text){(const char *)out, (size_t)length});
 }
 
-static Value digest(Call *call, const Value *args) {
+Text call_digest(Call *call, const char *algorithm, Text bytes) {
     static const Preparer preparer = {make_digester, release_digester};
-    const DigestKind *kind = call->data;
-    Value algorithm = value_chararray(text_of(kind->algorithm));
-    EVP_MD_CTX *digester = call_prepare(call, &algorithm, 0, &preparer);
-    uint8_t bytes[EVP_MAX_MD_SIZE];
-    unsigned length;
+    Value name = value_chararray(text_of(algorithm));
+    EVP_MD_CTX *digester = call_prepare(call, &name, 0, &preparer);
+    uint8_t *hash = arena_alloc(call->arena, EVP_MAX_MD_SIZE);
+    unsigned length = 0;
     if (!digester || !EVP_DigestInit_ex2(digester, NULL, NULL) ||
-        !EVP_DigestUpdate(digester, args[0].bytes, args[0].length) ||
-        !EVP_DigestFinal_ex(digester, bytes, &length))
-        return call_fail(call, "OpenSSL could not compute %s", kind->algorithm);
-    Text hash = {(const char *)bytes, length};
-    if (kind->is_base64)
-        return base64_of(call, hash);
-    buffer_add_hex(call_text(call), hash);
+        !EVP_DigestUpdate(digester, bytes.bytes, bytes.length) ||
+        !EVP_DigestFinal_ex(digester, hash, &length))
+        call_fail(call, "OpenSSL could not compute %s", algorithm);
+    return (Text){(const char *)hash, length};
+}
+
+static Value hex_of(Call *call, Text bytes) {
+    buffer_add_hex(call_text(call), bytes);
     return call_text_result(call);
+}
+
+static Value digest(Call *call, const Value *args) {
+    const DigestKind *kind = call->data;
+    Text hash = call_digest(call, kind->algorithm, value_text(args[0]));
+    return (kind->is_base64 ? base64_of : hex_of)(call, hash);
+}
+
+typedef enum HasherKind { MURMUR_32, MURMUR_128, SIP, CRC, ADLER, DIGEST } HasherKind;
+
+typedef struct Hasher {
+    const char *name;
+    HasherKind kind;
+    size_t seed_digits;
+    uint64_t seed[2];
+} Hasher;
+
+static const Hasher hashers[] = {
+    {"murmur3-32", MURMUR_32, 8},
+    {"murmur3-128", MURMUR_128, 8},
+    {"sip24", SIP, 32, {0x0706050403020100, 0x0f0e0d0c0b0a0908}},
+    {"crc32", CRC},
+    {"adler32", ADLER},
+    {"md5", DIGEST},
+    {"sha1", DIGEST},
+    {"sha256", DIGEST},
+    {"sha512", DIGEST},
+};
+
+static bool read_seed(Text digits, Hasher *hasher) {
+    hasher->seed[0] = hasher->seed[1] = 0;
+    if (digits.length != hasher->seed_digits)
+        return false;
+    for (size_t i = 0; i < digits.length; i++) {
+        if (hex_digit(digits.bytes[i]) < 0)
+            return false;
+        hasher->seed[i / 16] = hasher->seed[i / 16] << 4 | (unsigned)hex_digit(digits.bytes[i]);
+    }
+    return true;
+}
+
+static bool bind_hasher(Binding *binding) {
+    Text name = binding_option(binding, 0, hashers->name);
+    for (const Hasher *known = hashers; known < hashers + COUNT_OF(hashers); known++) {
+        if (!text_is(name, known->name))
+            continue;
+        Hasher *hasher = arena_copy(binding->arena, known, sizeof *known);
+        binding->data = hasher;
+        return binding_expect_options(binding, 0, known->seed_digits ? 2 : 1) &&
+               (binding->option_count < 2 || read_seed(text_of(binding->options[1]), hasher) ||
+                binding_fail(binding, "the seed must be %zu hex digits", known->seed_digits));
+    }
+    binding_fail(binding, "it does not know \"%s\"", name.bytes);
+    return error_hint(binding->err, "%s", binding->function->doc);
+}
+
+static bool sip_hash(Text text, const uint64_t key[2], uint64_t *hash) {
+    size_t size = sizeof *hash;
+    const OSSL_PARAM settings[] = {OSSL_PARAM_size_t(OSSL_MAC_PARAM_SIZE, &size), OSSL_PARAM_END};
+    return EVP_Q_mac(NULL, "SIPHASH", NULL, NULL, settings, key, 2 * sizeof *key,
+                     (const uint8_t *)text.bytes, text.length, (uint8_t *)hash, size, NULL) != NULL;
+}
+
+/* Guava prints a hash's bytes from the least significant. */
+static Value hash_as_guava(Call *call, const Value *args) {
+    const Hasher *hasher = call->data;
+    Text text = value_text(args[0]);
+    uint64_t hash[2];
+    size_t size = sizeof(uint32_t);
+    switch (hasher->kind) {
+    case MURMUR_32:
+        hash[0] = hash_murmur3_32(text, (uint32_t)hasher->seed[0]);
+        break;
+    case MURMUR_128:
+        hash_murmur3_128(text, (uint64_t)(int32_t)hasher->seed[0], hash);
+        size = sizeof hash;
+        break;
+    case SIP:
+        if (!sip_hash(text, hasher->seed, hash))
+            return call_fail(call, "OpenSSL could not compute SipHash");
+        size = sizeof *hash;
+        break;
+    case CRC:
+        hash[0] = crc32_z(0, (const Bytef *)text.bytes, text.length);
+        break;
+    case ADLER:
+        hash[0] = adler32_z(1, (const Bytef *)text.bytes, text.length);
+        break;
+    default:
+        return hex_of(call, call_digest(call, hasher->name, text));
+    }
+    return hex_of(call, (Text){(const char *)hash, size});
 }
 
 static Value encode_base64(Call *call, const Value *args) {
@@ -120,6 +217,15 @@ static const Function functions[] = {
      .define = "'1'",
      .example = "SHA('pig')",
      .result = "2cd4ba93087f27499adb46f6a91ddeb729b9966b"},
+    {.name = "Hasher",
+     .package = DATAFU_HASH,
+     .overloads = OVERLOADS({"(chararray) -> chararray", hash_as_guava}),
+     .bind = bind_hasher,
+     .doc = "A hash in hexadecimal. DEFINE may choose 'murmur3-32' (the default), 'murmur3-128' or "
+            "'sip24', each perhaps with a seed in hexadecimal; or 'crc32', 'adler32', 'md5', "
+            "'sha1', 'sha256' or 'sha512'.",
+     .example = "Hasher('hello')",
+     .result = "47fa8b24"},
     {.name = "HashFNV",
      .package = PIGGYBANK_STRING,
      .overloads = OVERLOADS({"(chararray) -> long", hash_fnv},

@@ -24,6 +24,12 @@ bool binding_integer_option(Binding *binding, size_t index, int64_t least, int64
                         (long long)least, INT32_MAX);
 }
 
+bool binding_fraction_option(Binding *binding, size_t index, double *fraction) {
+    const char *option = binding->options[index];
+    return (number_parse_double(text_of(option), fraction) && *fraction >= 0 && *fraction <= 1) ||
+           binding_fail(binding, "\"%s\" is not a fraction from 0 to 1", option);
+}
+
 const Expr *expr_call(const Function *function, ExprList args, const Expr *place, Arena *arena) {
     Error err;
     const Expr *call = function_bind(&(Binding){function, .args = args.at, .arg_count = args.count,

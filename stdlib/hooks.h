@@ -9,6 +9,9 @@ bool binding_expect_options(Binding *binding, size_t least, size_t most);
 /* Reads argument `index` of DEFINE, which must be at least `least`. */
 bool binding_integer_option(Binding *binding, size_t index, int64_t least, int64_t *number);
 
+/* Likewise, a number from 0 to 1. */
+bool binding_fraction_option(Binding *binding, size_t index, double *fraction);
+
 /* Argument `index` of DEFINE, or `absent`. */
 static inline Text binding_option(const Binding *binding, size_t index, const char *absent) {
     return text_of(index < binding->option_count ? binding->options[index] : absent);

@@ -22,3 +22,9 @@ extern const Family *const library_families[];
 const Function *library_find(const char *name);
 
 void library_suggest(Suggestion *suggestion);
+
+/* For a function that mpig lacks: what serves the purpose that its short name tells of, or NULL. */
+const char *library_substitute(const char *name);
+
+/* Adds the hints that say what to do without a JVM. Returns false. */
+bool library_hint_ways_out(Error *err);

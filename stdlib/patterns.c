@@ -237,6 +237,20 @@ static Value tokenize(Call *call, const Value *args) {
     return pieces_result(call);
 }
 
+/* The variant is whether a token also ends where the kind of character changes. */
+static Value tokenize_by_kind(Call *call, const Value *args) {
+    const char *pattern = call->function->variant
+                              ? "\\p{L}+|\\p{Nd}+|([^\\p{javaWhitespace}\\p{Zs}])\\1*"
+                              : "[^\\p{javaWhitespace}\\p{Zs}]+";
+    const Value search[] = {args[0], value_chararray(text_of(pattern))};
+    Regex *regex = first_match(call, search, &anywhere);
+    Buffer *pieces = call_text(call);
+    for (bool has_token = regex; has_token;
+         has_token = matched(call, regex, regex_match_next(regex)))
+        add_piece(pieces, group_value(regex, 0));
+    return pieces_result(call);
+}
+
 static bool bind_tokenize(Binding *binding) {
     const char *name = binding->args[0]->field.name;
     binding->result.name =
@@ -304,6 +318,19 @@ static const Function functions[] = {
      .doc = "The words between any of a set of characters, by default a space and `\",()*`.",
      .example = "TOKENIZE('three little, pigs')",
      .result = "{(three),(little),(pigs)}"},
+    {.name = "TokenizeWhitespace",
+     .package = DATAFU_TEXT,
+     .overloads = OVERLOADS({"(chararray) -> {(token:chararray)}", tokenize_by_kind}),
+     .doc = "The words between white space.",
+     .example = "TokenizeWhitespace('three  pigs.')",
+     .result = "{(three),(pigs.)}"},
+    {.name = "TokenizeSimple",
+     .package = DATAFU_TEXT,
+     .overloads = OVERLOADS({"(chararray) -> {(token:chararray)}", tokenize_by_kind}),
+     .variant = true,
+     .doc = "Each run of letters, of digits, or of one other character that is not white space.",
+     .example = "TokenizeSimple('3pigs, wolf...')",
+     .result = "{(3),(pigs),(,),(wolf),(...)}"},
     {.name = "RegexMatch",
      .package = PIGGYBANK_STRING,
      .overloads = OVERLOADS({"(text:chararray, pattern:chararray) -> int", matches_as_int}),

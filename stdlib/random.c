@@ -59,19 +59,27 @@ static uint64_t draw_as_java(Call *call, uint64_t seed) {
     return high >> 22 << 27 | stream->state >> 21;
 }
 
-static bool bind_seed(Binding *binding) {
-    if (!binding->option_count)
-        return true;
-    int64_t *seed = ARENA_NEW(binding->arena, int64_t);
-    binding->data = seed;
-    if (!number_parse_integer(text_of(binding->options[0]), seed))
+bool binding_seed_option(Binding *binding, const uint64_t **seed) {
+    int64_t *number = binding->option_count ? ARENA_NEW(binding->arena, int64_t) : NULL;
+    *seed = (const uint64_t *)number;
+    if (number && !number_parse_integer(text_of(binding->options[0]), number))
         return binding_fail(binding, "the seed \"%s\" is not a long", binding->options[0]);
-    return binding_expect_options(binding, 1, 1);
+    return binding_expect_options(binding, 0, 1);
 }
 
-static Value random_fraction(Call *call, const Value *args) {
-    const uint64_t *seed = call->data;
-    return value_double((double)(seed ? draw_as_java(call, *seed) : draw(call) >> 11) * 0x1p-53);
+static bool bind_seed(Binding *binding) {
+    const uint64_t *seed;
+    bool ok = binding_seed_option(binding, &seed);
+    binding->data = seed;
+    return ok;
+}
+
+double random_fraction(Call *call, const uint64_t *seed) {
+    return (double)(seed ? draw_as_java(call, *seed) : draw(call) >> 11) * 0x1p-53;
+}
+
+static Value random_double(Call *call, const Value *args) {
+    return value_double(random_fraction(call, call->data));
 }
 
 static Value random_int(Call *call, const Value *args) {
@@ -107,7 +115,7 @@ static Value unique_id(Call *call, const Value *args) {
 
 static const Function functions[] = {
     {.name = "RANDOM",
-     .overloads = OVERLOADS({"() -> double", random_fraction}),
+     .overloads = OVERLOADS({"() -> double", random_double}),
      .is_volatile = true,
      .bind = bind_seed,
      .doc = "A random number from 0 up to but not including 1. With a seed in DEFINE, the same "

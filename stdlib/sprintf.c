@@ -6,7 +6,10 @@
 #include "data/date_pattern.h"
 #include "data/format.h"
 #include "data/number.h"
+#include "stdlib/java_hashes.h"
 #include "stdlib/unicode.h"
+
+#include <float.h>
 
 enum { ABSENT = -1, WIDTH_DIGITS_MAX = 7 };
 
@@ -78,7 +81,8 @@ static const struct Conversion {
     unsigned flags;
     bool takes_precision;
 } conversions[] = {
-    {"sSbB", LEFT, true},
+    {"sSbBhH", LEFT, true},
+    {"aA", LEFT | PLUS | SPACE | ZEROS | ALTERNATE, true},
     {"cCtT%", LEFT},
     {"n"},
     {"d", LEFT | SIGNS | ZEROS | GROUPS},
@@ -297,12 +301,33 @@ static void add_in_base(Buffer *out, Value number, unsigned base) {
     buffer_add_text(out, text_between(at, digits + sizeof digits));
 }
 
+/* As Double.toHexString. Unlike C, Java rounds 0x1.f up to 0x1.0p1, and has no "+" there. */
+static void add_hexadecimal(Buffer *out, double number, int precision) {
+    enum { FRACTION_DIGITS = 13 };
+    int exponent = number == 0 ? 0 : ilogb(number), digits = precision ? precision : 1;
+    bool is_rounded = digits != ABSENT && digits < FRACTION_DIGITS;
+    if (!is_rounded && exponent < DBL_MIN_EXP - 1)
+        exponent = DBL_MIN_EXP - 1;
+    double mantissa = scalbn(fabs(number), -exponent);
+    if (is_rounded && (mantissa = scalbn(rint(scalbn(mantissa, 4 * digits)), -4 * digits)) == 2) {
+        mantissa = 1;
+        exponent++;
+    }
+    uint64_t fraction = (uint64_t)scalbn(fmod(mantissa, 1), 4 * FRACTION_DIGITS);
+    buffer_printf(out, "%d.%013llx", (int)mantissa, (unsigned long long)fraction);
+    int shown = FRACTION_DIGITS;
+    for (; shown > (digits == ABSENT ? 1 : digits) && out->bytes[out->length - 1] == '0'; shown--)
+        out->length--;
+    buffer_repeat(out, '0', digits > shown ? (size_t)(digits - shown) : 0);
+    buffer_printf(out, "p%d", exponent);
+}
+
 static bool add_number(Call *call, const Directive *d, Value number) {
     bool in_base = d->letter == 'o' || d->letter == 'x';
     bool is_unsigned = in_base && type_is_integer(number.type);
     bool is_whole = type_is_integer(number.type) || number.type == TYPE_BIGINTEGER;
     if (!type_is_number(number.type) || is_whole != (in_base || d->letter == 'd') ||
-        (is_unsigned && (d->flags & SIGNS)))
+        (is_unsigned && (d->flags & SIGNS)) || (d->letter == 'a' && !type_is_real(number.type)))
         return false;
     Buffer *out = call->text;
     bool is_real = type_is_real(number.type);
@@ -318,10 +343,14 @@ static bool add_number(Call *call, const Directive *d, Value number) {
         buffer_add_char(out, is_enclosed ? '(' : is_negative ? '-' : d->flags & PLUS ? '+' : ' ');
     if (in_base && (d->flags & ALTERNATE))
         buffer_add(out, d->letter == 'x' ? "0x" : "0");
-    size_t first_digit = out->length;
     bool is_infinite = is_real && isinf(number.real);
+    if (d->letter == 'a' && !is_infinite)
+        buffer_add(out, "0x");
+    size_t first_digit = out->length;
     if (is_infinite)
         buffer_add(out, "Infinity");
+    else if (d->letter == 'a')
+        add_hexadecimal(out, number.real, d->precision);
     else if (in_base)
         add_in_base(out, number, d->letter == 'x' ? 16 : 8);
     else
@@ -361,6 +390,12 @@ static bool convert(Call *call, const Directive *d, Value value) {
     case 'b':
         add_text(call, d, text_of(value.type != TYPE_BOOLEAN || value.integer ? "true" : "false"));
         return true;
+    case 'h': {
+        int32_t hash = 0;
+        bool ok = java_hash_code(value, &hash);
+        add_text(call, d, text_of(arena_printf(call->arena, "%x", (unsigned)hash)));
+        return ok;
+    }
     case 'c':
         if (value.type != TYPE_INT || value.integer < 0 || value.integer > 0x10FFFF)
             return false;

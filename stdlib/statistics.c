@@ -164,10 +164,8 @@ static bool bind_quantiles(Binding *binding) {
     for (size_t i = 0; i < schema->count; i++) {
         if (is_even)
             fractions[i] = (double)i / (double)(steps - 1);
-        else if (!number_parse_double(text_of(binding->options[i]), &fractions[i]) ||
-                 !(fractions[i] >= 0 && fractions[i] <= 1))
-            return binding_fail(binding, "\"%s\" is not a fraction from 0 to 1",
-                                binding->options[i]);
+        else if (!binding_fraction_option(binding, i, &fractions[i]))
+            return false;
         schema->fields[i] = (Field){is_even ? arena_printf(binding->arena, "quantile_%zu", i)
                                             : fraction_name(fractions[i], binding->arena),
                                     TYPE_DOUBLE};

@@ -29,6 +29,13 @@ static Value concat_untyped(Call *call, const Value *args) {
     return concat(call, texts);
 }
 
+static Value concat_printed(Call *call, const Value *args) {
+    Value *texts = values_alloc(call->arena, call->arg_count);
+    for (size_t i = 0; i < call->arg_count; i++)
+        texts[i] = value_chararray(printed_text(call, args[i]));
+    return concat(call, texts);
+}
+
 static Value substring(Call *call, const Value *args) {
     Text text = value_text(args[0]);
     int64_t start = args[1].integer, end = args[2].integer;
@@ -199,6 +206,11 @@ static const Function functions[] = {
      .doc = "Joins its arguments. Null if any of them is.",
      .example = "CONCAT('pig', '-', 'pen')",
      .result = "pig-pen"},
+    {.name = "StringConcat",
+     .overloads = OVERLOADS({"(any...) -> chararray", concat_printed}),
+     .doc = "As CONCAT, for values of any type.",
+     .example = "StringConcat('pen ', 12)",
+     .result = "pen 12"},
     {.name = "SUBSTRING",
      .overloads = OVERLOADS({"(text:chararray, start:int, end:int) -> chararray", substring}),
      .simplify = simplify_iso_prefix,
