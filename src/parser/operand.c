@@ -208,8 +208,9 @@ static AstExpr *parse_primary(Parser *parser) {
         return parse_map(parser);
     if (token_is(first, "CASE") && token_starts_operand(token_after(first)))
         return parse_case(parser);
-    if (token_is(first, "INVOKE") && (starts_call(first) || token_is(token_after(first), "&")))
-        parser_fail(parser, first.span, "INVOKE calls a Java method, and mpig runs no Java");
+    if (token_is(first, "INVOKE") && (starts_call(first) || token_is(token_after(first), "&")) &&
+        parser_fail(parser, first.span, "INVOKE calls a Java method, and mpig runs no Java"))
+        error_hint(parser->err, "InvokeForString and its kin have the common methods built in");
     else if (starts_call(first))
         return parse_call(parser);
     else if (!token_is_column(first))

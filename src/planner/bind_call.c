@@ -15,26 +15,41 @@ AstFunction resolve_define(const Binder *binder, AstFunction function) {
     return function;
 }
 
+/* The language that REGISTER ... USING names, by its engine or the engine's class. */
+static const char *language_of(const char *engine) {
+    static const char *const known[][2] = {{"ython", "Python"},
+                                           {"javascript", "JavaScript"},
+                                           {"JsScript", "JavaScript"},
+                                           {"ruby", "Ruby"},
+                                           {"groovy", "Groovy"}};
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (strcasestr(engine, known[i][0]))
+            return known[i][1];
+    return engine;
+}
+
 static const Expr *fail_unknown(Binder *binder, const char *name, Span span) {
     const char *dot = strrchr(name, '.');
-    Suggestion suggestion = {.wanted = text_of(dot ? dot + 1 : name)};
+    const char *short_name = dot ? dot + 1 : name;
+    Suggestion suggestion = {.wanted = text_of(short_name)};
     library_suggest(&suggestion);
     for (size_t i = 0; !dot && i < binder->defines.count; i++)
         suggestion_offer(&suggestion, binder->defines.entries[i].key.bytes);
 
-    const Statement *script = dot ? map_get(&binder->scripts, text_between(name, dot)) : NULL;
-    if (script)
+    const Statement *script = map_get(&binder->scripts, text_between(name, dot ? dot : name));
+    if (script && (dot || !suggestion.best[0]))
         bind_fail(binder, span, "\"%s\" is a %s function in \"%s\", which mpig cannot run", name,
-                  script->function.name, script->text);
+                  language_of(script->function.name), script->text);
     else if (dot)
         bind_fail(binder, span, "\"%s\" is a Java class that mpig does not have", name);
     else
         bind_fail(binder, span, "function \"%s\" does not exist", name);
+    const char *substitute = suggestion.best[0] ? NULL : library_substitute(short_name);
+    if (substitute)
+        error_hint(binder->err, "%s may do the same", substitute);
     suggestion_hint(&suggestion, binder->err);
     if (dot || !suggestion.best[0])
-        error_hint(binder->err,
-                   "mpig has no JVM: use a builtin of the same purpose (see `mpig --functions`), "
-                   "or do this step in another program");
+        library_hint_ways_out(binder->err);
     return NULL;
 }
 

@@ -121,6 +121,7 @@ static const Expr *bind_if(Binder *binder, const AstExpr *ast, ExprList args) {
     for (size_t i = 0; i < parts.count; i++)
         if (i % 2 || i + 1 == parts.count)
             parts.at[i] = expr_cast(arena, parts.at[i], common);
+    common.name = parts.at[1]->field.name; /* Pig names a choice after its first result. */
     return expr_new(arena, (Expr){EXPR_IF, ast->span, common, parts.at, parts.count});
 }
 

@@ -78,6 +78,10 @@ static bool name_fields(Binder *binder, const AstItem *item, ExprList *fields, s
             expr_list_add(fields, expr_field(arena, last->args[0], i), arena);
     }
     size_t count = fields->count - first;
+    if (item->expr->kind == AST_STAR || item->expr->kind == AST_RANGE) {
+        count = size_min(count, as->count); /* As many are named as there are both. */
+        as = schema_of(as->fields, count, arena);
+    }
     if (count == 1 && as->count > 1 && last->field.type == TYPE_TUPLE && !item->is_flattened)
         as = schema_of(&(Field){.type = TYPE_TUPLE, .inner = as}, 1, arena);
     if (count != as->count)
@@ -90,8 +94,23 @@ static bool name_fields(Binder *binder, const AstItem *item, ExprList *fields, s
     return true;
 }
 
+static bool is_choice(const AstExpr *ast) {
+    return ast->kind == AST_IF || ast->kind == AST_CASE;
+}
+
+/* A name that nobody wrote gives way to any other field that has it. */
+static void drop_name_if_taken(ExprList fields, size_t index, Arena *arena) {
+    const Expr *field = fields.at[index];
+    for (size_t i = 0; field->field.name && i < fields.count; i++) {
+        const char *name = fields.at[i]->field.name;
+        if (i != index && name && strcmp(name, field->field.name) == 0)
+            fields.at[index] = expr_with_field(arena, field, field_named(field->field, NULL));
+    }
+}
+
 static bool bind_generate(Scope *scope, AstItems items, Generated *generated) {
     Arena *arena = scope->binder->arena;
+    size_t *implied = NULL, implied_count = 0; /* The fields with such names. */
     for (const AstItem *item = items.at; item < items.at + items.count; item++) {
         ExprList values = {0};
         if (!bind_items(scope, item->expr, &values))
@@ -109,7 +128,13 @@ static bool bind_generate(Scope *scope, AstItems items, Generated *generated) {
         if (item->as && values.count &&
             !name_fields(scope->binder, item, &generated->fields, first))
             return false;
+        bool is_nameless = item->is_flattened && values.count == 1 && !values.at[0]->field.name;
+        if (!item->as && (is_choice(item->expr) || is_nameless))
+            for (size_t i = first; i < generated->fields.count; i++)
+                ARENA_APPEND(arena, implied, implied_count, i);
     }
+    while (implied_count)
+        drop_name_if_taken(generated->fields, implied[--implied_count], arena);
     return true;
 }
 
@@ -215,7 +240,7 @@ static bool bind_nested(Scope *scope, const AstNested *nested) {
     if (!expr)
         return false;
     /* An expression that already has a name keeps it, as in Pig. */
-    if (nested->operation || !expr->field.name)
+    if (nested->operation || !expr->field.name || is_choice(nested->expr))
         expr = expr_with_field(arena, expr, field_named(expr->field, nested->alias.text));
     map_put(&scope->aliases, text_of(nested->alias.text), expr, arena);
     return true;

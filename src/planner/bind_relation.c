@@ -35,6 +35,21 @@ void add_relation_items(Binder *binder, const Relation *relation, size_t first, 
     }
 }
 
+/* Pig calls the fields that AS leaves unnamed val_0, val_1, tuple_0 and so on, at every depth. */
+static const Schema *with_default_names(const Schema *as, Arena *arena) {
+    Schema *named = schema_copy(as, arena);
+    size_t counts[TYPE_COUNT] = {0};
+    for (Field *field = named->fields; field < named->fields + named->count; field++) {
+        bool is_nested = type_is_nested(field->type);
+        if (!field->name)
+            field->name = arena_printf(arena, "%s_%zu", is_nested ? type_name(field->type) : "val",
+                                       counts[is_nested ? field->type : TYPE_NULL]++);
+        if (field->inner && field->type != TYPE_MAP)
+            field->inner = with_default_names(field->inner, arena);
+    }
+    return named;
+}
+
 static Relation *apply_load_schema(Binder *binder, const AstRelation *ast, const Relation *loaded,
                                    const PlanNode *like) {
     if (loaded->schema && ast->as->count > loaded->schema->count) {
@@ -45,11 +60,12 @@ static Relation *apply_load_schema(Binder *binder, const AstRelation *ast, const
     }
     Scope scope = scope_of_relation(binder, loaded, ast->span);
     ExprList fields = {0};
-    for (size_t i = 0, unnamed = 0; i < ast->as->count; i++) {
-        Field as = ast->as->fields[i];
+    const Schema *named = with_default_names(ast->as, binder->arena);
+    for (size_t i = 0; i < named->count; i++) {
+        Field as = named->fields[i];
         const Expr *field = scope_field(&scope, i, ast->span);
-        if (!as.name && !field->field.name)
-            as.name = arena_printf(binder->arena, "val_%zu", unnamed++);
+        if (!ast->as->fields[i].name && field->field.name)
+            as.name = field->field.name;
         if (!(field = apply_as(binder, field, &as, ast->span)))
             return NULL;
         expr_list_add(&fields, field, binder->arena);

@@ -75,9 +75,10 @@ bool binder_declare(Binder *binder, const Statement *statement) {
     const char *alias = ast_alias_text(&statement->alias);
     if (statement->kind == STATEMENT_DEFINE || statement->kind == STATEMENT_REGISTER) {
         /* A class is looked up only when it is used, so a jar need not be there. */
-        if (alias)
-            map_put(statement->kind == STATEMENT_DEFINE ? &binder->defines : &binder->scripts,
-                    text_of(statement->alias.text), statement, binder->arena);
+        if (statement->kind == STATEMENT_DEFINE)
+            map_put(&binder->defines, text_of(statement->alias.text), statement, binder->arena);
+        else if (statement->function.name)
+            map_put(&binder->scripts, text_of(alias ? alias : ""), statement, binder->arena);
         return true;
     }
     const Relation *relation = bind_relation(binder, statement->relation, alias);
@@ -118,12 +119,33 @@ static PlanNode *store_node(Binder *binder, const Relation *relation, const Stor
     return node;
 }
 
+/* With "a::b::name" cut to "name", at every depth. */
+static const Schema *without_prefixes(const Schema *schema, Arena *arena) {
+    if (!schema)
+        return NULL;
+    Schema *plain = schema_copy(schema, arena);
+    for (Field *field = plain->fields; field < plain->fields + plain->count; field++) {
+        const char *colon = field->name ? strrchr(field->name, ':') : NULL;
+        field->name = colon ? colon + 1 : field->name;
+        field->inner = without_prefixes(field->inner, arena);
+    }
+    return plain;
+}
+
 PlanNode *binder_store(Binder *binder, const Statement *statement) {
     const Relation *relation = bind_relation(binder, statement->relation, NULL);
     if (!relation)
         return NULL;
+    bool keeps_prefixes = true;
+    if (!environment_flag(binder->env, "pig.store.schema.disambiguate", &keeps_prefixes,
+                          binder->err))
+        return NULL;
+    const Schema *schema =
+        keeps_prefixes ? relation->schema : without_prefixes(relation->schema, binder->arena);
+    if (!keeps_prefixes && !schema_check_names(schema, statement->span, binder->err))
+        return NULL;
     StorageSpec *spec = bind_storage(binder, statement->text, statement->text_span,
-                                     statement->function, relation->schema, statement->span);
+                                     statement->function, schema, statement->span);
     spec->follows_shuffle = relation->follows_shuffle;
     const Storer *storer = registry_new_storer(spec, binder->env, binder->arena, binder->err);
     return storer ? store_node(binder, relation, storer, statement->span) : NULL;

@@ -27,7 +27,7 @@ typedef struct Binder {
 
     Map aliases; /* Of Relation. */
     Map defines; /* Of Statement. */
-    Map scripts; /* The REGISTER statements of files of functions, by namespace. */
+    Map scripts; /* The REGISTER statements of files of functions, by namespace or "". */
     const Relation *previous;
     PlanNode **scalars;
     size_t scalar_count;
