@@ -1,6 +1,7 @@
 /* ast.h: a script as it was written, after parameters and macros. Nothing here is resolved. */
 #pragma once
 
+#include "base/map.h"
 #include "expr/expr.h"
 
 /* In a macro's body a name may mean one of the macro's own aliases, which is renamed for each call,
@@ -33,8 +34,8 @@ typedef enum AstExprKind {
     AST_IN,    /* args[0] IN (args[1], ...) */
     AST_IF,    /* ?: and CASE WHEN: conditions and results in turn, then ELSE if there is one. */
     AST_CASE,  /* CASE args[0], then values and results in turn, then ELSE if there is one. */
-    AST_TUPLE, /* (), (a, b), (*) and (a .. b). "(a)" is just `a`, except as Pig has it: around
-                  a lone literal in a bag or map, it is a tuple. */
+    AST_TUPLE, /* (), (a, b), (*) and (a .. b). "(a)" is just `a`, but as in Pig, "(1)" around a
+                  literal is a tuple wherever an operator does not need a plain value. */
     AST_BAG,
     AST_MAP, /* Keys and values in turn, from ['k'#1] or [k, v]; or one bag. */
 } AstExprKind;
@@ -181,6 +182,8 @@ typedef struct Statement {
 typedef struct Script {
     Statement *statements;
     size_t count;
+    Map masks; /* What each of the macros' own aliases became, by the address of the word. */
+    bool has_macro_calls;
 } Script;
 
 /* The name under which a relation's alias is kept. */

@@ -55,13 +55,20 @@ static const char *masked_name(const Expansion *expansion, Text alias, Arena *ar
                         expansion->number);
 }
 
+static void set_mask(Parser *parser, AstName *name, const char *masked) {
+    name->masked = masked;
+    if (masked)
+        map_put_by_address(&parser->parse->script.masks, span_text(name->span).bytes, masked,
+                           parser->arena);
+}
+
 void macro_mask_target(Parser *parser, AstName *name) {
     Span word = name->span;
     for (Expansion *owner = parser->expansion; owner && !parser->has_failed;
          owner = owner->caller) {
         Text alias = text_of(name->text);
         if (!(word = origin_in_call(owner, word)).source) {
-            name->masked = masked_name(owner, alias, parser->arena);
+            set_mask(parser, name, masked_name(owner, alias, parser->arena));
             map_put(&owner->own, alias, name->masked, parser->arena);
             return;
         }
@@ -103,7 +110,7 @@ static void mask_parts(Parser *parser, AstName *name) {
         buffer_add(&masked, "::");
         rest = text_from(rest, part.length + 2);
     }
-    name->masked = has_mask ? arena_string(parser->arena, buffer_text(&masked)) : NULL;
+    set_mask(parser, name, has_mask ? arena_string(parser->arena, buffer_text(&masked)) : NULL);
     buffer_free(&masked);
 }
 
@@ -118,7 +125,7 @@ void macro_mask_relation(Parser *parser, AstName *name) {
     if (strstr(name->text, "::"))
         macro_mask_field(parser, name);
     else if (!parser->has_failed)
-        name->masked = find_mask(parser, name->span, true);
+        set_mask(parser, name, find_mask(parser, name->span, true));
 }
 
 bool macro_exists(const Parser *parser, Token name) {
@@ -235,6 +242,7 @@ static bool expand(Parser *parser, const Call *call) {
     source->macro = macro->name;
     source->call = call->span;
     expansion.source = source;
+    parser->parse->script.has_macro_calls = true;
     parser->parse->expanded_size += source->text.length + EXPANSION_COST;
     if (!parse_inner_source(parser, source, &expansion, call->span))
         return false;

@@ -13,7 +13,7 @@ typedef struct ParserState {
     Map imported;
 } ParserState;
 
-/* Substitutes parameters in `source`, then parses all of it. */
+/* Parses all of `source`, whose parameters have been substituted. */
 bool parser_parse(ParserState *state, const Source *source, Script *script, Error *err);
 
 /* For the REPL: whether `text` ends between statements, rather than needing another line. */

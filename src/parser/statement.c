@@ -213,8 +213,7 @@ bool parse_statements(Parse *parse, const Source *source, Expansion *expansion, 
 
 bool parser_parse(ParserState *state, const Source *source, Script *script, Error *err) {
     Parse parse = {state};
-    source = parameters_substitute(state->parameters, source, err);
-    bool ok = source && parse_statements(&parse, source, NULL, err);
+    bool ok = parse_statements(&parse, source, NULL, err);
     *script = ok ? parse.script : (Script){0};
     return ok;
 }

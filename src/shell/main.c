@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "shell/check.h"
+#include "shell/dry_run.h"
 #include "shell/repl.h"
 #include "shell/report.h"
 #include "stdlib/manual.h"
@@ -7,7 +8,6 @@
 #include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static atomic_bool cancelled;
@@ -77,19 +77,6 @@ static const Source *read_script(const Options *options, Arena *arena, Error *er
     return source;
 }
 
-static bool write_substituted(Session *session, const Source *source) {
-    Error *err = &session->err;
-    const Source *substituted = parameters_substitute(&session->parameters, source, err);
-    if (!substituted)
-        return false;
-    if (!session->options->script_path)
-        return file_write_all(STDOUT_FILENO, "standard output", substituted->text, err);
-    const char *path = arena_printf(session->arena, "%s.substituted", source->name);
-    unlink(path);
-    umask(S_IRWXG | S_IRWXO); /* A parameter is often a password. */
-    return file_create(path, substituted->text, err);
-}
-
 static ExitCode run_script(Session *session) {
     const Options *options = session->options;
     const Source *source = read_script(options, session->arena, &session->err);
@@ -99,8 +86,7 @@ static ExitCode run_script(Session *session) {
     }
     if (options->action == ACTION_CHECK)
         return check_script(session, source);
-    bool ok =
-        (options->action == ACTION_SUBSTITUTE ? write_substituted : session_run)(session, source);
+    bool ok = (options->action == ACTION_SUBSTITUTE ? dry_run : session_run)(session, source);
     return ok ? EXIT_OK : session_report_failure(session);
 }
 

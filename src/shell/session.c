@@ -32,11 +32,17 @@ void session_close(Session *session) {
         pool_free(session->pool);
 }
 
+bool session_parse(Session *session, const Source *substituted, Script *script) {
+    session->parser.import_path = environment_setting(&session->env, "pig.import.search.path");
+    session->has_bad_syntax =
+        !substituted || !parser_parse(&session->parser, substituted, script, &session->err);
+    return !session->has_bad_syntax;
+}
+
 static bool run_statements(Session *session, const Source *source) {
     Script script;
-    session->parser.import_path = environment_setting(&session->env, "pig.import.search.path");
-    session->has_bad_syntax = !parser_parse(&session->parser, source, &script, &session->err);
-    if (session->has_bad_syntax)
+    if (!session_parse(session, parameters_substitute(&session->parameters, source, &session->err),
+                       &script))
         return false;
     for (const Statement *statement = script.statements;
          statement < script.statements + script.count && !session->has_quit; statement++) {
@@ -100,6 +106,55 @@ static bool exec_script(Session *session, const Statement *statement) {
     session->binder = binder;
     session->parser = parser;
     session->has_quit = false;
+    return ok;
+}
+
+static bool explain_relation(Session *session, const Statement *statement) {
+    PlanNode *node = binder_dump(&session->binder, statement);
+    return node && (session->binder.is_only_checked || segment_explain(session, node));
+}
+
+/* Of a script that is explained, only what names things is carried out. */
+static bool explain_statement(Session *session, const Statement *statement, void *explains_stores) {
+    StatementKind kind = statement->kind;
+    if (kind == STATEMENT_STORE)
+        return !*(const bool *)explains_stores || explain_relation(session, statement);
+    bool has_effect = kind == STATEMENT_COMMAND || kind == STATEMENT_DUMP ||
+                      kind == STATEMENT_DESCRIBE || kind == STATEMENT_EXPLAIN ||
+                      kind == STATEMENT_ILLUSTRATE;
+    return has_effect || session_execute(session, statement);
+}
+
+/* With -script, explains that script's STOREs, or the relation of it that is named. */
+static bool explain(Session *session, const Statement *statement) {
+    Statement call = {.span = statement->span};
+    const char *script = NULL;
+    ARENA_APPEND(session->arena, call.words, call.word_count, "EXPLAIN");
+    for (size_t i = 0; i + 1 < statement->word_count; i++) {
+        const char *option = statement->words[i];
+        if (strcasecmp(option, "-script") == 0) {
+            script = statement->words[++i];
+        } else if (strncasecmp(option, "-param", strlen("-param")) == 0) {
+            ARENA_APPEND(session->arena, call.words, call.word_count, option);
+            ARENA_APPEND(session->arena, call.words, call.word_count, statement->words[++i]);
+        }
+    }
+    if (!script)
+        return explain_relation(session, statement);
+    ARENA_APPEND(session->arena, call.words, call.word_count, script);
+    const char *alias = statement->relation->alias.text;
+    bool explains_stores = alias && strcmp(alias, "@") == 0;
+    Session outer = *session;
+    session->binder = new_binder(session);
+    session->parser = (ParserState){&session->parameters};
+    session->intercept = explain_statement;
+    session->intercept_data = &explains_stores;
+    bool ok =
+        call_script(session, &call) && (explains_stores || explain_relation(session, statement));
+    session->binder = outer.binder;
+    session->parser = outer.parser;
+    session->intercept = outer.intercept;
+    session->intercept_data = outer.intercept_data;
     return ok;
 }
 
@@ -179,7 +234,7 @@ bool session_execute(Session *session, const Statement *statement) {
         return (node = binder_dump(&session->binder, statement)) && segment_end(session) &&
                segment_dump(session, node);
     case STATEMENT_EXPLAIN:
-        return (node = binder_dump(&session->binder, statement)) && segment_explain(session, node);
+        return explain(session, statement);
     case STATEMENT_ILLUSTRATE:
         return error_set(&session->err, ERROR_SCRIPT, statement->span,
                          "mpig cannot run ILLUSTRATE");

@@ -50,6 +50,9 @@ void session_close(Session *session);
 /* Parses all of `source`, runs it, and commits what it stores. False leaves `session->err` set. */
 bool session_run(Session *session, const Source *source);
 
+/* Fails at once if `substituted` is NULL, as it is after an error in a parameter. */
+bool session_parse(Session *session, const Source *substituted, Script *script);
+
 bool session_execute(Session *session, const Statement *statement);
 
 /* Prints `session->err`, and returns the code that it calls for. */
