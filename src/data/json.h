@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "data/json_lanes.h"
+#include "base/lanes.h"
 #include "data/value.h"
 
 enum {

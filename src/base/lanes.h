@@ -1,5 +1,5 @@
-/* json_lanes.h: sixteen bytes at once, which every x86-64 and Arm processor can compare.
- * JSON's keys and values are short, so wider vectors, and choosing them at run time, do not pay. */
+/* lanes.h: sixteen bytes at once, which every x86-64 and Arm processor can compare.
+ * Fields and keys are short, so wider vectors, and choosing them at run time, do not pay. */
 #pragma once
 
 #include "base/bytes.h"
