@@ -4,6 +4,9 @@
 /* A split that makes more than this waits for its turn early, so that memory stays flat. */
 enum { PENDING_MAX = 4 << 20 };
 
+/* Less than this would compress badly by itself. */
+enum { COMPRESSED_MIN = 64 << 10 };
+
 typedef struct Store {
     Operator base;
     Output *output;
@@ -14,10 +17,21 @@ static bool open_store(Operator *op, Context *context) {
     return (((Store *)op)->output = storer->open(storer, context)) != NULL;
 }
 
+static bool compress_and_write(Stage *stage, Output *output, Text pending) {
+    Buffer compressed = {0};
+    bool ok = output->compress(output, pending, &compressed, stage->context) &&
+              stage_wait_turn(stage) &&
+              output->write_compressed(output, buffer_text(&compressed), stage->context);
+    buffer_free(&compressed);
+    return ok;
+}
+
 static bool write_pending(Stage *stage) {
     Output *output = ((Store *)stage->op)->output;
     Text pending = buffer_text(&stage->scratch);
     stage->scratch.length = 0;
+    if (output->compress && pending.length >= COMPRESSED_MIN)
+        return compress_and_write(stage, output, pending);
     return stage_wait_turn(stage) &&
            (pending.length == 0 || output->write(output, pending, stage->context));
 }

@@ -28,8 +28,9 @@ typedef struct Block {
     uint64_t index; /* Counts from 0 in the order of the input, with no gaps. */
     Text bytes;     /* May be empty. */
     Buffer storage;
-    const char *name; /* Of the file or collection, for messages. */
-    uint64_t offset;  /* Of `bytes` in the file. */
+    const char *name;              /* Of the file or collection, for messages. */
+    uint64_t offset;               /* Of `bytes` in the file. */
+    const struct Framing *framing; /* What cut it from its file. May be NULL if it is empty. */
 } Block;
 
 typedef struct BlockSource BlockSource;

@@ -19,6 +19,10 @@ struct Output {
 
     /* Always called last. Discards whatever was not committed, and frees the output. */
     void (*close)(Output *output);
+
+    /* Optional, and the same as `write` in two steps, of which any thread may do the first. */
+    bool (*compress)(const Output *output, Text bytes, Buffer *out, Context *context);
+    bool (*write_compressed)(Output *output, Text bytes, Context *context);
 };
 
 typedef struct Storer Storer;

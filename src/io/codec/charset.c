@@ -5,9 +5,17 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+enum {
+    GROWTH_MAX = 16, /* One byte of input never makes more than this many of output. */
+    CHUNK = 64 << 10
+};
+
 struct Charset {
     iconv_t converter;
     Buffer pending; /* Between calls, the start of a character. */
+    Buffer converted;
+    Text unread; /* Of `converted`. */
+    bool has_ended;
 };
 
 Charset *charset_open(const char *encoding, Error *err) {
@@ -24,26 +32,44 @@ Charset *charset_open(const char *encoding, Error *err) {
 
 /* With no `in`, gives up a letter that was kept back in case an accent should follow it. */
 static bool convert(Charset *charset, char **in, size_t *left, Buffer *out) {
-    size_t room = (*left + 1) * CHARSET_GROWTH_MAX;
+    size_t room = (*left + 1) * GROWTH_MAX;
     char *at = buffer_reserve(out, room);
     bool ok = iconv(charset->converter, in, left, &at, &room) != (size_t)-1;
     out->length = (size_t)(at - out->bytes);
     return ok;
 }
 
-void charset_convert(Charset *charset, Text bytes, Buffer *out) {
-    buffer_add_text(&charset->pending, bytes);
+static void convert_pending(Charset *charset) {
+    Buffer *out = &charset->converted;
     char *in = charset->pending.bytes;
     size_t left = charset->pending.length;
-    while (left && !convert(charset, &in, &left, out) && (errno != EINVAL || !bytes.length)) {
+    out->length = 0;
+    while (left && !convert(charset, &in, &left, out) && (errno != EINVAL || charset->has_ended)) {
         buffer_add_char(out, '\xFF');
         in++;
         left--;
     }
     memmove(charset->pending.bytes, in, left);
     charset->pending.length = left;
-    if (!bytes.length)
+    if (charset->has_ended)
         convert(charset, NULL, &left, out);
+    charset->unread = buffer_text(out);
+}
+
+bool charset_read(Charset *charset, ReadBytes read, void *source, Buffer *out, size_t most,
+                  Context *context) {
+    while (!charset->unread.length && !charset->has_ended) {
+        size_t kept = charset->pending.length;
+        buffer_reserve(&charset->pending, CHUNK);
+        if (!read(source, &charset->pending, CHUNK, context))
+            return false;
+        charset->has_ended = charset->pending.length == kept;
+        convert_pending(charset);
+    }
+    size_t length = size_min(most, charset->unread.length);
+    buffer_add_bytes(out, charset->unread.bytes, length);
+    charset->unread = text_from(charset->unread, length);
+    return true;
 }
 
 void charset_close(Charset *charset) {
@@ -51,5 +77,6 @@ void charset_close(Charset *charset) {
         return;
     iconv_close(charset->converter);
     buffer_free(&charset->pending);
+    buffer_free(&charset->converted);
     free(charset);
 }

@@ -17,3 +17,10 @@ bool compress_into(Buffer *out, const Codec *codec, void *frame, Text bytes, boo
     }
     return true;
 }
+
+bool compress_frame(Buffer *out, const Codec *codec, Text bytes, const char *name, Error *err) {
+    void *frame = codec->compressor.start();
+    bool ok = compress_into(out, codec, frame, bytes, true, name, err);
+    codec->compressor.end(frame);
+    return ok;
+}

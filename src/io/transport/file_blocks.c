@@ -20,8 +20,10 @@ typedef struct SharedFile {
 
     Turnstile turnstile; /* Guards the rest. */
     Buffer unfinished;
-    size_t framed_length; /* How much of `unfinished` is known to hold no whole record. */
-    uint64_t offset;      /* Of `unfinished` in the file. */
+    size_t framed_length;   /* How much of `unfinished` is known to hold no whole record. */
+    uint64_t offset;        /* Of `unfinished` in the file. */
+    const Framing *framing; /* NULL until the file's head has been seen. */
+    Arena arena;
 } SharedFile;
 
 typedef struct FileBlocks {
@@ -50,6 +52,9 @@ static ReadResult claim_piece(FileBlocks *blocks, Block *block, Piece *piece, Co
         return READ_END;
     SharedFile *file = &blocks->files[blocks->current_file];
     if (file->piece_count == 0 && !(file->input = input_file_open(file->path, &context->err)))
+        return READ_FAILED;
+    if (file->piece_count == 0 &&
+        !input_file_set_encoding(file->input, blocks->framing->encoding, &context->err))
         return READ_FAILED;
     *piece = (Piece){.file = file, .ticket = file->piece_count++};
     int64_t size = input_file_size(file->input);
@@ -94,8 +99,29 @@ static bool fail_at(const SharedFile *file, const char *state, const char *reaso
                      state, file->offset, reason);
 }
 
+/* Moves `bytes` on to the file's first record. The framing stays unknown if they are too few. */
+static bool fit_framing(const Framing *framing, const Piece *piece, Text *bytes, Context *context) {
+    SharedFile *file = piece->file;
+    bool is_long = bytes->length > FILE_HEAD_SIZE;
+    if (!framing->fit) {
+        file->framing = framing;
+    } else if (bytes->length && (is_long || piece->is_last)) {
+        FileHead head = {file->path,
+                         {bytes->bytes, size_min(bytes->length, FILE_HEAD_SIZE)},
+                         .is_whole = !is_long,
+                         .arena = &file->arena};
+        if (!(file->framing = framing->fit(framing, &head, context)))
+            return false;
+        file->offset += head.first_record;
+        *bytes = text_from(*bytes, head.first_record);
+    }
+    return true;
+}
+
 /* Makes the block's bytes the whole records at hand, and keeps the rest for the next piece. */
-static bool frame_piece(const Framing *framing, const Piece *piece, Block *block, Error *err) {
+static bool frame_piece(const Framing *framing, const Piece *piece, Block *block,
+                        Context *context) {
+    Error *err = &context->err;
     SharedFile *file = piece->file;
     Buffer *storage = &block->storage;
     size_t start = join_unfinished(file, storage, piece->is_last);
@@ -105,13 +131,16 @@ static bool frame_piece(const Framing *framing, const Piece *piece, Block *block
         file->offset = strlen(framing->preamble);
         bytes = text_from(bytes, file->offset);
     }
+    if (!file->framing && !fit_framing(framing, piece, &bytes, context))
+        return false;
+    block->framing = file->framing;
     block->bytes = bytes;
     block->offset = file->offset;
     if (bytes.length == 0)
         return true;
 
     const char *damage = NULL;
-    block->bytes.length = framing->frame(framing, bytes, &damage);
+    block->bytes.length = file->framing ? file->framing->frame(file->framing, bytes, &damage) : 0;
     file->offset += block->bytes.length;
     Text rest = text_from(bytes, block->bytes.length);
     if (damage)
@@ -145,8 +174,7 @@ static bool complete_piece(FileBlocks *blocks, const Piece *piece, Block *block,
     if (!turnstile_wait(&file->turnstile, piece->ticket, context->cancelled))
         return ok && context_give_up(context);
     block->bytes = text_of("");
-    if (!ok ||
-        (!blocks->has_failed && !frame_piece(blocks->framing, piece, block, &context->err))) {
+    if (!ok || (!blocks->has_failed && !frame_piece(blocks->framing, piece, block, context))) {
         blocks->has_failed = true;
         ok = false;
     }
@@ -175,8 +203,10 @@ static ReadResult read_block(BlockSource *source, Block *block, Context *context
 
 static void close_blocks(BlockSource *source) {
     FileBlocks *blocks = (FileBlocks *)source;
-    for (size_t i = 0; i < blocks->file_count; i++)
+    for (size_t i = 0; i < blocks->file_count; i++) {
         release_file(&blocks->files[i]);
+        arena_free(&blocks->files[i].arena);
+    }
     pthread_mutex_destroy(&blocks->lock);
     arena_free(&blocks->arena);
     free(blocks);

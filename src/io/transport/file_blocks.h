@@ -12,6 +12,17 @@
 /* At least this many bytes after a block's last may be read, whatever they hold. */
 enum { BLOCK_PADDING = 64 };
 
+enum { FILE_HEAD_SIZE = 250 << 10 };
+
+/* The first FILE_HEAD_SIZE bytes of a file that is not empty, after its preamble. */
+typedef struct FileHead {
+    const char *name;
+    Text bytes;
+    bool is_whole;
+    Arena *arena;        /* Lasts as long as the BlockSource. */
+    size_t first_record; /* Set this to keep the bytes before it out of the blocks. */
+} FileHead;
+
 /* Where the records of a format end. */
 typedef struct Framing {
     /* `bytes` starts with a record. Returns how many of its leading bytes are whole records. If
@@ -22,6 +33,10 @@ typedef struct Framing {
     const char *ending;
 
     const char *preamble; /* Dropped if a file starts with it. May be NULL. */
+    const char *encoding; /* If not NULL, files are converted from this to UTF-8. */
+
+    /* Optional, for a format whose files differ. Gives the framing of one, or NULL on failure. */
+    const struct Framing *(*fit)(const struct Framing *framing, FileHead *head, Context *context);
 } Framing;
 
 /* No file is opened before it is read. The listing is copied, but `framing` is not. */

@@ -17,10 +17,8 @@ typedef struct Member {
 
 static bool compress_held(Member *member, Error *err) {
     Buffer compressed = {0};
-    void *frame = member->codec->compressor.start();
-    bool ok = compress_into(&compressed, member->codec, frame, buffer_text(&member->held), true,
-                            member->name, err);
-    member->codec->compressor.end(frame);
+    bool ok =
+        compress_frame(&compressed, member->codec, buffer_text(&member->held), member->name, err);
     buffer_free(&member->held);
     member->held = compressed;
     return ok;

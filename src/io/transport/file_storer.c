@@ -51,9 +51,30 @@ static bool write_raw(FileOutput *output, Text bytes, Error *err) {
 
 static bool write_compressed(FileOutput *output, Text bytes, bool is_last, Error *err) {
     output->compressed.length = 0;
+    if (!output->frame)
+        output->frame = output->codec->compressor.start();
     return compress_into(&output->compressed, output->codec, output->frame, bytes, is_last,
                          output->part_name, err) &&
            write_raw(output, buffer_text(&output->compressed), err);
+}
+
+static bool end_frame(FileOutput *output, Error *err) {
+    if (!output->frame)
+        return true;
+    bool ok = write_compressed(output, text_of(""), true, err);
+    output->codec->compressor.end(output->frame);
+    output->frame = NULL;
+    return ok;
+}
+
+static bool make_frame(const Output *base, Text bytes, Buffer *out, Context *context) {
+    const FileOutput *output = (const FileOutput *)base;
+    return compress_frame(out, output->codec, bytes, output->part_name, &context->err);
+}
+
+static bool write_frame(Output *base, Text frame, Context *context) {
+    FileOutput *output = (FileOutput *)base;
+    return end_frame(output, &context->err) && write_raw(output, frame, &context->err);
 }
 
 static bool write_part(Output *base, Text bytes, Context *context) {
@@ -104,7 +125,7 @@ static const char *staged_path(FileOutput *output, const char *name) {
 
 static bool finish_part(FileOutput *output, Context *context) {
     if (!write_edge(output, output->storer->add_trailer, context) ||
-        (output->codec && !write_compressed(output, text_of(""), true, &context->err)))
+        !end_frame(output, &context->err))
         return false;
     int fd = output->fd;
     output->fd = -1;
@@ -146,8 +167,11 @@ static bool open_part(FileOutput *output, const char *path, Error *err) {
                      storer->part_suffix ? storer->part_suffix : "",
                      output->codec ? output->codec->extension : "");
     output->part_name = arena_printf(arena, "%s/%s", path, name);
-    if (output->codec)
+    if (output->codec) {
         output->frame = output->codec->compressor.start();
+        output->output.compress = make_frame;
+        output->output.write_compressed = write_frame;
+    }
     output->fd = open(staged_path(output, name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return output->fd >= 0 || error_errno(err, "create", output->part_name);
 }

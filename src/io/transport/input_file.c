@@ -1,5 +1,6 @@
 #include "io/transport/input_file.h"
 
+#include "io/codec/charset.h"
 #include "io/transport/location.h"
 
 #include <errno.h>
@@ -19,6 +20,7 @@ struct InputFile {
     void *frame; /* The decompressor's state. NULL between frames. */
     Buffer compressed;
     Text unread; /* The part of `compressed` that the decompressor has yet to take. */
+    Charset *charset;
 };
 
 InputFile *input_file_open(const char *path, Error *err) {
@@ -45,8 +47,12 @@ InputFile *input_file_open_as(const char *path, const Codec *codec, Error *err) 
     return file;
 }
 
+bool input_file_set_encoding(InputFile *file, const char *encoding, Error *err) {
+    return !encoding || (file->charset = charset_open(encoding, err));
+}
+
 int64_t input_file_size(const InputFile *file) {
-    return file->size;
+    return file->charset ? -1 : file->size;
 }
 
 bool input_file_read_at(const InputFile *file, uint64_t offset, char *out, size_t length,
@@ -113,8 +119,14 @@ static bool read_compressed(InputFile *file, Buffer *out, size_t most, Context *
     return true;
 }
 
-bool input_file_read(InputFile *file, Buffer *out, size_t most, Context *context) {
+static bool read_plain(void *source, Buffer *out, size_t most, Context *context) {
+    InputFile *file = source;
     return (file->codec ? read_compressed : read_raw)(file, out, most, context);
+}
+
+bool input_file_read(InputFile *file, Buffer *out, size_t most, Context *context) {
+    return file->charset ? charset_read(file->charset, read_plain, file, out, most, context)
+                         : read_plain(file, out, most, context);
 }
 
 void input_file_close(InputFile *file) {
@@ -122,6 +134,7 @@ void input_file_close(InputFile *file) {
         return;
     if (file->frame)
         file->codec->decompressor.end(file->frame);
+    charset_close(file->charset);
     buffer_free(&file->compressed);
     close(file->fd);
     free(file);

@@ -13,6 +13,9 @@ InputFile *input_file_open(const char *path, Error *err);
 /* With this codec, or with none, whatever the extension. */
 InputFile *input_file_open_as(const char *path, const Codec *codec, Error *err);
 
+/* Before the first read: has the bytes converted to UTF-8, unless `encoding` is NULL. */
+bool input_file_set_encoding(InputFile *file, const char *encoding, Error *err);
+
 /* The size when it was opened. Negative if the file can only be read from start to end. */
 int64_t input_file_size(const InputFile *file);
 
