@@ -29,7 +29,8 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_search_module(MONGOC REQUIRED IMPORTED_TARGET mongoc2 libmongoc-1.0)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libpcre2-8 readline gmp libxxhash zlib libzstd
-                  libcrypto libxml-2.0 libcurl libisal libdeflate snappy liblzma)
+                  libcrypto libxml-2.0 libisal libdeflate snappy liblzma)
+pkg_check_modules(CURL REQUIRED libcurl>=7.85) # Only its headers: it is loaded when first used.
 find_library(UNISTRING unistring REQUIRED)
 find_package(BZip2 REQUIRED)
 
@@ -37,9 +38,9 @@ find_package(BZip2 REQUIRED)
 file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS src/*.c stdlib/*.c)
 list(FILTER ENGINE_SOURCES EXCLUDE REGEX "src/shell/main\\.c$")
 add_library(engine STATIC ${ENGINE_SOURCES})
-target_include_directories(engine PUBLIC src .)
+target_include_directories(engine PUBLIC src . ${CURL_INCLUDE_DIRS})
 target_link_libraries(engine PUBLIC PkgConfig::MONGOC PkgConfig::LIBRARIES ${UNISTRING}
-                                    BZip2::BZip2 Threads::Threads m)
+                                    BZip2::BZip2 Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_executable(mpig src/shell/main.c)
 target_compile_definitions(mpig PRIVATE MPIG_VERSION="${PROJECT_VERSION}")

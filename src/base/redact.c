@@ -5,7 +5,10 @@
 enum { MARKS_MAX = 2 };
 
 static const char mask[] = "***";
-static const char *const secret_options[] = {"password=", "token:", "secret="};
+static const char *const secret_options[] = {
+    "password=", "token:", "token=",  "secret=", "signature=",
+    "?sig=",     "&sig=",  "apikey=", "api_key="};
+static const char *const secret_settings[] = {".secret.key", ".session.token", "SecretAccessKey"};
 
 /* People paste passwords without escaping them, so one may hold "@", "/", quotes or spaces. It is
  * taken to run to the last "@" before the next URI or the end of the line. */
@@ -30,6 +33,23 @@ static Text option_value(Text rest) {
     return (Text){rest.bytes, length};
 }
 
+/* What follows a setting's name, as in SET name 'value' and name=value. */
+static Text setting_value(Text rest) {
+    while (rest.length && strchr("=:'\" \t", rest.bytes[0]))
+        rest = text_from(rest, 1);
+    return option_value(rest);
+}
+
+/* The length of the one of `words` that `text` starts with, in any case; or 0. */
+static size_t length_of_word(Text text, const char *const *words, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        size_t length = strlen(words[i]);
+        if (text.length > length && text_is_word((Text){text.bytes, length}, words[i]))
+            return length;
+    }
+    return 0;
+}
+
 static Text next_secret(Text text, bool *in_uri) {
     for (; text.length; text = text_from(text, 1)) {
         if (text_starts_with(text, "://")) {
@@ -38,11 +58,11 @@ static Text next_secret(Text text, bool *in_uri) {
             if (password.length)
                 return password;
         }
-        for (size_t i = 0; *in_uri && i < COUNT_OF(secret_options); i++) {
-            size_t length = strlen(secret_options[i]);
-            if (text.length > length && text_is_word((Text){text.bytes, length}, secret_options[i]))
-                return option_value(text_from(text, length));
-        }
+        size_t length = length_of_word(text, secret_options, COUNT_OF(secret_options));
+        if (length && *in_uri)
+            return option_value(text_from(text, length));
+        if ((length = length_of_word(text, secret_settings, COUNT_OF(secret_settings))))
+            return setting_value(text_from(text, length));
     }
     return (Text){0};
 }

@@ -1,4 +1,4 @@
-/* redact.h: keeps the secrets in URIs out of everything that mpig prints. */
+/* redact.h: keeps the secrets in URIs and in S3's settings out of everything that mpig prints. */
 #pragma once
 
 #include "base/buffer.h"

@@ -7,6 +7,7 @@
 
 typedef struct Environment {
     Map settings; /* From SET and -D, as strings. */
+    Map remaps;   /* From --remap: what each prefix of a location becomes. */
     Zone zone;    /* The default time zone. */
     int64_t now;
     uint64_t random_seed;

@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "io/storage_class.h"
 #include "io/transport/location.h"
+#include "io/transport/remap.h"
 
 extern const StorageClass pig_storage_classes[], json_classes[], csv_classes[], record_classes[],
     binary_classes[], bson_classes[], mongo_loader_classes[], mongo_storer_classes[];
@@ -88,8 +89,20 @@ static const StorageClass *find_class(const StorageSpec *spec, Direction directi
     return NULL;
 }
 
+static const StorageSpec *moved_to(const char *location, const StorageSpec *spec, Arena *arena) {
+    StorageSpec *moved = arena_copy(arena, spec, sizeof *spec);
+    moved->location = location;
+    return moved;
+}
+
 const Loader *registry_new_loader(const StorageSpec *spec, const Environment *env, Arena *arena,
                                   Error *err) {
+    return registry_remake_loader(moved_to(remap_list(spec->location, env, arena), spec, arena),
+                                  env, arena, err);
+}
+
+const Loader *registry_remake_loader(const StorageSpec *spec, const Environment *env, Arena *arena,
+                                     Error *err) {
     const StorageClass *class = find_class(spec, LOADING, err);
     const Loader *loader = class ? class->new_loader(spec, env, arena, err) : NULL;
     if (!loader)
@@ -99,6 +112,7 @@ const Loader *registry_new_loader(const StorageSpec *spec, const Environment *en
 
 const Storer *registry_new_storer(const StorageSpec *spec, const Environment *env, Arena *arena,
                                   Error *err) {
+    spec = moved_to(remap_one(spec->location, env, arena), spec, arena);
     const StorageClass *class = find_class(spec, STORING, err);
     const Storer *storer = class ? class->new_storer(spec, env, arena, err) : NULL;
     if (!storer)

@@ -3,10 +3,15 @@
 
 #include "io/storer.h"
 
+/* These apply --remap to the location. */
 const Loader *registry_new_loader(const StorageSpec *spec, const Environment *env, Arena *arena,
                                   Error *err);
 const Storer *registry_new_storer(const StorageSpec *spec, const Environment *env, Arena *arena,
                                   Error *err);
+
+/* From the spec of another loader, whose location has been remapped. */
+const Loader *registry_remake_loader(const StorageSpec *spec, const Environment *env, Arena *arena,
+                                     Error *err);
 
 /* Only looks the name up. */
 bool registry_has_storer(const StorageSpec *spec, Error *err);

@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "io/transport/surroundings.h"
 #include "shell/check.h"
 #include "shell/dry_run.h"
 #include "shell/repl.h"
@@ -95,6 +96,7 @@ static ExitCode run(const Options *options, Arena *arena) {
                           !options->commands && isatty(STDIN_FILENO);
     prepare_process(is_interactive);
     Session session;
+    surroundings = (Surroundings){&session.env, &cancelled};
     ExitCode code = EXIT_OK;
     if (!session_open(&session, options, &cancelled, arena)) {
         report_error(&session.err);

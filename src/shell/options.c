@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "data/number.h"
 #include "io/transport/location.h"
+#include "io/transport/remap.h"
 #include "shell/settings.h"
 
 #include <math.h>
@@ -24,6 +25,7 @@ typedef enum OptionKind {
     OPTION_RULE_OFF,
     OPTION_NO_MULTIQUERY,
     OPTION_MONGO,
+    OPTION_REMAP,
     OPTION_THREADS,
     OPTION_MEMORY,
     OPTION_TMP,
@@ -43,6 +45,7 @@ static const Option known_options[] = {
     {OPTION_EXECUTE, "e", "execute", "STATEMENTS", "run these statements"},
     {OPTION_MONGO, NULL, "mongo", "TARGET",
      "use this URI or mongodump folder for every mongodb:// location"},
+    {OPTION_REMAP, NULL, "remap", "FROM=TO", "move every location that starts with FROM to TO"},
     {OPTION_PARAM, "p", "param", "NAME=VALUE", "set a parameter"},
     {OPTION_PARAM_FILE, "m", "param_file", "FILE", "set the parameters in a file"},
     {OPTION_SETTING, "D", NULL, "KEY=VALUE", "do as SET does"},
@@ -173,6 +176,8 @@ static bool apply(Options *options, const Option *option, const char *value, Are
         options->env.mongo_target = value;
         return value[0] ||
                error_set(err, ERROR_USAGE, NO_SPAN, "--mongo was given an empty target");
+    case OPTION_REMAP:
+        return remap_add(&options->env, value, arena, err);
     case OPTION_THREADS:
         return set_threads(&options->env, value, err);
     case OPTION_MEMORY:

@@ -2,6 +2,7 @@
 
 #include "exec/job.h"
 #include "io/registry.h"
+#include "io/transport/remap.h"
 #include "planner/explain.h"
 #include "shell/report.h"
 #include "shell/settings.h"
@@ -51,6 +52,7 @@ bool segment_end(Session *session) {
 
 bool segment_end_before_load(void *data, const char *location, Error *err) {
     Session *session = data;
+    location = remap_list(location, &session->env, session->arena);
     for (size_t i = 0; i < session->pending_count; i++)
         if (registry_locations_overlap(location, session->pending[i]->storer->spec.location,
                                        &session->env))

@@ -43,6 +43,10 @@ static void every_byte_of_a_short_run_counts(void **state) {
 
 static void secrets_are_masked(void **state) {
     static const char *const lines[][2] = {
+        {"'s3n://KEY:se/cr+et@bucket/a'", "'s3n://KEY:***@bucket/a'"},
+        {"https://h/a?X-Amz-Signature=f00&b=1", "https://h/a?X-Amz-Signature=***&b=1"},
+        {"SET fs.s3a.secret.key 'se/cr+et'; a", "SET fs.s3a.secret.key '***'; a"},
+        {"fs.s3n.awsSecretAccessKey=secret", "fs.s3n.awsSecretAccessKey=***"},
         {"mongodb://ann:pw@db/a.b", "mongodb://ann:***@db/a.b"},
         {"'mongodb://ann:p@s/s 'x@db:1/a.b'", "'mongodb://ann:***@db:1/a.b'"},
         {"mongodb://ann:a://b@db", "mongodb://ann:***@db"},

@@ -80,7 +80,7 @@ static void store(const char *location, Text bytes) {
     Arena arena = {0};
     Context context = {0};
     const Storer *storer =
-        registry_new_storer(&(StorageSpec){location}, NULL, &arena, &context.err);
+        registry_new_storer(&(StorageSpec){location}, &(Environment){0}, &arena, &context.err);
     Output *output = storer->open(storer, &context);
     assert_true(output->write(output, bytes, &context));
     assert_false(file_exists(location));

@@ -66,7 +66,7 @@ static bool find_archive_member(const StorageSpec *spec, Backup *backup, Arena *
 static bool find_backup(const BackupLoader *self, const Environment *env, Backup *backup,
                         Arena *arena, Error *err) {
     const StorageSpec *spec = &self->loader.spec;
-    *backup = (Backup){{spec->folder}, self->form};
+    *backup = (Backup){{spec->folder, .test = spec->folder_test}, self->form};
     if (find_archive_member(spec, backup, arena))
         return backup_find_form(&backup->listing, &backup->form, err) &&
                (backup_is_archive(backup->form) ||

@@ -186,11 +186,8 @@ static void check_separator(const DelimitedLoader *format, const Block *block, E
 }
 
 static Value tag_of(FileTag tag, const char *path, Arena *arena) {
-    const char *name = path_name(path, arena);
-    if (tag == TAG_FILE_PATH) {
-        const char *folder = path_resolve(path_folder(path, arena), arena);
-        name = arena_printf(arena, "file:%s/%s", strcmp(folder, "/") == 0 ? "" : folder, name);
-    }
+    const char *name = tag == TAG_FILE_PATH ? path_url(path, arena)
+                                            : path_name(path_without_query(path, arena), arena);
     return value_bytearray(text_of(name));
 }
 

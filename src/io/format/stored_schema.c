@@ -1,11 +1,8 @@
 #include "io/format/stored_schema.h"
 
-#include "base/file.h"
 #include "data/json.h"
 #include "data/number.h"
-#include "io/transport/location.h"
-
-#include <glob.h>
+#include "io/transport/listing.h"
 
 /* The numbers that Pig gives its types. */
 static const int type_codes[TYPE_COUNT] = {
@@ -64,43 +61,29 @@ static bool parse_schema(Json json, Arena *arena, const Schema **schema) {
     return true;
 }
 
-static bool read_schema(const char *path, Arena *arena, const Schema **schema, Error *err) {
-    Buffer text = {0};
-    bool ok = file_read(path, &text, err);
-    for (size_t i = 0; i < text.length; i++)
-        if (is_space(text.bytes[i]))
-            text.bytes[i] = ' ';
-    buffer_repeat(&text, '\0', 1 + JSON_PADDING);
+static bool read_schema(const char *path, Buffer *text, Arena *arena, const Schema **schema,
+                        Error *err) {
+    for (size_t i = 0; i < text->length; i++)
+        if (is_space(text->bytes[i]))
+            text->bytes[i] = ' ';
+    buffer_repeat(text, '\0', 1 + JSON_PADDING);
     Json json;
-    if (ok &&
-        !(json_read(json_skip_blanks(text.bytes), &json, 0) && parse_schema(json, arena, schema))) {
-        error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" does not hold a schema", path);
-        ok = error_hint(err, "remove it, or ignore it with PigStorage's '-noschema' option");
-    }
-    buffer_free(&text);
-    return ok;
-}
-
-static const char *first_match(const char *pattern, Arena *arena) {
-    glob_t matches = {0};
-    if (!file_exists(pattern) && glob(pattern, GLOB_BRACE, NULL, &matches) == 0)
-        pattern = arena_string(arena, text_of(matches.gl_pathv[0]));
-    globfree(&matches);
-    return pattern;
+    if (json_read(json_skip_blanks(text->bytes), &json, 0) && parse_schema(json, arena, schema))
+        return true;
+    error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" does not hold a schema", path);
+    return error_hint(err, "remove it, or ignore it with PigStorage's '-noschema' option");
 }
 
 bool stored_schema_find(const StorageSpec *spec, Arena *arena, const Schema **schema, Error *err) {
     *schema = NULL;
-    Error ignored = {0}; /* A bad location is an error only if it comes to be read. */
-    const char *list = spec->location;
-    const char *path = location_path(location_next_item(&list, arena), &ignored);
-    if (spec->is_only_checked || !path || location_is_standard(path))
+    if (spec->is_only_checked)
         return true;
-    path = first_match(path, arena);
-    const char *folder = file_is_folder(path) ? path : path_folder(path, arena);
-    const char *file = arena_printf(arena, "%s/.pig_schema", folder);
-    return !file_exists(path) || !file_exists(file) || read_schema(file, arena, schema, err) ||
-           error_locate(err, spec->location_span);
+    const char *path;
+    Buffer text = {0};
+    bool ok = listing_read_side_file(spec->location, ".pig_schema", &path, &text, arena, err) &&
+              (!path || read_schema(path, &text, arena, schema, err));
+    buffer_free(&text);
+    return ok || error_locate(err, spec->location_span);
 }
 
 static void add_schema(Buffer *out, const Field *fields, size_t count) {

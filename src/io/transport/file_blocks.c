@@ -1,6 +1,7 @@
 #include "io/transport/file_blocks.h"
 
 #include "base/turnstile.h"
+#include "io/transport/file_system.h"
 #include "io/transport/input_file.h"
 
 #include <inttypes.h>
@@ -11,11 +12,12 @@ enum {
     PIECE_SIZE = 256 << 10, /* Stays in a core's cache between being read and being decoded. */
     HEADROOM = 32 << 10,    /* Before a piece, for the start of its first record. */
     RECORD_MAX = 1 << 30,   /* Lengths in a block then fit in 32 bits. */
+    REMOTE_FILES_AHEAD = 16,
 };
 
 typedef struct SharedFile {
     const char *path;
-    InputFile *input; /* Open from its first piece's claim to its last piece's turn. */
+    InputFile *input; /* Open by its first piece's claim, and until its last piece's turn. */
     uint64_t piece_count;
 
     Turnstile turnstile; /* Guards the rest. */
@@ -35,7 +37,7 @@ typedef struct FileBlocks {
     atomic_bool has_failed; /* No later piece may be framed, since it would follow a gap. */
 
     pthread_mutex_t lock; /* Guards the claiming of pieces. */
-    size_t current_file;
+    size_t current_file, opened_count;
     uint64_t block_count;
 } FileBlocks;
 
@@ -47,11 +49,27 @@ typedef struct Piece {
     bool is_last;
 } Piece;
 
+/* Opens the current file, and the remote ones that follow it, so that their waits overlap. Those
+ * grow in number with the files read, since a LIMIT may want no more than the first. */
+static bool open_files(FileBlocks *blocks, Error *err) {
+    size_t current = blocks->current_file;
+    size_t end =
+        size_min(current + 1 + size_min(4 * current, REMOTE_FILES_AHEAD), blocks->file_count);
+    for (; blocks->opened_count < end; blocks->opened_count++) {
+        SharedFile *file = &blocks->files[blocks->opened_count];
+        if (blocks->opened_count > current && !path_is_remote(file->path))
+            break;
+        if (!(file->input = input_file_open(file->path, err)))
+            return false;
+    }
+    return true;
+}
+
 static ReadResult claim_piece(FileBlocks *blocks, Block *block, Piece *piece, Context *context) {
     if (blocks->current_file == blocks->file_count || blocks->has_failed)
         return READ_END;
     SharedFile *file = &blocks->files[blocks->current_file];
-    if (file->piece_count == 0 && !(file->input = input_file_open(file->path, &context->err)))
+    if (file->piece_count == 0 && !open_files(blocks, &context->err))
         return READ_FAILED;
     if (file->piece_count == 0 &&
         !input_file_set_encoding(file->input, blocks->framing->encoding, &context->err))
@@ -227,7 +245,7 @@ BlockSource *file_blocks_open(const Listing *listing, const Framing *framing) {
 BlockSource *file_blocks_open_location(const StorageSpec *spec, const Framing *framing,
                                        Error *err) {
     Arena arena = {0};
-    Listing listing = {spec->folder};
+    Listing listing = {spec->folder, .test = spec->folder_test};
     BlockSource *source = NULL;
     if (listing_add_location(&listing, spec->location, &arena, err))
         source = file_blocks_open(&listing, framing);

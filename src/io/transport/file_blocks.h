@@ -1,9 +1,9 @@
 /* file_blocks.h: reads files as blocks of whole records, on all threads at once.
  * A thread claims the next piece of a file and reads it while others read theirs. Then, in the
  * order of the pieces, each puts the unfinished record of the piece before in front of its own
- * bytes, and hands on its own unfinished record. Pipes and compressed files (known by their
- * extension) are read by one thread at a time. A block never spans two files, and its offset counts
- * bytes after decompression. */
+ * bytes, and hands on its own unfinished record. Pipes, remote files and compressed files (known
+ * by their extension) are read by one thread at a time. A block never spans two files, and its
+ * offset counts bytes after decompression. */
 #pragma once
 
 #include "io/loader.h"
@@ -39,7 +39,7 @@ typedef struct Framing {
     const struct Framing *(*fit)(const struct Framing *framing, FileHead *head, Context *context);
 } Framing;
 
-/* No file is opened before it is read. The listing is copied, but `framing` is not. */
+/* No file is opened before the first read. The listing is copied, but `framing` is not. */
 BlockSource *file_blocks_open(const Listing *listing, const Framing *framing);
 
 /* Lists a LOAD's location and opens it. NULL if that fails. */

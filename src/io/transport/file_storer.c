@@ -38,6 +38,8 @@ static bool encode(const Output *base, const Batch *batch, Buffer *out, Context 
 }
 
 static bool write_raw(FileOutput *output, Text bytes, Error *err) {
+    if (output->folder.upload)
+        return upload_write(output->folder.upload, bytes, err);
     if (!file_write_all(output->fd, output->part_name, bytes, err))
         return false;
     output->unflushed_size += bytes.length;
@@ -129,7 +131,7 @@ static bool finish_part(FileOutput *output, Context *context) {
         return false;
     int fd = output->fd;
     output->fd = -1;
-    return file_sync_and_close(fd, output->part_name, &context->err);
+    return output->folder.upload || file_sync_and_close(fd, output->part_name, &context->err);
 }
 
 static bool commit_folder(Output *base, Context *context) {
@@ -172,13 +174,18 @@ static bool open_part(FileOutput *output, const char *path, Error *err) {
         output->output.compress = make_frame;
         output->output.write_compressed = write_frame;
     }
+    if (path_is_remote(path)) {
+        output->folder.upload = upload_new(output->part_name);
+        output->folder.upload_path = output->part_name;
+        return true;
+    }
     output->fd = open(staged_path(output, name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return output->fd >= 0 || error_errno(err, "create", output->part_name);
 }
 
 static bool open_folder(FileOutput *output, Error *err) {
     const FileStorer *storer = output->storer;
-    const char *path = location_path(storer->storer.spec.location, err);
+    const char *path = location_normalize(storer->storer.spec.location, &output->arena, err);
     output->output.write = storer->has_sections ? write_sections : write_part;
     output->output.commit = commit_folder;
     output->files.folder = &output->folder;

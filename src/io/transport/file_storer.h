@@ -1,4 +1,4 @@
-/* file_storer.h: all of a Storer but its format, for a location in the file system.
+/* file_storer.h: all of a Storer but its format, for a folder on disk or on S3.
  * The output is a folder as Pig leaves it, with one part file, which is compressed if the folder's
  * extension asks for that. The location "-" is standard output, where rows appear as they come. */
 #pragma once

@@ -1,7 +1,10 @@
 #include "io/transport/input_file.h"
 
 #include "io/codec/charset.h"
+#include "io/transport/file_system.h"
 #include "io/transport/location.h"
+#include "io/transport/remote_reader.h"
+#include "io/transport/surroundings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,11 +13,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { COMPRESSED_CHUNK = 64 << 10, CANCEL_POLL_MS = 50 };
+enum { COMPRESSED_CHUNK = 64 << 10, POURED_CHUNK = 256 << 10, CANCEL_POLL_MS = 50 };
 
 struct InputFile {
     const char *path;
     int fd;
+    RemoteReader *remote; /* In place of `fd`. */
     int64_t size;
     const Codec *codec;
     void *frame; /* The decompressor's state. NULL between frames. */
@@ -24,26 +28,37 @@ struct InputFile {
 };
 
 InputFile *input_file_open(const char *path, Error *err) {
+    Arena arena = {0};
     const Codec *codec;
-    return codec_for_path(path, &codec, err) ? input_file_open_as(path, codec, err) : NULL;
+    bool ok = codec_for_path(path_without_query(path, &arena), &codec, err);
+    arena_free(&arena);
+    return ok ? input_file_open_as(path, codec, err) : NULL;
+}
+
+static bool open_local(InputFile *file, Error *err) {
+    bool is_standard = location_is_standard(file->path);
+    /* Opening a named pipe would wait for its writer, where Ctrl-C could not be seen. */
+    file->fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                           : open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file->fd < 0)
+        return error_errno(err, "open", file->path);
+    struct stat status;
+    if (!file->codec && !is_standard && fstat(file->fd, &status) == 0 && S_ISREG(status.st_mode) &&
+        status.st_blocks)
+        file->size = status.st_size; /* Files without blocks, as in /proc, misstate their size. */
+    return true;
 }
 
 InputFile *input_file_open_as(const char *path, const Codec *codec, Error *err) {
-    bool is_standard = location_is_standard(path);
-    /* Opening a named pipe would wait for its writer, where Ctrl-C could not be seen. */
-    int fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                         : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0) {
-        error_errno(err, "open", path);
+    InputFile *file = NEW(InputFile);
+    *file = (InputFile){.path = path, .size = -1, .codec = codec};
+    if (path_is_remote(path) ? !(file->remote = remote_reader_open(path, err))
+                             : !open_local(file, err)) {
+        free(file);
         return NULL;
     }
-    InputFile *file = NEW(InputFile);
-    *file = (InputFile){.path = path, .fd = fd, .size = -1, .codec = codec};
-    struct stat status;
     if (codec)
         file->frame = codec->decompressor.start();
-    else if (!is_standard && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_blocks)
-        file->size = status.st_size; /* Files without blocks, as in /proc, misstate their size. */
     return file;
 }
 
@@ -71,6 +86,8 @@ bool input_file_read_at(const InputFile *file, uint64_t offset, char *out, size_
 
 static bool read_raw(InputFile *file, Buffer *out, size_t most, Context *context) {
     while (!*context->cancelled) {
+        if (file->remote)
+            return remote_reader_read(file->remote, out, most, &context->err);
         struct pollfd wanted = {.fd = file->fd, .events = POLLIN};
         if (poll(&wanted, 1, CANCEL_POLL_MS) <= 0)
             continue;
@@ -136,6 +153,24 @@ void input_file_close(InputFile *file) {
         file->codec->decompressor.end(file->frame);
     charset_close(file->charset);
     buffer_free(&file->compressed);
-    close(file->fd);
+    if (file->remote)
+        remote_reader_close(file->remote);
+    else
+        close(file->fd);
     free(file);
+}
+
+bool input_file_pour(const char *path, const Codec *codec, TakeBytes take, void *taker,
+                     Error *err) {
+    Context context = {.cancelled = surroundings.cancelled};
+    InputFile *file = input_file_open_as(path, codec, &context.err);
+    Buffer chunk = {0};
+    while (file && input_file_read(file, &chunk, POURED_CHUNK, &context) && chunk.length &&
+           take(taker, buffer_text(&chunk), &context.err))
+        chunk.length = 0;
+    buffer_free(&chunk);
+    input_file_close(file);
+    if (context_failed(&context))
+        *err = context.err;
+    return !context_failed(&context);
 }

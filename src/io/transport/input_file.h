@@ -7,7 +7,7 @@
 
 typedef struct InputFile InputFile;
 
-/* `path` must outlive the file. NULL on failure. */
+/* `path` must outlive the file. NULL on failure. A remote file starts to arrive at once. */
 InputFile *input_file_open(const char *path, Error *err);
 
 /* With this codec, or with none, whatever the extension. */
@@ -28,3 +28,7 @@ bool input_file_read_at(const InputFile *file, uint64_t offset, char *out, size_
 bool input_file_read(InputFile *file, Buffer *out, size_t most, Context *context);
 
 void input_file_close(InputFile *file);
+
+/* Hands all of a file to `take`, piece by piece. `codec` may be NULL. */
+typedef bool (*TakeBytes)(void *taker, Text bytes, Error *err);
+bool input_file_pour(const char *path, const Codec *codec, TakeBytes take, void *taker, Error *err);

@@ -2,53 +2,16 @@
 
 #include "base/file.h"
 #include "base/suggest.h"
+#include "io/transport/glob.h"
+#include "io/transport/input_file.h"
 #include "io/transport/location.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <glob.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-
-static bool is_hidden(const char *name) {
-    return name[0] == '.' || name[0] == '_';
-}
-
-static int is_visible_entry(const struct dirent *entry) {
-    return !is_hidden(entry->d_name);
-}
-
-static int compare_entries(const struct dirent **a, const struct dirent **b) {
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static void add_file(Listing *listing, const char *path, int64_t size, Arena *arena) {
-    ARENA_APPEND(arena, listing->paths, listing->count, arena_string(arena, text_of(path)));
-    listing->size = size < 0 || listing->size < 0 ? -1 : listing->size + size;
-}
-
-static bool add_folder(Listing *listing, const char *folder, Arena *arena, Error *err) {
-    struct dirent **entries;
-    int count = scandir(folder, &entries, is_visible_entry, compare_entries);
-    if (count < 0)
-        return error_errno(err, "list the folder", folder);
-    const char *slash = text_ends_with(text_of(folder), "/") ? "" : "/";
-    bool ok = true;
-    for (int i = 0; i < count; i++) {
-        const char *path = arena_printf(arena, "%s%s%s", folder, slash, entries[i]->d_name);
-        ok = ok && listing_add_path(listing, path, arena, err);
-        free(entries[i]);
-    }
-    free(entries);
-    return ok;
-}
 
 /* Looks for a name near the first part of `path` that is missing. */
 static bool hint_near_path(const char *path, Arena *arena, Error *err) {
+    if (path_is_remote(path))
+        return false;
     const char *folder = path_folder(path, arena);
     if (!file_exists(folder) && strcmp(folder, path) != 0)
         return hint_near_path(folder, arena, err);
@@ -66,44 +29,85 @@ static bool hint_near_path(const char *path, Arena *arena, Error *err) {
                       near.best);
 }
 
-bool listing_add_path(Listing *listing, const char *path, Arena *arena, Error *err) {
-    struct stat status;
-    if (stat(path, &status) != 0) {
-        if (errno != ENOENT)
-            return error_errno(err, "read", path);
-        error_set(err, ERROR_IO, NO_SPAN, "input \"%s\" does not exist", path);
-        return hint_near_path(path, arena, err);
-    }
-    if (S_ISDIR(status.st_mode))
-        return add_folder(listing, path, arena, err);
-    add_file(listing, path, S_ISREG(status.st_mode) ? status.st_size : -1, arena);
+static bool fail_absent(const char *path, Arena *arena, Error *err) {
+    error_set(err, ERROR_IO, NO_SPAN, "input \"%s\" does not exist", path);
+    return hint_near_path(path, arena, err);
+}
+
+static void add_file(Listing *listing, const char *path, int64_t size, Arena *arena) {
+    ARENA_APPEND(arena, listing->paths, listing->count, path);
+    listing->size = size < 0 || listing->size < 0 ? -1 : listing->size + size;
+}
+
+static bool is_choosy(const Listing *listing) {
+    return listing->test && listing->test->wants;
+}
+
+static bool wants_folder(const Listing *listing, Text folder, Arena *arena) {
+    return !is_choosy(listing) ||
+           listing->test->wants(listing->test, arena_printf(arena, "%.*s/", TEXT_ARGS(folder)));
+}
+
+static bool add_entry(Listing *listing, const Entry *entry, Arena *arena, Error *err);
+
+/* `names` is the end of its path that a listing or a glob has found. */
+static bool add_unless_hidden(Listing *listing, const Entry *entry, const char *names, Arena *arena,
+                              Error *err) {
+    while (!name_is_hidden(names) && strchr(names, '/'))
+        names = strchr(names, '/') + 1;
+    if (strcmp(names, UNFINISHED_MARK) != 0)
+        return name_is_hidden(names) || add_entry(listing, entry, arena, err);
+    error_set(err, ERROR_IO, NO_SPAN, "\"%s\" is the output of a STORE that has not finished",
+              path_folder(entry->path, arena));
+    return error_hint(err, "if that STORE was killed, remove the folder and run it again");
+}
+
+static bool add_folder(Listing *listing, const char *folder, Arena *arena, Error *err) {
+    const FileSystem *files = file_system_of(folder);
+    Entries entries = {0};
+    bool ok = files->list_deep && !is_choosy(listing)
+                  ? entries_list_deep(folder, &entries, arena, err)
+                  : entries_list(folder, text_of(""), &entries, arena, err);
+    size_t skipped = strlen(path_join(folder, "", arena));
+    for (size_t i = 0; ok && i < entries.count; i++)
+        ok = add_unless_hidden(listing, &entries.at[i], entries.at[i].path + skipped, arena, err);
+    return ok;
+}
+
+static bool add_entry(Listing *listing, const Entry *entry, Arena *arena, Error *err) {
+    if (entry->kind == ENTRY_ABSENT)
+        return fail_absent(entry->path, arena, err);
+    if (entry->kind == ENTRY_FOLDER)
+        return !wants_folder(listing, text_of(entry->path), arena) ||
+               add_folder(listing, entry->path, arena, err);
+    add_file(listing, entry->path, entry->kind == ENTRY_FILE ? entry->size : -1, arena);
     return true;
 }
 
-/* To pass over a folder that cannot be read would lose its rows. */
-static int stops_glob(const char *path, int error) {
-    return error != ENOENT && error != ENOTDIR;
+bool listing_add_path(Listing *listing, const char *path, Arena *arena, Error *err) {
+    Entry entry;
+    return entry_find(arena_string(arena, text_of(path)), &entry, err) &&
+           add_entry(listing, &entry, arena, err);
 }
 
-static bool add_glob(Listing *listing, const char *pattern, Arena *arena, Error *err) {
-    glob_t matches = {0};
-    int result = glob(pattern, GLOB_BRACE | GLOB_NOSORT, stops_glob, &matches);
-    bool ok = result == 0 || result == GLOB_NOMATCH ||
-              error_set(err, ERROR_IO, NO_SPAN, "cannot list a folder of \"%s\"", pattern);
-    if (result == 0)
-        qsort(matches.gl_pathv, matches.gl_pathc, sizeof(char *), compare_paths);
+static bool add_matches(Listing *listing, const char *pattern, Arena *arena, Error *err) {
+    Entries matches = {0};
+    if (!glob_find(pattern, &matches, arena, err))
+        return false;
     bool is_matched = false;
-    for (size_t i = 0; ok && i < matches.gl_pathc; i++) {
-        const char *path = matches.gl_pathv[i];
-        bool is_repeat = i > 0 && strcmp(path, matches.gl_pathv[i - 1]) == 0;
-        if (!is_repeat && !is_hidden(path_name(path, arena))) {
-            is_matched = true;
-            ok = listing_add_path(listing, path, arena, err);
-        }
+    for (size_t i = 0; i < matches.count; i++) {
+        const Entry *match = &matches.at[i];
+        const char *name = entry_name(match);
+        bool is_named = strcmp(match->path, pattern) == 0;
+        is_matched |= is_named || !name_is_hidden(name);
+        if (match->kind != ENTRY_FOLDER &&
+            !wants_folder(listing, text_between(match->path, name), arena))
+            continue;
+        if (!add_unless_hidden(listing, match, is_named ? "" : name, arena, err))
+            return false;
     }
-    globfree(&matches);
-    if (!ok || is_matched)
-        return ok;
+    if (is_matched || !is_glob(pattern))
+        return is_matched || fail_absent(pattern, arena, err);
     error_set(err, ERROR_IO, NO_SPAN, "no file matches \"%s\"", pattern);
     return hint_near_path(pattern, arena, err);
 }
@@ -113,13 +117,13 @@ static bool add_item(Listing *listing, const char *item, Arena *arena, Error *er
         add_file(listing, item, -1, arena);
         return true;
     }
-    const char *path = location_path(item, err);
+    const char *path = location_normalize(item, arena, err);
     if (!path)
         return false;
-    if (path[0] != '/' && listing->folder && strcmp(listing->folder, path_resolve(".", arena)) != 0)
-        path = arena_printf(arena, "%s/%s", listing->folder, path);
-    bool is_glob = strpbrk(path, "*?[{\\") && !file_exists(path);
-    return (is_glob ? add_glob : listing_add_path)(listing, path, arena, err);
+    if (path[0] != '/' && !path_is_remote(path) && listing->folder &&
+        strcmp(listing->folder, path_resolve(".", arena)) != 0)
+        path = path_join(listing->folder, path, arena);
+    return add_matches(listing, path, arena, err);
 }
 
 bool listing_add_location(Listing *listing, const char *location, Arena *arena, Error *err) {
@@ -127,4 +131,42 @@ bool listing_add_location(Listing *listing, const char *location, Arena *arena, 
         if (!add_item(listing, item, arena, err))
             return false;
     return true;
+}
+
+static bool find_side_file(const char *pattern, const char *name, Entry *side, Arena *arena,
+                           Error *err) {
+    Entries matches = {0};
+    if (!glob_find(pattern, &matches, arena, err))
+        return false;
+    if (!matches.count)
+        return true;
+    const Entry *first = matches.at;
+    const char *folder =
+        first->kind == ENTRY_FOLDER ? first->path : path_folder(first->path, arena);
+    return entry_find(path_join(folder, name, arena), side, err);
+}
+
+static bool pour_into_buffer(void *buffer, Text bytes, Error *err) {
+    buffer_add_text(buffer, bytes);
+    return true;
+}
+
+bool listing_read_side_file(const char *location, const char *name, const char **path, Buffer *out,
+                            Arena *arena, Error *err) {
+    Error failure = {0};
+    Entry side = {0};
+    *path = NULL;
+    const char *pattern = location_normalize(location_next_item(&location, arena), arena, &failure);
+    if (!pattern || location_is_standard(pattern) || !file_system_of(pattern)->list)
+        return true;
+    /* A server's failure may pass before the files are read, and the side file be missed. */
+    if (!find_side_file(pattern, name, &side, arena, &failure) && path_is_remote(pattern) &&
+        side.kind != ENTRY_DENIED) {
+        *err = failure;
+        return false;
+    }
+    if (side.kind != ENTRY_FILE)
+        return true;
+    *path = side.path;
+    return input_file_pour(side.path, NULL, pour_into_buffer, out, err);
 }

@@ -4,14 +4,20 @@
  * start with "." or "_". A path that is named twice is listed twice. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/buffer.h"
 #include "base/error.h"
+
+/* Lets a listing pass over folders. It is shown their paths, with a "/" at the end. */
+typedef struct FolderTest {
+    bool (*wants)(const struct FolderTest *test, const char *folder);
+} FolderTest;
 
 typedef struct Listing {
     const char *folder; /* That relative paths start from. NULL for the current one. */
-    const char **paths;
+    const char **paths; /* As file_system.h has them. */
     size_t count;
-    int64_t size; /* Of all the files as they lie on disk. Negative if one is a pipe. */
+    int64_t size;           /* Of all the files as they are stored. Negative if one is a pipe. */
+    const FolderTest *test; /* Optional. So is its `wants`. */
 } Listing;
 
 /* These add to a listing, which starts zeroed. A missing path or an empty glob is an error. */
@@ -19,3 +25,8 @@ bool listing_add_location(Listing *listing, const char *location, Arena *arena, 
 
 /* One file or folder, in whose path no character is special. */
 bool listing_add_path(Listing *listing, const char *path, Arena *arena, Error *err);
+
+/* The contents of the file called `name` in the first folder that `location` names, or beside its
+ * first file. `*path` is NULL if there is none, as for a location that is bad or does not exist. */
+bool listing_read_side_file(const char *location, const char *name, const char **path, Buffer *out,
+                            Arena *arena, Error *err);

@@ -1,6 +1,7 @@
 #include "io/transport/location.h"
 
 #include "base/file.h"
+#include "io/transport/file_system.h"
 
 #include <fnmatch.h>
 #include <limits.h>
@@ -11,6 +12,40 @@ Text location_scheme(const char *location) {
     while (is_letter(*end) || is_digit(*end) || *end == '+')
         end++;
     return text_between(location, strncmp(end, "://", 3) == 0 ? end : location);
+}
+
+Url url_split(const char *location) {
+    Text scheme = location_scheme(location), none = text_of("");
+    Url url = {scheme, none, none, none, location};
+    if (!scheme.length)
+        return url;
+    const char *start = text_end(scheme) + strlen("://");
+    size_t length = strcspn(start, "/?#");
+    const char *at_sign = memrchr(start, '@', length), *colon = memchr(start, ':', length);
+    if (!at_sign && colon && file_system_of(location) == &s3_files) /* A secret key may hold "/". */
+        at_sign = strchr(colon, '@');
+    if (at_sign) {
+        bool has_password = colon && colon < at_sign;
+        url.user = text_between(start, has_password ? colon : at_sign);
+        url.password = has_password ? text_between(colon + 1, at_sign) : none;
+        start = at_sign + 1;
+    }
+    url.host = (Text){start, strcspn(start, "/")};
+    url.path = text_end(url.host);
+    return url;
+}
+
+static void refuse_scheme(const char *location, Error *err) {
+    Url url = url_split(location);
+    const char *port = memchr(url.host.bytes, ':', url.host.length);
+    Text host = port ? text_between(url.host.bytes, port) : url.host;
+    error_set(err, ERROR_IO, NO_SPAN, "files at %.*s:// locations are not supported",
+              TEXT_ARGS(url.scheme));
+    if (text_is_word(url.scheme, "hdfs"))
+        error_hint(err, "to read through WebHDFS, run with --remap hdfs://%.*s=webhdfs://%.*s:9870",
+                   TEXT_ARGS(url.host), TEXT_ARGS(host.length ? host : text_of("NAMENODE")));
+    error_hint(err, "to use a local copy, run with --remap %.*s://%.*s=FOLDER",
+               TEXT_ARGS(url.scheme), TEXT_ARGS(url.host));
 }
 
 const char *location_path(const char *location, Error *err) {
@@ -26,15 +61,54 @@ const char *location_path(const char *location, Error *err) {
     } else if (text_is(scheme, "file")) {
         error_set(err, ERROR_SCRIPT, NO_SPAN, "\"%s\" names a file on another host", location);
         error_hint(err, "a local path follows three slashes, as in file:///data/in.tsv");
+    } else if (!file_system_of(location)) {
+        refuse_scheme(location, err);
     } else if (scheme.length) {
-        error_set(err, ERROR_IO, NO_SPAN, "files at %.*s:// locations are not supported",
-                  TEXT_ARGS(scheme));
-        error_hint(err, "to use a local copy, run with --remap %.*s://PREFIX=FOLDER",
-                   TEXT_ARGS(scheme));
+        error_set(err, ERROR_IO, NO_SPAN, "\"%s\" is remote, and only a local path will do here",
+                  location);
     } else {
         return location;
     }
     return NULL;
+}
+
+const char *location_normalize(const char *location, Arena *arena, Error *err) {
+    const FileSystem *files = file_system_of(location);
+    if (!files || files == &local_files)
+        return location_path(location, err);
+    Url url = url_split(location);
+    if (!url.host.length) {
+        error_set(err, ERROR_SCRIPT, NO_SPAN, "\"%s\" names no %s", location,
+                  files == &s3_files ? "bucket" : "host");
+        return NULL;
+    }
+    if (files == &web_files)
+        return location;
+    Buffer path = {0}; /* As Hadoop does, this drops empty names. */
+    buffer_add_text(&path, text_between(location, url.path));
+    for (const char *at = url.path; *at; at++)
+        if (*at != '/' || (at[1] && at[1] != '/'))
+            buffer_add_char(&path, *at);
+    return buffer_finish(&path, arena);
+}
+
+const char *path_url(const char *path, Arena *arena) {
+    Url url = url_split(path);
+    if (url.scheme.length)
+        return arena_printf(arena, "%.*s://%s", TEXT_ARGS(url.scheme), url.host.bytes);
+    const char *folder = path_resolve(path_folder(path, arena), arena);
+    return arena_printf(arena, "file:%s", path_join(folder, path_name(path, arena), arena));
+}
+
+const char *path_without_query(const char *path, Arena *arena) {
+    bool is_web = file_system_of(path) == &web_files;
+    return is_web ? arena_string(arena, (Text){path, strcspn(path, "?#")}) : path;
+}
+
+/* A web address may hold commas, so there one must be followed by the start of a location. */
+static bool ends_item(const char *item, const char *at) {
+    return *at == ',' &&
+           (file_system_of(item) != &web_files || at[1] == '/' || location_scheme(at + 1).length);
 }
 
 const char *location_next_item(const char **list, Arena *arena) {
@@ -43,7 +117,7 @@ const char *location_next_item(const char **list, Arena *arena) {
         return NULL;
     if (file_exists(start)) /* A file's name may hold a comma. */
         end += strlen(start);
-    for (int depth = 0; *end && (*end != ',' || depth > 0); end++)
+    for (int depth = 0; *end && (!ends_item(start, end) || depth > 0); end++)
         depth += (*end == '{') - (*end == '}');
     *list = *end ? end + 1 : NULL;
     return arena_string(arena, text_between(start, end));
@@ -51,6 +125,8 @@ const char *location_next_item(const char **list, Arena *arena) {
 
 const char *path_resolve(const char *path, Arena *arena) {
     char resolved[PATH_MAX];
+    if (location_scheme(path).length)
+        return path;
     if (realpath(path, resolved))
         return arena_string(arena, text_of(resolved));
     const char *folder = path_folder(path, arena), *name = path_name(path, arena);
@@ -66,11 +142,14 @@ const char *path_resolve(const char *path, Arena *arena) {
 
 /* Whether the two agree, name by name, for as far as the shorter goes. */
 static bool pattern_overlaps(const char *pattern, const char *path, Arena *arena) {
+    if (file_system_of(pattern) != file_system_of(path) ||
+        !text_equal(url_split(pattern).host, url_split(path).host))
+        return false;
     /* Taking "{a,b}..." as "*" can only find an overlap too many. */
     if (strchr(pattern, '{'))
         pattern = arena_printf(arena, "%.*s*", (int)strcspn(pattern, "{"), pattern);
-    char *wanted_rest = arena_string(arena, text_of(path_resolve(pattern, arena)));
-    char *name_rest = arena_string(arena, text_of(path_resolve(path, arena)));
+    char *wanted_rest = arena_string(arena, text_of(url_split(path_resolve(pattern, arena)).path));
+    char *name_rest = arena_string(arena, text_of(url_split(path_resolve(path, arena)).path));
     while (wanted_rest && name_rest) {
         const char *wanted = strsep(&wanted_rest, "/"), *name = strsep(&name_rest, "/");
         if (*wanted && *name && strcmp(wanted, name) != 0 && fnmatch(wanted, name, 0) != 0)
@@ -80,14 +159,12 @@ static bool pattern_overlaps(const char *pattern, const char *path, Arena *arena
 }
 
 bool location_overlaps(const char *loaded, const char *stored) {
-    Error ignored = {0};
-    const char *path = location_path(stored, &ignored);
-    if (!path || location_is_standard(stored))
-        return false;
     Arena arena = {0};
-    bool overlaps = false;
-    for (const char *item; !overlaps && (item = location_next_item(&loaded, &arena));) {
-        const char *pattern = location_path(item, &ignored);
+    Error ignored = {0};
+    const char *path = location_normalize(stored, &arena, &ignored);
+    bool overlaps = false, is_file = path && !location_is_standard(path);
+    for (const char *item; is_file && !overlaps && (item = location_next_item(&loaded, &arena));) {
+        const char *pattern = location_normalize(item, &arena, &ignored);
         overlaps = pattern && pattern_overlaps(pattern, path, &arena);
     }
     arena_free(&arena);

@@ -1,4 +1,4 @@
-/* location.h: the text of a location in the file system. */
+/* location.h: the text of a location of files, local or remote. */
 #pragma once
 
 #include "base/arena.h"
@@ -16,8 +16,25 @@ static inline bool location_is_mongo(const char *location) {
     return text_starts_with(location_scheme(location), "mongodb");
 }
 
+/* A plain path is all `path`. No part is unescaped. */
+typedef struct Url {
+    Text scheme, user, password, host; /* `host` includes any port. */
+    const char *path;                  /* From its first "/", and with any query. */
+} Url;
+
+Url url_split(const char *location);
+
 /* The path in a plain or "file:" location. NULL for any other. */
 const char *location_path(const char *location, Error *err);
+
+/* What file_system.h calls a path: that, or a URL of a scheme that it knows. Otherwise NULL. */
+const char *location_normalize(const char *location, Arena *arena, Error *err);
+
+/* How Pig names a file, as in "file:/data/in.tsv". It holds no user or password. */
+const char *path_url(const char *path, Arena *arena);
+
+/* Without the query of a web address, so that it ends as the file's name does. */
+const char *path_without_query(const char *path, Arena *arena);
 
 /* Takes the next item from a comma list, and gives NULL after the last. */
 const char *location_next_item(const char **list, Arena *arena);
@@ -25,5 +42,5 @@ const char *location_next_item(const char **list, Arena *arena);
 /* Whether a LOAD of `loaded` could read a file at or below `stored`. Neither need exist. */
 bool location_overlaps(const char *loaded, const char *stored);
 
-/* From the root, with ".", ".." and the links that exist resolved. */
+/* From the root, with ".", ".." and the links that exist resolved. A URL stays as it is. */
 const char *path_resolve(const char *path, Arena *arena);

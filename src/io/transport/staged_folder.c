@@ -1,14 +1,21 @@
 #include "io/transport/staged_folder.h"
 
 #include "base/file.h"
+#include "io/transport/location.h"
+#include "io/transport/s3_folder.h"
+#include "io/transport/surroundings.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool refuse_existing(const char *target, Error *err) {
-    error_set(err, ERROR_IO, NO_SPAN, "output \"%s\" already exists", target);
-    return error_hint(err, "store elsewhere, or remove it first with: rmf %s", target);
+bool staged_folder_check_target(const StagedFolder *folder, Entry *existing, Error *err) {
+    if (!entry_find(folder->target, existing, err))
+        return false;
+    if (folder->overwrites || !entry_exists(existing))
+        return true;
+    error_set(err, ERROR_IO, NO_SPAN, "output \"%s\" already exists", folder->target);
+    return error_hint(err, "store elsewhere, or remove it first with: rmf %s", folder->target);
 }
 
 static const char *existing_ancestor(const char *path, Arena *arena) {
@@ -20,9 +27,17 @@ static const char *existing_ancestor(const char *path, Arena *arena) {
 bool staged_folder_open(StagedFolder *folder, const char *target, bool overwrites, Arena *arena,
                         Error *err) {
     *folder = (StagedFolder){.target = target, .overwrites = overwrites};
-    if (!overwrites && file_exists(target))
-        return refuse_existing(target, err);
-    char *pattern = arena_printf(arena, "%s/.mpig-XXXXXX", existing_ancestor(target, arena));
+    bool is_remote = path_is_remote(target);
+    if (!path_check_writable(target, err))
+        return false;
+    if (is_remote && !*url_split(target).path)
+        return error_set(err, ERROR_IO, NO_SPAN, "\"%s\" is a whole bucket, not a folder in one",
+                         target);
+    if (!staged_folder_check_target(folder, &(Entry){0}, err))
+        return false;
+    char *pattern = arena_printf(arena, "%s/.mpig-XXXXXX",
+                                 is_remote ? surroundings.env->temporary_folder
+                                           : existing_ancestor(target, arena));
     folder->wrapper = mkdtemp(pattern);
     if (!folder->wrapper)
         return error_errno(err, "create the output", target);
@@ -33,9 +48,10 @@ bool staged_folder_open(StagedFolder *folder, const char *target, bool overwrite
 /* Should the target appear after the check, rename fails unless it is an empty folder. That holds
  * on every file system, where RENAME_NOREPLACE does not. */
 static bool publish(const StagedFolder *folder, Error *err) {
-    bool exists = file_exists(folder->target);
-    if (exists && !folder->overwrites)
-        return refuse_existing(folder->target, err);
+    Entry existing;
+    if (!staged_folder_check_target(folder, &existing, err))
+        return false;
+    bool exists = entry_exists(&existing);
     int result = exists
                      ? renameat2(AT_FDCWD, folder->path, AT_FDCWD, folder->target, RENAME_EXCHANGE)
                      : rename(folder->path, folder->target);
@@ -43,6 +59,8 @@ static bool publish(const StagedFolder *folder, Error *err) {
 }
 
 bool staged_folder_commit(const StagedFolder *folder, Arena *arena, Error *err) {
+    if (path_is_remote(folder->target))
+        return s3_folder_publish(folder, arena, err);
     const char *parent = path_folder(folder->target, arena);
     const char *ancestor = existing_ancestor(folder->target, arena);
     bool ok = file_create(arena_printf(arena, "%s/_SUCCESS", folder->path), text_of(""), err) &&
@@ -54,6 +72,7 @@ bool staged_folder_commit(const StagedFolder *folder, Arena *arena, Error *err) 
 
 void staged_folder_close(const StagedFolder *folder) {
     Error ignored = {0};
+    upload_free(folder->upload);
     if (folder->wrapper)
         file_remove_tree(folder->wrapper, &ignored);
 }
