@@ -1,30 +1,35 @@
-/* A value starts with a byte that holds its type and, for an integer, its sign and length. */
 #include "data/key.h"
 
-#include "base/bytes.h"
 #include "data/bignum.h"
 
 #include <stdlib.h>
 
-enum { CODES_PER_TYPE = 18, NULL_LAST = 0xFF, TEXT_END = 0, TEXT_ESCAPE = 1 };
+enum { NULL_LAST = 0xFF, TEXT_END = 0, TEXT_ESCAPE = 1 };
 
 static void add_code(Buffer *key, Type type, unsigned detail) {
-    buffer_add_char(key, (char)(type * CODES_PER_TYPE + detail));
+    buffer_add_char(key, (char)(type * KEY_CODES_PER_TYPE + detail));
 }
 
-static void add_integer(Buffer *key, Type type, int64_t number) {
-    uint64_t significant = (uint64_t)(number < 0 ? ~number : number);
-    unsigned length = significant ? (unsigned)(71 - __builtin_clzll(significant)) / 8 : 0;
-    add_code(key, type, number < 0 ? 8 - length : 9 + length);
-    store_u64(buffer_reserve(key, 8), __builtin_bswap64((uint64_t)number << (-8 * length & 63)));
-    key->length += length;
+/* Whether no byte needs escaping or renumbering. It may say no for very short text. */
+static bool is_plain_text(const char *bytes, size_t length) {
+    const uint64_t ones = 0x0101010101010101U, least = (TEXT_ESCAPE + 1) * ones;
+    uint64_t seen = 0;
+    for (; length > SHORT_BYTES_MAX; bytes += 8, length -= 8)
+        seen |= load_u64(bytes) | (load_u64(bytes) - least);
+    ShortBytes rest = short_bytes(bytes, length);
+    return !((seen | rest.low | (rest.low - least) | rest.high | (rest.high - least)) &
+             0x80 * ones);
 }
 
 static void add_text(Buffer *key, Value text, KeyOrder order) {
     Type sorts_as = order == KEY_GROUPED ? TYPE_CHARARRAY : text.type;
     add_code(key, TYPE_BYTEARRAY, 0); /* Untyped text equals the same chararray. */
     uint8_t *start = (uint8_t *)buffer_reserve(key, 2 * (size_t)text.length + 1), *out = start;
-    for (size_t i = 0; i < text.length; i++) {
+    if (is_plain_text(text.bytes, text.length)) {
+        bytes_copy((char *)out, text.bytes, text.length);
+        out += text.length;
+    }
+    for (size_t i = (size_t)(out - start); i < text.length; i++) {
         uint8_t byte = (uint8_t)text.bytes[i];
         if (byte <= TEXT_ESCAPE)
             *out++ = TEXT_ESCAPE;
@@ -49,7 +54,7 @@ static void add_big(Buffer *key, Value number) {
         size_t start = key->length;
         mpz_abs(decimal.unscaled, decimal.unscaled);
         int64_t precision = decimal_precision(&decimal);
-        add_integer(key, TYPE_LONG, precision - decimal.scale);
+        key_add_integer(key, TYPE_LONG, precision - decimal.scale, false);
         mpz_get_str(buffer_reserve(key, (size_t)precision + 2), 10, decimal.unscaled);
         key->length += (size_t)precision;
         while (key->bytes[key->length - 1] == '0')
@@ -84,7 +89,7 @@ static void add_sorted_members(Buffer *key, Items items, size_t width, KeyOrder 
 static void add_nested(Buffer *key, Value value, KeyOrder order) {
     Arena scratch = {0};
     Items items = value_items(value, &scratch);
-    add_integer(key, value.type, (int64_t)items.count); /* Pig compares sizes first. */
+    key_add_integer(key, value.type, (int64_t)items.count, false); /* Pig compares sizes first. */
     if (value.type == TYPE_TUPLE)
         for (size_t i = 0; i < items.count; i++)
             key_add(key, items.at[i], order);
@@ -93,16 +98,14 @@ static void add_nested(Buffer *key, Value value, KeyOrder order) {
     arena_free(&scratch);
 }
 
-void key_add(Buffer *key, Value value, KeyOrder order) {
+void key_add_other(Buffer *key, Value value, KeyOrder order) {
     if (order == KEY_DESCENDING) {
         size_t start = key->length;
         key_add(key, value, KEY_ASCENDING);
         invert_from(key, start);
     } else if (value_is_null(value)) {
         buffer_add_char(key, (char)(order == KEY_GROUPED ? NULL_LAST : 0));
-    } else if (type_is_word(value.type)) {
-        add_integer(key, value.type,
-                    type_is_real(value.type) ? key_real_bits(value) : value.integer);
+
     } else if (type_is_text(value.type)) {
         add_text(key, value, order);
     } else if (type_is_big(value.type)) {

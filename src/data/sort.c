@@ -2,44 +2,60 @@
 #include "data/sort.h"
 
 #include "base/prefetch.h"
-#include "data/key.h"
 
-enum { SMALL_SORT = 48, RADIX = 256 };
+enum { SMALL_SORT = 24, DIGIT_BITS_MAX = 11 };
 
-/* No key reaches this deep, so none need be looked at. */
-static const size_t beyond_keys = UINT32_MAX;
-
-static bool ends_in_prefix(const SortEntry *entry, size_t depth) {
-    return depth == beyond_keys || entry->record->key_length <= depth + 8;
-}
-
-/* Of two entries whose keys agree before `depth`. */
-static int compare(const SortEntry *a, const SortEntry *b, size_t depth) {
-    if (a->prefix != b->prefix)
-        return a->prefix < b->prefix ? -1 : 1;
-    if (ends_in_prefix(a, depth)) /* No key is a prefix of another. */
-        return 0;
-    return key_compare(text_from(record_key(a->record), depth),
-                       text_from(record_key(b->record), depth));
-}
-
-static void sort_small(SortEntry *entries, size_t count, size_t depth) {
-    for (size_t i = 1; i < count; i++) {
-        SortEntry entry = entries[i];
+/* Quick if no entry is far from its place. `to` may be `from`. */
+static void insert_all(const SortEntry *from, SortEntry *to, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        SortEntry entry = from[i];
         size_t at = i;
-        for (; at > 0 && compare(&entries[at - 1], &entry, depth) > 0; at--)
-            entries[at] = entries[at - 1];
-        entries[at] = entry;
+        for (; at > 0 && to[at - 1].prefix > entry.prefix; at--)
+            to[at] = to[at - 1];
+        to[at] = entry;
     }
-    for (size_t i = count; i-- > 0;)
-        entries[i].starts_run = i == 0 || compare(&entries[i - 1], &entries[i], depth) != 0;
 }
 
-static uint64_t differing_bits(const SortEntry *entries, size_t count) {
-    uint64_t bits = 0;
-    for (size_t i = 1; i < count; i++)
-        bits |= entries[i].prefix ^ entries[0].prefix;
-    return bits;
+static size_t bit_length(uint64_t number) {
+    return 64 - (size_t)__builtin_clzll(number);
+}
+
+static void sort_prefixes(SortEntry *entries, SortEntry *scratch, size_t count);
+
+/* On the highest bits that differ, into about as many parts as there are entries. */
+static void distribute(SortEntry *entries, SortEntry *scratch, size_t count, uint64_t differing) {
+    size_t bits = size_min(bit_length(differing), size_min(bit_length(count), DIGIT_BITS_MAX));
+    size_t shift = bit_length(differing) - bits, mask = ((size_t)1 << bits) - 1, largest = 0;
+    size_t ends[1 << DIGIT_BITS_MAX];
+    memset(ends, 0, (mask + 1) * sizeof *ends);
+    for (size_t i = 0; i < count; i++)
+        ends[entries[i].prefix >> shift & mask]++;
+    for (size_t digit = 0, start = 0; digit <= mask; digit++) {
+        size_t size = ends[digit];
+        largest = size_max(largest, size);
+        ends[digit] = start;
+        start += size;
+    }
+    for (size_t i = 0; i < count; i++)
+        scratch[ends[entries[i].prefix >> shift & mask]++] = entries[i];
+    for (size_t digit = 0, start = 0; largest > SMALL_SORT && digit <= mask; start = ends[digit++])
+        if (ends[digit] - start > SMALL_SORT)
+            sort_prefixes(scratch + start, entries + start, ends[digit] - start);
+    insert_all(scratch, entries, count);
+}
+
+static void sort_prefixes(SortEntry *entries, SortEntry *scratch, size_t count) {
+    if (count <= SMALL_SORT) {
+        insert_all(entries, entries, count);
+        return;
+    }
+    uint64_t differing = 0, disorder = 0;
+    for (size_t i = 1; i < count; i++) {
+        differing |= entries[i].prefix ^ entries[0].prefix;
+        disorder |= entries[i].prefix < entries[i - 1].prefix;
+    }
+    if (disorder)
+        distribute(entries, scratch, count, differing);
 }
 
 static void load_prefixes(SortEntry *entries, size_t count, size_t depth) {
@@ -50,48 +66,38 @@ static void load_prefixes(SortEntry *entries, size_t count, size_t depth) {
     }
 }
 
-static void sort_from(SortEntry *entries, SortEntry *scratch, size_t count, size_t depth) {
-    while (count > SMALL_SORT) {
-        uint64_t differing = differing_bits(entries, count);
-        if (!differing && ends_in_prefix(entries, depth)) {
-            for (size_t i = 0; i < count; i++)
-                entries[i].starts_run = i == 0;
-            return;
-        }
-        if (!differing) {
-            load_prefixes(entries, count, depth += 8);
-            continue;
-        }
+static void mark_runs(SortEntry *entries, size_t count) {
+    for (size_t i = count; i-- > 0;)
+        entries[i].starts_run = i == 0 || entries[i].prefix != entries[i - 1].prefix;
+}
 
-        /* Distribute on the highest eight bits that differ. */
-        int shift = 56 - __builtin_clzll(differing);
-        shift = shift < 0 ? 0 : shift;
-        size_t ends[RADIX + 1] = {0}, largest = 0;
-        for (size_t i = 0; i < count; i++)
-            ends[(entries[i].prefix >> shift) % RADIX + 1]++;
-        for (size_t digit = 0, most = 0; digit < RADIX; digit++) {
-            largest = ends[digit + 1] > most ? (most = ends[digit + 1], digit) : largest;
-            ends[digit + 1] += ends[digit];
-        }
-        for (size_t i = 0; i < count; i++)
-            scratch[ends[(entries[i].prefix >> shift) % RADIX]++] = entries[i];
-        memcpy(entries, scratch, count * sizeof *entries);
-
-        /* Looping on the largest part keeps the recursion shallow. */
-        for (size_t digit = 0, start = 0; digit < RADIX; start = ends[digit++])
-            if (digit != largest && ends[digit] > start)
-                sort_from(entries + start, scratch, ends[digit] - start, depth);
-        size_t start = largest ? ends[largest - 1] : 0;
-        entries += start;
-        count = ends[largest] - start;
+/* The keys agree before `depth`, and the prefixes are from there. */
+static void sort_from(SortEntry *entries, SortEntry *scratch, size_t count, size_t depth,
+                      size_t longest_key) {
+    sort_prefixes(entries, scratch, count);
+    /* No key is a prefix of another, so equal prefixes are either all whole keys or none. */
+    while (count > 1 && entries[0].prefix == entries[count - 1].prefix && depth + 8 < longest_key &&
+           depth + 8 < entries->record->key_length) {
+        load_prefixes(entries, count, depth += 8);
+        sort_prefixes(entries, scratch, count);
     }
-    sort_small(entries, count, depth);
+    if (depth + 8 >= longest_key) {
+        mark_runs(entries, count);
+        return;
+    }
+    for (size_t start = 0, end; start < count; start = end) {
+        for (end = start + 1; end < count && entries[end].prefix == entries[start].prefix;)
+            end++;
+        if (end - start > 1 && depth + 8 < entries[start].record->key_length) {
+            load_prefixes(entries + start, end - start, depth + 8);
+            sort_from(entries + start, scratch, end - start, depth + 8, longest_key);
+        } else {
+            mark_runs(entries + start, end - start);
+        }
+    }
 }
 
-void sort_entries(SortEntry *entries, SortEntry *scratch, size_t count) {
-    sort_from(entries, scratch, count, 0);
-}
-
-void sort_entries_by_prefix(SortEntry *entries, SortEntry *scratch, size_t count) {
-    sort_from(entries, scratch, count, beyond_keys);
+void sort_bounded_entries(SortEntry *entries, SortEntry *scratch, size_t count,
+                          size_t longest_key) {
+    sort_from(entries, scratch, count, 0, longest_key);
 }

@@ -1,8 +1,7 @@
 /* sort.h: the one sorting kernel, behind ORDER, GROUP, RANK and their nested forms. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/bytes.h"
+#include "data/key.h"
 
 /* A key made by key.h, followed by whatever its owner wants to carry. */
 typedef struct __attribute__((packed)) Record {
@@ -27,19 +26,8 @@ static inline const char *record_payload(const Record *record) {
     return record->bytes + record->key_length;
 }
 
-/* Eight bytes of the key from `depth` on, as a number, with zeros past its end. */
 static inline uint64_t record_prefix(const Record *record, size_t depth) {
-    size_t length = record->key_length > depth ? record->key_length - depth : 0;
-    if (length >= 8)
-        return __builtin_bswap64(load_u64(record->bytes + depth));
-    if (length >= 4) /* Two loads that overlap. */
-        return (uint64_t)__builtin_bswap32(load_u32(record->bytes + depth)) << 32 |
-               (uint64_t)__builtin_bswap32(load_u32(record->bytes + depth + length - 4))
-                   << (64 - 8 * length);
-    uint64_t prefix = 0;
-    for (size_t i = 0; i < length; i++)
-        prefix |= (uint64_t)(uint8_t)record->bytes[depth + i] << (56 - 8 * i);
-    return prefix;
+    return key_prefix(text_from(record_key(record), depth));
 }
 
 /* Copies `bytes`, of which the first `key_length` are the key, into a new record. */
@@ -51,8 +39,10 @@ static inline SortEntry sort_entry(Text bytes, size_t key_length, Arena *arena) 
 }
 
 /* A stable sort, after which each entry has `starts_run` in place of `prefix`. `scratch` has room
- * for as many entries. */
-void sort_entries(SortEntry *entries, SortEntry *scratch, size_t count);
+ * for as many entries. No key is longer than `longest_key`; if that is 0, each `prefix` may be any
+ * number to sort on. */
+void sort_bounded_entries(SortEntry *entries, SortEntry *scratch, size_t count, size_t longest_key);
 
-/* The same, where each `prefix` is a number of the caller's that is all there is to sort on. */
-void sort_entries_by_prefix(SortEntry *entries, SortEntry *scratch, size_t count);
+static inline void sort_entries(SortEntry *entries, SortEntry *scratch, size_t count) {
+    sort_bounded_entries(entries, scratch, count, SIZE_MAX);
+}

@@ -27,8 +27,7 @@ void row_list_add(RowList *list, Text rows) {
 
 void row_list_sort(RowList *list) {
     if (list->count)
-        (list->longest_key <= sizeof list->at->prefix ? sort_entries_by_prefix : sort_entries)(
-            list->at, list->at + list->count, list->count);
+        sort_bounded_entries(list->at, list->at + list->count, list->count, list->longest_key);
 }
 
 void row_list_order_ties(RowList *list) {
@@ -40,7 +39,7 @@ void row_list_order_ties(RowList *list) {
             continue;
         for (size_t i = start; i < end; i++)
             entries[i].prefix = stored_row_of(entries[i])->split;
-        sort_entries_by_prefix(entries + start, entries + list->count, end - start);
+        sort_bounded_entries(entries + start, entries + list->count, end - start, 0);
         for (size_t i = start; i < end; i++)
             entries[i].starts_run = i == start;
     }

@@ -5,4 +5,6 @@
 
 #include "expr/function.h"
 
+enum { TOP_COUNT, TOP_KEY, TOP_ROW };
+
 extern const Aggregate top_rows;

@@ -155,7 +155,8 @@ static const Expr *fuse_top_rows(Fusion *fusion, const Expr *limit) {
         return NULL;
     Expr key = *members.sort_key;
     key.op = true;
-    const Expr *parts[] = {count, expr_new(arena, key), members.tuple};
+    const Expr *parts[] = {
+        [TOP_COUNT] = count, [TOP_KEY] = expr_new(arena, key), [TOP_ROW] = members.tuple};
     const Expr *value = expr_tuple(arena, limit->span, (ExprList){parts, COUNT_OF(parts)});
     return add_fold(fusion, &members, (Fold){"TOP", &top_rows}, value, limit);
 }

@@ -1,6 +1,7 @@
 /* prune_columns.c: works out, from the STOREs down, which columns each node is asked for, and which
  * fields and map keys inside them. Expressions that nobody reads become null, operators keep only
  * what is read, and loaders are told, so that MongoDB is sent a projection. */
+#include "expr/top_rows.h"
 #include "planner/rules/rule.h"
 
 /* For a bag whose tuples are only counted. */
@@ -77,12 +78,31 @@ static const Expr *prune(const Expr *expr, const Usage *wanted, Usage *row, Aren
     return expr_with_field(arena, expr_tuple(arena, expr->span, fields), expr->field);
 }
 
-static const Usage *wanted_of(const PlanNode *node, size_t input, size_t expr) {
+/* A fold that keeps rows needs only the parts of them that are read. */
+static const Usage *wanted_by_fold(const PlanNode *node, size_t input, size_t value, Arena *arena) {
+    size_t key_count = node->schema->count - node->fold_count;
+    for (size_t i = 0; i < node->fold_count; i++) {
+        const Fold *fold = &node->folds[i];
+        const Usage *result = usage_of_position(node->usage, key_count + i);
+        if (fold->input != input || fold->value != value || fold->aggregate != &top_rows || !result)
+            continue;
+        Usage *wanted = ARENA_NEW(arena, Usage);
+        usage_add_position(wanted, TOP_COUNT, arena)->is_whole = true;
+        usage_add_position(wanted, TOP_KEY, arena)->is_whole = true;
+        usage_merge(usage_add_position(wanted, TOP_ROW, arena), result, arena);
+        return wanted;
+    }
+    return &usage_whole;
+}
+
+static const Usage *wanted_of(const PlanNode *node, size_t input, size_t expr, Arena *arena) {
     const Usage *column = usage_of_position(node->usage, expr);
     if (node->kind == PLAN_PROJECT || node->kind == PLAN_UNNEST)
         return !column && node->is_unnested && node->is_unnested[expr] ? &usage_shape : column;
     if (node->kind == PLAN_GROUP && expr == node->key_count)
         return usage_of_position(node->usage, 1 + input);
+    if (node->kind == PLAN_AGGREGATE && expr >= node->key_count)
+        return wanted_by_fold(node, input, expr - node->key_count, arena);
     return &usage_whole;
 }
 
@@ -96,7 +116,8 @@ static size_t first_column(const PlanNode *node, size_t input) {
 static void prune_input(PlanNode *node, size_t index, Usage *row, Arena *arena) {
     PlanInput *input = &node->inputs[index];
     for (size_t i = 0; i < input->exprs.count; i++)
-        input->exprs.at[i] = prune(input->exprs.at[i], wanted_of(node, index, i), row, arena);
+        input->exprs.at[i] =
+            prune(input->exprs.at[i], wanted_of(node, index, i, arena), row, arena);
     for (size_t i = 0; !plan_node_hides_inputs(node) && i < input->node->schema->count; i++) {
         const Usage *passed = usage_of_position(node->usage, first_column(node, index) + i);
         if (passed)
