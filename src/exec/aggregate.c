@@ -13,8 +13,8 @@
 
 enum { PARTITION_COUNT = 64, PARTITION_SHIFT = 40 /* Below a slot's tag, and above its number. */ };
 
-/* A private table is large while it saves work, and stays in the cache while it does not. Then a
- * large one is tried again now and then, since the data may change. */
+/* A private table is large while it saves work. While it does not, it is a small list of rows that
+ * stays in the cache, and a large one is tried again now and then, since the data may change. */
 enum { LARGE_BYTES = 8 << 20, SMALL_BYTES = 384 << 10, SMALL_ROUNDS = 512, BUDGET_SHARE = 32 };
 
 typedef struct Partition {
@@ -93,12 +93,13 @@ static void keep_earliest_keys(GroupTable *table, Value *group, const Batch *key
 }
 
 /* Merges up to a batch of entries that have `key_count` keys, through `rekey` if that is given. */
-static bool merge_entries(Stage *stage, GroupTable *into, GroupEntry *const *entries, size_t count,
-                          size_t key_count, Evaluator *rekey) {
+static bool merge_batch(Stage *stage, GroupTable *into, GroupEntry *const *entries, size_t count,
+                        size_t key_count, Evaluator *rekey) {
     const Aggregation *aggregation = (Aggregation *)stage->op;
     const PlanNode *node = aggregation->base.node;
     AggregateStage *state = stage->state;
     for (size_t row = 0; row < count; row++) {
+        prefetch(entries[size_min(row + PREFETCH_AHEAD, count - 1)]);
         state->hashes[row] = entries[row]->hash;
         for (size_t k = 0; k < key_count; k++)
             state->keys.columns[k][row] = entries[row]->values[k];
@@ -119,17 +120,21 @@ static bool merge_entries(Stage *stage, GroupTable *into, GroupEntry *const *ent
     return true;
 }
 
-static void merge_into_partition(Stage *stage, size_t number, const GroupTable *from,
-                                 GroupEntry **entries, size_t count) {
+static bool merge_entries(Stage *stage, GroupTable *into, GroupEntry *const *entries, size_t count,
+                          size_t key_count, Evaluator *rekey) {
+    for (size_t done = 0; done < count; done += BATCH_ROWS)
+        if (!merge_batch(stage, into, entries + done, size_min(BATCH_ROWS, count - done), key_count,
+                         rekey))
+            return false;
+    return true;
+}
+
+static void merge_into_partition(Stage *stage, size_t number, GroupEntry **entries, size_t count) {
     Aggregation *aggregation = (Aggregation *)stage->op;
     Partition *partition = &aggregation->partitions[number];
     pthread_mutex_lock(&partition->lock);
     size_t size_before = group_table_size(&partition->table);
-    for (size_t done = 0; done < count; done += BATCH_ROWS) {
-        size_t part = size_min(BATCH_ROWS, count - done);
-        group_table_prefetch(from, entries + done, part);
-        merge_entries(stage, &partition->table, entries + done, part, from->key_count, NULL);
-    }
+    merge_entries(stage, &partition->table, entries, count, partition->table.key_count, NULL);
     if (group_table_size(&partition->table) != size_before)
         aggregation->shared_size += group_table_size(&partition->table) - size_before;
     pthread_mutex_unlock(&partition->lock);
@@ -137,12 +142,11 @@ static void merge_into_partition(Stage *stage, size_t number, const GroupTable *
 
 static void merge_into_partitions(Stage *stage, const GroupTable *table) {
     arena_reset(&stage->batch_arena);
-    GroupEntry **entries = arena_alloc(&stage->batch_arena, (table->count + 1) * sizeof *entries);
+    GroupEntry *const *entries = table->entries;
     GroupEntry **dealt = arena_alloc(&stage->batch_arena, table->count * sizeof *dealt);
     uint8_t *numbers = arena_alloc(&stage->batch_arena, table->count);
     size_t ends[PARTITION_COUNT + 1] = {0};
-    for (size_t cursor = 0, done = 0; done < table->count;)
-        done += group_table_next(table, &cursor, entries + done);
+
     for (size_t i = 0; i < table->count; i++)
         ends[(numbers[i] = (entries[i]->hash >> PARTITION_SHIFT) % PARTITION_COUNT) + 1]++;
     for (size_t i = 0; i < PARTITION_COUNT; i++)
@@ -155,22 +159,19 @@ static void merge_into_partitions(Stage *stage, const GroupTable *table) {
     for (size_t step = 0; step < PARTITION_COUNT; step++) {
         size_t number = (first + step) % PARTITION_COUNT, begin = number ? ends[number - 1] : 0;
         if (ends[number] > begin)
-            merge_into_partition(stage, number, table, dealt + begin, ends[number] - begin);
+            merge_into_partition(stage, number, dealt + begin, ends[number] - begin);
     }
 }
 
 static bool spill_groups(RowStore *store, size_t worker, const GroupTable *table, Error *err) {
     Buffer *out = row_store_lane(store, worker);
-    GroupEntry *entries[BATCH_ROWS];
-    for (size_t cursor = 0, count; (count = group_table_next(table, &cursor, entries));) {
-        group_table_prefetch(table, entries, count);
-        for (size_t row = 0; row < count; row++) {
-            size_t start = stored_row_begin_hashed(out, entries[row]->hash);
-            for (size_t i = 0; i < table->width; i++)
-                packed_add(out, entries[row]->values[i]);
-            stored_row_end(out, start, entries[row]->first_split);
-        }
-        if (!row_store_settle(store, worker, err))
+    for (size_t row = 0; row < table->count; row++) {
+        const GroupEntry *entry = table->entries[row];
+        size_t start = stored_row_begin_hashed(out, entry->hash);
+        for (size_t i = 0; i < table->width; i++)
+            packed_add(out, entry->values[i]);
+        stored_row_end(out, start, entry->first_split);
+        if ((table->count - 1 - row) % BATCH_ROWS == 0 && !row_store_settle(store, worker, err))
             return false;
     }
     return true;
@@ -189,21 +190,13 @@ static bool spill_partitions(Aggregation *aggregation, size_t worker, Error *err
     return ok;
 }
 
-static bool rekey_groups(Stage *stage) {
-    AggregateStage *state = stage->state;
-    GroupEntry *entries[BATCH_ROWS];
-    for (size_t cursor = 0, count; (count = group_table_next(&state->table, &cursor, entries));)
-        if (!merge_entries(stage, &state->rekeyed, entries, count, state->table.key_count,
-                           state->final_keys))
-            return false;
-    return true;
-}
-
 static bool flush(Stage *stage) {
     Aggregation *aggregation = (Aggregation *)stage->op;
     AggregateStage *state = stage->state;
     const GroupTable *table = state->final_keys ? &state->rekeyed : &state->table;
-    if (state->final_keys && !rekey_groups(stage))
+    if (state->final_keys &&
+        !merge_entries(stage, &state->rekeyed, state->table.entries, state->table.count,
+                       state->table.key_count, state->final_keys))
         return false;
     Error *err = &stage->context->err;
     if (!aggregation->is_spilling)
@@ -230,7 +223,8 @@ static bool push(Stage *stage, const Batch *rows, const Batch *values) {
     const Aggregation *aggregation = (Aggregation *)stage->op;
     const PlanNode *node = aggregation->base.node;
     batch_hash(values, node->key_count, state->hashes);
-    group_table_find(&state->table, values, state->hashes, stage->context->split, state->groups);
+    (state->small_rounds_left ? group_table_append : group_table_find)(
+        &state->table, values, state->hashes, stage->context->split, state->groups);
     for (size_t i = 0; i < node->fold_count; i++) {
         const Fold *fold = &node->folds[i];
         if (fold->input == stage->input)
@@ -264,10 +258,10 @@ static bool end_input(Operator *op, size_t input, Context *context) {
 static bool emit_groups(Stage *stage, const GroupTable *table) {
     const Aggregation *aggregation = (Aggregation *)stage->op;
     BatchStore *out = &((AggregateStage *)stage->state)->output;
-    GroupEntry *entries[BATCH_ROWS];
-    for (size_t cursor = 0; (out->batch.count = group_table_next(table, &cursor, entries));) {
+    for (size_t done = 0; done < table->count; done += BATCH_ROWS) {
+        GroupEntry *const *entries = table->entries + done;
+        out->batch.count = size_min(BATCH_ROWS, table->count - done);
         arena_reset(&stage->batch_arena);
-        group_table_prefetch(table, entries, out->batch.count);
         for (size_t i = 0; i < out->used_count; i++) {
             size_t column = out->used[i], fold = column - table->key_count;
             for (size_t row = 0; row < out->batch.count; row++) {
@@ -319,7 +313,7 @@ static bool emit_range(Stage *stage, size_t number) {
         arena_reset(&stage->batch_arena);
         for (size_t i = 0; i < count; i++)
             entries[i] = unpack_entry(table, rows->at[done + i], &stage->batch_arena);
-        merge_entries(stage, table, entries, count, table->key_count, NULL);
+        merge_batch(stage, table, entries, count, table->key_count, NULL);
     }
     return emit_groups(stage, table);
 }

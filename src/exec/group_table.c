@@ -12,17 +12,7 @@ GroupTable group_table_new(size_t key_count, size_t state_width, Budget *budget)
     return (GroupTable){key_count, key_count + state_width, .arena.budget = budget};
 }
 
-size_t group_table_next(const GroupTable *table, size_t *cursor, GroupEntry **entries) {
-    size_t count = 0, at = *cursor;
-    for (; count < BATCH_ROWS && at < table->slot_count; at++) {
-        entries[count] = tagged_pointer(table->slots[at]);
-        count += entries[count] != NULL;
-    }
-    *cursor = at;
-    return count;
-}
-
-void group_table_prefetch(const GroupTable *table, GroupEntry *const *entries, size_t count) {
+static void prefetch_entries(const GroupTable *table, GroupEntry *const *entries, size_t count) {
     size_t last =
         size_min(table->entry_bytes / size_max(table->count, 1), PREFETCHED_BYTES_MAX) - 1;
     for (size_t i = 0; table->count && i < count; i++) {
@@ -38,25 +28,23 @@ static void make_room(GroupTable *table, size_t extra) {
     if (wanted <= table->slot_count)
         return;
     size_t slot_count = (size_t)1 << (64 - __builtin_clzll(wanted - 1)), mask = slot_count - 1;
-    Tagged *slots = budget_zeroed(table->arena.budget, slot_count * sizeof *slots);
-    GroupEntry *entries[BATCH_ROWS];
-    for (size_t cursor = 0, count; (count = group_table_next(table, &cursor, entries));) {
-        for (size_t i = 0; i < count; i++)
-            prefetch(entries[i]);
-        for (size_t i = 0; i < count; i++) {
-            uint64_t hash = entries[i]->hash, at = hash;
-            while (slots[at & mask])
-                at++;
-            slots[at & mask] = tagged_tag(hash) | (uintptr_t)entries[i];
-        }
+    Budget *budget = table->arena.budget;
+    budget_release(budget, table->slots);
+    GroupEntry **entries = table->entries =
+        budget_resize(budget, table->entries, slot_count / 2 * sizeof *entries);
+    Tagged *slots = table->slots = budget_zeroed(budget, slot_count * sizeof *slots);
+    for (size_t i = 0; i < table->count; i++) {
+        prefetch(entries[size_min(i + 2 * (size_t)PREFETCH_AHEAD, table->count - 1)]);
+        uint64_t hash = entries[i]->hash, at = hash;
+        while (slots[at & mask])
+            at++;
+        slots[at & mask] = tagged_tag(hash) | (uintptr_t)entries[i];
     }
-    budget_release(table->arena.budget, table->slots);
-    table->slots = slots;
     table->slot_count = slot_count;
 }
 
-static GroupEntry *add_entry(GroupTable *table, const Value *const *keys, size_t row, uint64_t hash,
-                             uint64_t split) {
+static inline GroupEntry *add_entry(GroupTable *table, const Value *const *keys, size_t row,
+                                    uint64_t hash, uint64_t split) {
     size_t size = sizeof(GroupEntry) + table->width * sizeof(Value), text_size = 0;
     for (size_t k = 0; k < table->key_count; k++)
         text_size += type_is_text(keys[k][row].type) ? keys[k][row].length : 0;
@@ -74,7 +62,7 @@ static GroupEntry *add_entry(GroupTable *table, const Value *const *keys, size_t
     }
     for (size_t i = table->key_count; i < table->width; i++)
         entry->values[i] = value_null();
-    table->count++;
+    table->entries[table->count++] = entry;
     table->entry_bytes += size + text_size;
     return entry;
 }
@@ -117,7 +105,7 @@ static void prefetch_groups(const GroupTable *table, const uint64_t *hashes, siz
         found[found_count] = tagged_pointer(slot);
         found_count += slot != 0;
     }
-    group_table_prefetch(table, found, found_count);
+    prefetch_entries(table, found, found_count);
 }
 
 void group_table_find(GroupTable *table, const Batch *keys, const uint64_t *hashes, uint64_t split,
@@ -133,6 +121,13 @@ void group_table_find(GroupTable *table, const Batch *keys, const uint64_t *hash
         find_all(table, keys, table->key_count, hashes, split, groups);
 }
 
+void group_table_append(GroupTable *table, const Batch *keys, const uint64_t *hashes,
+                        uint64_t split, Value **groups) {
+    make_room(table, keys->count);
+    for (size_t row = 0; row < keys->count; row++)
+        groups[row] = add_entry(table, keys->columns, row, hashes[row], split)->values;
+}
+
 void group_table_clear(GroupTable *table) {
     if (table->count)
         memset(table->slots, 0, table->slot_count * sizeof *table->slots);
@@ -142,7 +137,9 @@ void group_table_clear(GroupTable *table) {
 
 void group_table_free(GroupTable *table) {
     budget_release(table->arena.budget, table->slots);
+    budget_release(table->arena.budget, table->entries);
     arena_free(&table->arena);
     table->slots = NULL;
+    table->entries = NULL;
     table->count = table->entry_bytes = table->slot_count = 0;
 }

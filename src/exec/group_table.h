@@ -18,7 +18,8 @@ typedef struct GroupTable {
     size_t key_count, width;
     bool is_one_of_many; /* So it is seldom in the cache, however small. */
     size_t count, entry_bytes;
-    Tagged *slots; /* 0 if empty. */
+    GroupEntry **entries; /* Oldest first, with room for half as many as slots. */
+    Tagged *slots;        /* 0 if empty. */
     size_t slot_count;
     Arena arena; /* For the entries, and what their states point to. */
 } GroupTable;
@@ -33,14 +34,12 @@ static inline GroupEntry *group_entry_of(Value *values) {
 void group_table_find(GroupTable *table, const Batch *keys, const uint64_t *hashes, uint64_t split,
                       Value **groups);
 
-/* Gives up to a batch of entries, in no order, and none after the last. `*cursor` starts at 0. */
-size_t group_table_next(const GroupTable *table, size_t *cursor, GroupEntry **entries);
-
-/* Asks for the memory of some of its entries. */
-void group_table_prefetch(const GroupTable *table, GroupEntry *const *entries, size_t count);
+/* The same with a new group for every row, which `group_table_find` will not find. */
+void group_table_append(GroupTable *table, const Batch *keys, const uint64_t *hashes,
+                        uint64_t split, Value **groups);
 
 static inline size_t group_table_size(const GroupTable *table) {
-    return table->arena.size + table->slot_count * sizeof(Tagged);
+    return table->arena.size + table->slot_count * (sizeof(Tagged) + sizeof(GroupEntry *) / 2);
 }
 
 /* Both forget the groups, and leave the table fit for use. The first keeps its memory. */
