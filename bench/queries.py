@@ -16,7 +16,7 @@ from pathlib import Path
 from harness import MPIG, data_folder, new_parser, print_table, run
 from workload import Query, duckdb, read_workload
 
-WORKLOADS = ["web", "tpch"]
+WORKLOADS = ["web", "tpch", "sensors"]
 SIZES = {"small": 10_000, "large": 10_000_000}
 SMALL_RUNS_FACTOR = 3  # Short runs are noisier.
 
