@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "data/bignum.h"
+#include "data/bson.h"
 #include "data/format.h"
 #include "data/iso8601.h"
 #include "data/nested_text.h"
@@ -85,8 +86,9 @@ static Value from_text(Value value, const Field *to, Cast *cast) {
         return text_to_integer(value, to->type);
     if (type_is_real(to->type))
         return text_to_real(text, to->type);
-    if (type_is_nested(to->type))
-        return nested_text_parse(text, to, cast);
+    if (type_is_nested(to->type)) /* Only bytes from a text file spell out nested values. */
+        return value.type == TYPE_BYTEARRAY && !value.bson_type ? nested_text_parse(text, to, cast)
+                                                                : result;
     if (to->type == TYPE_DATETIME)
         iso8601_parse(text, cast->zone, &result);
     else if (type_is_big(to->type))
@@ -172,9 +174,9 @@ static Value to_bag(Value value, const Schema *schema, Cast *cast) {
     bool holds_maps = !schema || (schema->count == 1 &&
                                   (schema->fields->type == TYPE_MAP || !schema->fields->name));
     for (size_t i = 0; i < members.count; i++) {
-        Value member = members.at[i];
-        bool is_row = member.type == TYPE_TUPLE || (member.type == TYPE_MAP && !holds_maps);
-        tuples[i] = to_tuple(is_row ? member : value_tuple(&members.at[i], 1), schema, cast);
+        const Value *member = bson_unwrapped(&members.at[i]);
+        bool is_row = member->type == TYPE_TUPLE || (member->type == TYPE_MAP && !holds_maps);
+        tuples[i] = to_tuple(is_row ? *member : value_tuple(member, 1), schema, cast);
         if (value_is_null(tuples[i]))
             return value_null();
     }

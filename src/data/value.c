@@ -73,7 +73,7 @@ Items value_decode_items(Value value, Arena *arena) {
     for (BsonWalk walk = bson_walk(value_text(value)); bson_next(&walk, &element);) {
         if (is_map)
             *out++ = value_chararray(bson_valid_text(element.key, arena));
-        *out++ = bson_element_value(&element, arena);
+        *out++ = bson_member_value(value, &element, arena);
     }
     return (Items){items, is_map ? keep_distinct_keys(items, count, false) : count};
 }
@@ -81,7 +81,7 @@ Items value_decode_items(Value value, Arena *arena) {
 Value map_lookup(Value map, Text key, Arena *arena) {
     if (map.is_encoded) {
         BsonElement element;
-        return bson_find(value_text(map), key, &element) ? bson_element_value(&element, arena)
+        return bson_find(value_text(map), key, &element) ? bson_member_value(map, &element, arena)
                                                          : value_null();
     }
     const Value *entry = find_entry(value_items(map, arena), key);
