@@ -91,6 +91,10 @@ void warnings_free(Warnings *warnings) {
 
 void warning_format(Buffer *out, const Warning *warning) {
     const Cause *cause = &warning->cause;
+    if (cause->is_general) {
+        buffer_printf(out, "%s %s", cause->subject, cause->problem);
+        return;
+    }
     buffer_printf(out, "%s %s in %" PRIu64 " row%s, and %s", cause->subject, cause->problem,
                   warning->count, warning->count == 1 ? "" : "s",
                   cause->outcome ? cause->outcome : "became null");

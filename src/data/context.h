@@ -13,6 +13,7 @@ typedef struct Cause {
     const char *subject; /* A field's name in quotes, or a function's name. */
     const char *problem;
     const char *outcome; /* NULL for the usual "became null". */
+    bool is_general;     /* It is about no rows in particular, and has no outcome. */
 } Cause;
 
 typedef struct Warning {

@@ -59,6 +59,10 @@ typedef struct ScanRequest {
     ExprList filters;
 
     int64_t limit; /* No row after this many is wanted. Negative if there is no limit. */
+
+    /* Unless it is 0, reading stops once this many rows have passed the script's filters. */
+    int64_t filtered_limit;
+    Span limit_span; /* Of either limit. */
 } ScanRequest;
 
 typedef struct Loader Loader;

@@ -67,6 +67,9 @@ class Deployment:
         finally:
             admin.command("configureFailPoint", name, mode="off")
 
+    def documents_returned(self):
+        return self.client.admin.command("serverStatus")["metrics"]["document"]["returned"]
+
     def open_cursors(self, collection):
         match = {"type": "idleCursor", "ns": collection.full_name}
         found = self.client.admin.aggregate([{"$currentOp": {"idleCursors": True}}, {"$match": match}])
@@ -230,16 +233,34 @@ def running(deployment):
 
 
 @contextlib.contextmanager
-def profiled(database):
-    """Gives a list that, afterwards, holds the commands that mpig sent."""
-    commands = []
+def profile(database):
+    """Gives a list that, afterwards, holds the profiler's entries for what mpig sent."""
+    entries = []
     database.command("profile", 2)
     try:
-        yield commands
+        yield entries
     finally:
         database.command("profile", 0)
-        commands += [entry["command"] for entry in database.system.profile.find({"appName": "mpig"})]
+        entries += database.system.profile.find({"appName": "mpig"})
         database.system.profile.drop()
+
+
+@contextlib.contextmanager
+def profiled(database):
+    """The same, with only the commands."""
+    commands = []
+    with profile(database) as entries:
+        yield commands
+    commands += [entry["command"] for entry in entries]
+
+
+@contextlib.contextmanager
+def operations(collection):
+    """The same, with the entries that fetched a batch of this collection."""
+    reads = []
+    with profile(collection.database) as entries:
+        yield reads
+    reads += [e for e in entries if collection.name in (e["command"].get("find"), e["command"].get("collection"))]
 
 
 class Run:

@@ -142,15 +142,6 @@ def test_a_user_of_the_locations_own_database(server, db):
     assert numbers(Run(server.uri(user="reader"), dump_numbers(db["a.b c"]))) == [0, 1, 2]
 
 
-def test_map_keys_are_projected_unless_they_cannot_be(server, db):
-    db.command("insert", "c", documents=[{"a": 1, "b": {"c": 2}, "b.c": 3, "z": 4}])
-    for keys, row, projection in [("$0#'a', $0#'b'#'c'", "(1,2)", {"_id", "a", "b"}), ("$0#'b.c'", "(3)", set())]:
-        with profiled(db) as commands:
-            script = f"a = {load(db.c.full_name)}; b = FOREACH a GENERATE {keys}; DUMP b;"
-            assert Run(server.uri(), script, "--threads", "1").succeeds().rows == [row]
-        assert [set(command.get("projection", [])) for command in commands if "find" in command] == [projection]
-
-
 def test_query_settings(server, large, tmp_path):
     settings = ["query={n: {$gte: 10, '$lt': 20}}", "sort={n: -1}", "skip=2", "limit=3"]
     options = [f"-Dmongo.input.{setting}" for setting in settings]

@@ -10,9 +10,8 @@ static bool list_collection(Connection *connection, bool name_only, Buffer *repl
 }
 
 static CollectionKind kind_of(Text entry) {
-    BsonElement type = reply_element(entry, "type"),
-                capped = reply_element(entry, "options.capped");
-    Text type_name = type.type == BSON_TYPE_UTF8 ? bson_string(type.value) : text_of("");
+    BsonElement capped = reply_element(entry, "options.capped");
+    Text type_name = reply_text(entry, "type");
     if (text_is(type_name, "view"))
         return COLLECTION_VIEW;
     if (text_is(type_name, "timeseries"))
@@ -21,6 +20,14 @@ static CollectionKind kind_of(Text entry) {
         return COLLECTION_CAPPED;
     return reply_element(entry, "options.clusteredIndex").type ? COLLECTION_CLUSTERED
                                                                : COLLECTION_PLAIN;
+}
+
+static void read_options(Text entry, CollectionInfo *info) {
+    BsonElement options = reply_element(entry, "options");
+    info->may_have_collation = !options.type || reply_element(entry, "options.collation").type;
+    Text time_field = reply_text(entry, "options.timeseries.timeField");
+    if (time_field.length < sizeof info->time_field)
+        memcpy(info->time_field, time_field.bytes, time_field.length);
 }
 
 bool catalog_describe(Connection *connection, CollectionInfo *info, Error *err) {
@@ -36,6 +43,7 @@ bool catalog_describe(Connection *connection, CollectionInfo *info, Error *err) 
     } else if (entry.type == BSON_TYPE_DOCUMENT) {
         BsonElement uuid = reply_element(entry.value, "info.uuid");
         info->kind = kind_of(entry.value);
+        read_options(entry.value, info);
         info->has_uuid = uuid.type == BSON_TYPE_BINARY && uuid.value.length == 5 + BSON_UUID_SIZE;
         if (info->has_uuid)
             memcpy(info->uuid, uuid.value.bytes + 5, BSON_UUID_SIZE);

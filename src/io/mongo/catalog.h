@@ -16,6 +16,8 @@ typedef struct CollectionInfo {
     CollectionKind kind;
     bool has_uuid; /* If not, the user may list only names, and a plain kind is a guess. */
     uint8_t uuid[BSON_UUID_SIZE];
+    bool may_have_collation;
+    char time_field[128]; /* Of a time series. Empty if it is not known. */
 } CollectionInfo;
 
 bool catalog_describe(Connection *connection, CollectionInfo *info, Error *err);

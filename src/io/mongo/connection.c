@@ -230,6 +230,11 @@ BsonElement reply_element(Text reply, const char *path) {
     return element;
 }
 
+Text reply_text(Text reply, const char *path) {
+    BsonElement element = reply_element(reply, path);
+    return element.type == BSON_TYPE_UTF8 ? bson_string(element.value) : text_of("");
+}
+
 bool reply_integer(Text reply, const char *path, int64_t *number) {
     BsonElement element = reply_element(reply, path);
     if (element.type != BSON_TYPE_INT32 && element.type != BSON_TYPE_INT64)

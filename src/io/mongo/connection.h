@@ -48,5 +48,8 @@ bool connection_fail(Connection *connection, const bson_error_t *error, Error *e
 /* The element at a dotted path in a reply. It has no type, and is empty, if there is none. */
 BsonElement reply_element(Text reply, const char *path);
 
+/* The same for a string. */
+Text reply_text(Text reply, const char *path);
+
 /* The same for an integer of either width. */
 bool reply_integer(Text reply, const char *path, int64_t *number);

@@ -5,10 +5,12 @@
 enum { FIRST_BATCH_DOCUMENTS = 1000, BATCH_DOCUMENTS_MAX = 16000, BATCH_BYTES = 2 << 20 };
 
 Cursor cursor_new(Connection *connection, const Query *query) {
-    return (Cursor){.connection = connection, .query = query, .batch_size = FIRST_BATCH_DOCUMENTS};
+    int64_t first = query->first_batch ? query->first_batch : FIRST_BATCH_DOCUMENTS;
+    return (Cursor){connection, query, .batch_size = int64_min(first, FIRST_BATCH_DOCUMENTS)};
 }
 
-/* The server may send fewer documents than were asked for, so the first few are measured. */
+/* The server may send fewer documents than were asked for, so the first few are measured.
+ * Under a LIMIT, batches grow slowly: the server may search long to fill a large one. */
 static void adapt_batch_size(Cursor *cursor, Text batch) {
     BsonWalk walk = bson_walk(batch);
     size_t count = 0;
@@ -16,7 +18,8 @@ static void adapt_batch_size(Cursor *cursor, Text batch) {
         count++;
     if (count) {
         size_t fitting = BATCH_BYTES * count / (size_t)(walk.at - batch.bytes);
-        cursor->batch_size = (int64_t)size_min(fitting + 1, BATCH_DOCUMENTS_MAX);
+        int64_t most = cursor->query->first_batch ? 2 * cursor->batch_size : INT64_MAX;
+        cursor->batch_size = int64_min((int64_t)size_min(fitting + 1, BATCH_DOCUMENTS_MAX), most);
     }
 }
 

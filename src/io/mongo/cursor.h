@@ -13,6 +13,10 @@ typedef struct Cursor {
     bool has_started;
 } Cursor;
 
+static inline int64_t int64_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
 /* Takes over the connection. Nothing is sent yet. */
 Cursor cursor_new(Connection *connection, const Query *query);
 

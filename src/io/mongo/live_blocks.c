@@ -1,5 +1,7 @@
 #include "io/mongo/live_blocks.h"
 
+#include "io/mongo/pushdown.h"
+#include "io/mongo/query_cost.h"
 #include "io/mongo/record_range.h"
 
 #include <pthread.h>
@@ -115,22 +117,39 @@ static void live_close(BlockSource *source) {
     free(self);
 }
 
+/* With a filter there is one cursor, so that the server is free to use its indexes. Without an
+ * index it would search at full speed, whatever the cap. */
+static bool is_worth_pushing(LiveBlocks *self, Connection *connection) {
+    const Query *query = &self->query;
+    if (query->documents_per_second && self->info.kind != COLLECTION_TIME_SERIES)
+        return query_cost_of_find(connection, query).is_used;
+    return record_range_is_empty(&self->unclaimed) ||
+           !query_cost_matches_most(connection, query->pushed);
+}
+
 /* Leaves no lanes if there is nothing to read. */
-static bool plan_lanes(LiveBlocks *self, size_t thread_count, Error *err) {
+static bool plan_lanes(LiveBlocks *self, const BsonMapping *mapping, ExprList filters,
+                       Context *context) {
+    Error *err = &context->err;
+    Query *query = &self->query;
     Connection *connection = connection_open(self->location, TO_READ, NULL, err);
     Cursor *cursor = &self->lanes[0].cursor;
-    *cursor = cursor_new(connection, &self->query);
+    *cursor = cursor_new(connection, query);
     if (!connection || !catalog_describe(connection, &self->info, err))
         return false;
     if (self->info.kind == COLLECTION_MISSING)
-        return self->query.allows_missing || catalog_report_missing(connection, err);
-    if (self->query.may_split && thread_count > 1 &&
-        !record_range_probe(cursor, &self->info, &self->unclaimed, err))
+        return query->allows_missing || catalog_report_missing(connection, err);
+    if (query->may_split && !record_range_probe(cursor, &self->info, &self->unclaimed, err))
         return false;
+    if (!query->setting_in_the_way)
+        query->pushed = query_keep(
+            pushdown_query(mapping, filters, connection, &self->info, context), &self->arena);
+    if (query->pushed.length && !is_worth_pushing(self, connection))
+        query->pushed = (Text){0};
     self->member = arena_string(&self->arena, text_of(connection->member));
-    if (!record_range_is_empty(&self->unclaimed))
-        self->lane_count = size_min(thread_count, LIVE_CONNECTIONS_MAX);
-    else if (self->query.limit != 0)
+    if (!query->pushed.length && !record_range_is_empty(&self->unclaimed))
+        self->lane_count = size_min(context->env->thread_count, LIVE_CONNECTIONS_MAX);
+    else if (query->limit != 0)
         self->lane_count = 1;
     return true;
 }
@@ -143,7 +162,7 @@ BlockSource *live_blocks_open(const MongoLocation *location, const BsonMapping *
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->lane_returned, NULL);
     if (query_plan(mapping, request, context->env, &self->arena, &self->query, &context->err) &&
-        plan_lanes(self, context->env->thread_count, &context->err))
+        plan_lanes(self, mapping, request->filters, context))
         return &self->source;
     live_close(&self->source);
     return NULL;

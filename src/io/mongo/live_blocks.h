@@ -11,3 +11,7 @@ enum { LIVE_CONNECTIONS_MAX = 4 };
 /* Connects, and checks that the collection exists. `location` must outlive the source. */
 BlockSource *live_blocks_open(const MongoLocation *location, const BsonMapping *mapping,
                               const ScanRequest *request, Context *context);
+
+/* Says for EXPLAIN what the server would be asked, and what is left to mpig. Contacts no server. */
+void live_explain(const MongoLocation *location, const BsonMapping *mapping,
+                  const ScanRequest *request, const Environment *env, Buffer *out);

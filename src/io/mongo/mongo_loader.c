@@ -35,25 +35,19 @@ static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Co
     return bson_decoder_new(&self->mapping, request->usage, layout, context);
 }
 
+static void explain_dump(const MongoLocation *location, Buffer *out, Arena *arena) {
+    buffer_printf(out, "reads the dump file %s, in place of a server\n",
+                  dump_path(location, arena));
+}
+
 static void explain(const Loader *loader, const ScanRequest *request, const Environment *env,
                     Buffer *out) {
     const MongoLoader *self = (const MongoLoader *)loader;
-    const MongoLocation *location = &self->location;
     Arena arena = {0};
-    Error err = {0};
-    Query query;
-    if (location->folder)
-        buffer_printf(out, "reads the dump file %s, in place of this query:\n",
-                      dump_path(location, &arena));
+    if (self->location.folder)
+        explain_dump(&self->location, out, &arena);
     else
-        buffer_printf(out, "sends to %s:\n", location->hosts);
-    bool is_planned = query_plan(&self->mapping, request, env, &arena, &query, &err);
-    if (is_planned)
-        query_format(out, &query, location);
-    buffer_printf(out, "%s\n", err.message);
-    if (is_planned && !location->folder && query.may_split && env->thread_count > 1)
-        buffer_printf(out, "a large collection is read in parts, over up to %zu connections\n",
-                      size_min(env->thread_count, LIVE_CONNECTIONS_MAX));
+        live_explain(&self->location, &self->mapping, request, env, out);
     arena_free(&arena);
 }
 

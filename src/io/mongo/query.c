@@ -1,35 +1,19 @@
 #include "io/mongo/query.h"
 
 #include "io/format/bson_text.h"
+#include "io/mongo/projection.h"
 
 #include <inttypes.h>
 
-/* Ignoring one of these would give other rows than the script asks for. */
-static const char *const unsupported_settings[] = {
-    "mongo.input.fields",
-    "mongo.input.split.split_key_min",
-    "mongo.input.split.split_key_max",
-};
-
-/* In a projection, a dot would mean nesting and a dollar an operator. */
-static bool can_be_projected(Text key) {
-    return key.length && key.bytes[0] != '$' && strcspn(key.bytes, ".") == key.length;
+static Text text_of_document(const bson_t *document) {
+    return (Text){(const char *)bson_get_data(document), document->len};
 }
 
-/* Always with "_id", which warnings name a document by. */
-static Text projection_of(const BsonMapping *mapping, const Usage *usage, Arena *arena) {
-    Map keys = {0};
-    map_put(&keys, text_of("_id"), mapping, arena);
-    bool is_possible = bson_mapping_used_keys(mapping, usage, &keys, arena);
-    for (size_t i = 0; i < keys.count; i++)
-        is_possible &= can_be_projected(keys.entries[i].key);
-    if (!is_possible)
-        return (Text){0};
-    bson_t projection = BSON_INITIALIZER;
-    for (size_t i = 0; i < keys.count; i++)
-        BSON_APPEND_INT32(&projection, keys.entries[i].key.bytes, 1);
-    Text bytes = {arena_copy(arena, bson_get_data(&projection), projection.len), projection.len};
-    bson_destroy(&projection);
+Text query_keep(bson_t *document, Arena *arena) {
+    Text bytes = document ? text_of_document(document) : (Text){0};
+    if (document)
+        bytes.bytes = arena_copy(arena, bytes.bytes, bytes.length);
+    bson_destroy(document);
     return bytes;
 }
 
@@ -62,45 +46,86 @@ static bool read_missing_rule(Query *query, const Environment *env, Error *err) 
                      "mpig.mongo.missing must be \"empty\" or \"error\", not \"%s\"", rule);
 }
 
-bool query_plan(const BsonMapping *mapping, const ScanRequest *request, const Environment *env,
-                Arena *arena, Query *query, Error *err) {
-    for (size_t i = 0; i < COUNT_OF(unsupported_settings); i++)
-        if (environment_setting(env, unsupported_settings[i]))
-            return error_set(err, ERROR_SCRIPT, NO_SPAN, "the setting %s is not supported",
-                             unsupported_settings[i]);
-    *query = (Query){.projection = projection_of(mapping, request->usage, arena),
-                     .limit = -1,
-                     .may_split = true};
+static bool read_bounds(Query *query, const Environment *env, Arena *arena, Error *err) {
+    if (!read_document(query, env, "mongo.input.split.split_key_min", arena, &query->min, err) ||
+        !read_document(query, env, "mongo.input.split.split_key_max", arena, &query->max, err))
+        return false;
+    static const char key[] = "mongo.input.split.split_key_pattern";
+    const char *pattern = environment_setting(env, key);
+    return (!query->min.length && !query->max.length) ||
+           bson_parse_legacy_json(pattern ? pattern : "{_id: 1}", key, arena, &query->index, err);
+}
+
+static bool read_settings(Query *query, const Environment *env, Arena *arena, Error *err) {
     if (!read_count(query, env, "mongo.input.limit", &query->limit, err) ||
         !read_count(query, env, "mongo.input.skip", &query->skip, err) ||
-        !read_document(query, env, "mongo.input.sort", arena, &query->sort, err) ||
-        !read_document(query, env, "mongo.input.query", arena, &query->filter, err) ||
-        !environment_flag(env, "mongo.input.split.create_input_splits", &query->may_split, err) ||
-        !read_missing_rule(query, env, err))
+        !read_document(query, env, "mongo.input.fields", arena, &query->projection, err))
         return false;
+    query->setting_in_the_way = query->setting;
+    return read_document(query, env, "mongo.input.sort", arena, &query->sort, err) &&
+           read_document(query, env, "mongo.input.query", arena, &query->filter, err) &&
+           read_bounds(query, env, arena, err) && read_missing_rule(query, env, err) &&
+           environment_flag(env, "mongo.input.split.create_input_splits", &query->may_split, err) &&
+           environment_flag(env, "mongo.input.notimeout", &query->never_times_out, err) &&
+           environment_count(env, "mongo.input.split_size", &query->split_megabytes, err) &&
+           environment_count(env, "mpig.mongo.max_docs_per_second", &query->documents_per_second,
+                             err);
+}
+
+bool query_plan(const BsonMapping *mapping, const ScanRequest *request, const Environment *env,
+                Arena *arena, Query *query, Error *err) {
+    *query = (Query){.limit = -1, .first_batch = request->filtered_limit, .may_split = true};
+    if (!read_settings(query, env, arena, err))
+        return false;
+    if (!query->projection.length)
+        query->projection = query_keep(projection_new(mapping, request->usage), arena);
     if (request->limit >= 0 && (query->limit < 0 || request->limit < query->limit))
         query->limit = request->limit;
-    query->may_split &= !query->setting && query->limit < 0;
+    query->may_split &= !query->setting && query->limit < 0 && !query->first_batch &&
+                        !query->documents_per_second && env->thread_count > 1;
     return true;
 }
 
-static void append_document(bson_t *command, const char *key, Text bytes) {
-    bson_t document;
-    if (bytes.length && bson_init_static(&document, (const uint8_t *)bytes.bytes, bytes.length))
-        BSON_APPEND_DOCUMENT(command, key, &document);
+void query_append(bson_t *command, const char *key, Text document) {
+    bson_t view;
+    if (document.length &&
+        bson_init_static(&view, (const uint8_t *)document.bytes, document.length))
+        BSON_APPEND_DOCUMENT(command, key, &view);
 }
 
-bson_t *query_command(const Query *query, const Connection *connection) {
-    bson_t *command = BCON_NEW("find", BCON_UTF8(connection->location->collection));
-    append_document(command, "filter", query->filter);
-    append_document(command, "projection", query->projection);
-    append_document(command, "sort", query->sort);
+static Text whole_filter(const Query *query, Arena *arena) {
+    if (!query->filter.length || !query->pushed.length)
+        return query->filter.length ? query->filter : query->pushed;
+    bson_t both = BSON_INITIALIZER;
+    query_append(&both, "0", query->filter);
+    query_append(&both, "1", query->pushed);
+    Text filter = query_keep(BCON_NEW("$and", BCON_ARRAY(&both)), arena);
+    bson_destroy(&both);
+    return filter;
+}
+
+bson_t *query_find(const Query *query, const MongoLocation *location) {
+    bson_t *command = BCON_NEW("find", BCON_UTF8(location->collection));
+    Arena arena = {0};
+    query_append(command, "filter", whole_filter(query, &arena));
+    arena_free(&arena);
+    query_append(command, "projection", query->projection);
+    query_append(command, "sort", query->sort);
+    query_append(command, "hint", query->index);
+    query_append(command, "min", query->min);
+    query_append(command, "max", query->max);
+    if (query->never_times_out)
+        BSON_APPEND_BOOL(command, "noCursorTimeout", true);
     if (query->skip)
         BSON_APPEND_INT64(command, "skip", query->skip);
     if (query->limit > 0)
         BSON_APPEND_INT64(command, "limit", query->limit);
+    return command;
+}
 
-    /* Under "available", a document that has moved between shards would be read twice. */
+/* Under "available", a document that has moved between shards would be read twice. */
+bson_t *query_command(const Query *query, const Connection *connection) {
+    bson_t *command = query_find(query, connection->location);
     const char *level =
         mongoc_read_concern_get_level(mongoc_client_get_read_concern(connection->client));
     if (level && strcmp(level, MONGOC_READ_CONCERN_LEVEL_AVAILABLE) != 0)
@@ -124,20 +149,26 @@ static void format_call(Buffer *out, const char *method, const char *name) {
     bson_free(escaped);
 }
 
+static void format_option(Buffer *out, const char *lead, Text document) {
+    if (document.length) {
+        buffer_add(out, lead);
+        format_document(out, document);
+    }
+}
+
 void query_format(Buffer *out, const Query *query, const MongoLocation *location) {
     buffer_add(out, "db");
     format_call(out, "getSiblingDB", location->database);
     format_call(out, "getCollection", location->collection);
     buffer_add(out, ".find(");
-    format_document(out, query->filter);
-    if (query->projection.length) {
-        buffer_add(out, ", ");
-        format_document(out, query->projection);
-    }
-    if (query->sort.length) {
-        buffer_add(out, ").sort(");
-        format_document(out, query->sort);
-    }
+    Arena arena = {0};
+    format_document(out, whole_filter(query, &arena));
+    arena_free(&arena);
+    format_option(out, ", ", query->projection);
+    format_option(out, ").sort(", query->sort);
+    format_option(out, ").hint(", query->index);
+    format_option(out, ").min(", query->min);
+    format_option(out, ").max(", query->max);
     if (query->skip)
         buffer_printf(out, ").skip(%" PRId64, query->skip);
     if (query->limit > 0)

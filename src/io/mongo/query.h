@@ -5,19 +5,39 @@
 #include "io/mongo/connection.h"
 
 typedef struct Query {
-    Text filter, projection, sort; /* BSON documents. Each is empty if there is none. */
+    /* BSON documents. Each is empty if there is none. */
+    Text filter; /* The script's own, in the server's language. */
+    Text pushed; /* Made from the script's FILTERs, and so it may be left out. */
+    Text projection, sort;
+    Text index, min, max; /* Bounds on the keys of an index. */
+
     int64_t skip;
-    int64_t limit;       /* Negative if there is none. */
-    const char *setting; /* One of the settings that choose or order documents, if any was set. */
-    bool may_split;      /* It wants every document, in any order. */
-    bool allows_missing; /* A collection that does not exist is read as empty. */
+    int64_t limit;                /* Negative if there is none. */
+    int64_t first_batch;          /* 0 if it may be any size. */
+    int64_t documents_per_second; /* 0 if there is no cap. */
+    int64_t split_megabytes;      /* 0 if it was not set. */
+    const char *setting;          /* One of the settings that only a server can follow, or NULL. */
+    const char *setting_in_the_way; /* One that must act before any FILTER does, or NULL. */
+    bool may_split;                 /* It may be read in parts, unless something is pushed. */
+    bool allows_missing;            /* A collection that does not exist is read as empty. */
+    bool never_times_out;
 } Query;
 
+/* Leaves `pushed` empty. */
 bool query_plan(const BsonMapping *mapping, const ScanRequest *request, const Environment *env,
                 Arena *arena, Query *query, Error *err);
 
 /* A find command, for the caller to add to. */
+bson_t *query_find(const Query *query, const MongoLocation *location);
+
+/* The same, with the connection's read concern. */
 bson_t *query_command(const Query *query, const Connection *connection);
 
 /* As an expression for mongosh. */
 void query_format(Buffer *out, const Query *query, const MongoLocation *location);
+
+/* Moves a document into the arena. NULL becomes empty text. */
+Text query_keep(bson_t *document, Arena *arena);
+
+/* Does nothing if `document` is empty text. */
+void query_append(bson_t *command, const char *key, Text document);

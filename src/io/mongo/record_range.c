@@ -81,19 +81,15 @@ RecordRange record_range_cut(RecordRange *rest, size_t reader_count) {
     return part;
 }
 
-static int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 /* The server takes no upper bound. A batch of no more documents than the range has ids left stays
  * inside it, unless some were deleted. Then the batch is dropped, and asked for at half the size.
  */
 ReadResult record_range_next(RecordRange *range, Cursor *cursor, const CollectionInfo *info,
                              Block *block, Error *err) {
     while (!record_range_is_empty(range)) {
-        int64_t count = least(cursor->batch_size, range->batch_max), reached;
+        int64_t count = int64_min(cursor->batch_size, range->batch_max), reached;
         if (!range->is_open_ended)
-            count = least(count, range->last - range->after);
+            count = int64_min(count, range->last - range->after);
         if (!fetch_after(cursor, info, range->after, count, block, &reached, err))
             return READ_FAILED;
         if (reached <= range->last || range->is_open_ended) {
