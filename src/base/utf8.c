@@ -4,7 +4,13 @@
 
 enum { UTF8_MAX = 4, QUOTED_MAX = 60 };
 
+/* The library takes a byte at a time, so it is spared the ASCII at either end. */
 bool utf8_is_valid_beyond_ascii(Text text) {
+    enum { WORD = sizeof(uint64_t) };
+    while (text.length >= WORD && bytes_are_ascii(text.bytes, WORD))
+        text = text_from(text, WORD);
+    while (text.length >= WORD && bytes_are_ascii(text_end(text) - WORD, WORD))
+        text.length -= WORD;
     return u8_check((const uint8_t *)text.bytes, text.length) == NULL;
 }
 
