@@ -1,9 +1,56 @@
-"""XMLLoader, FixedWidthLoader and MultiStorage on more than a script case can hold."""
+"""The log, XML and fixed-width loaders and MultiStorage, on more than a script case can hold."""
 
 import random
 import resource
 
+import pytest
 from test_files import output_of
+
+
+def test_log_fields_of_every_length(tmp_path):
+    rng = random.Random(1)
+
+    def word():
+        return "".join(rng.choices("abé/\\", k=rng.choice([1, 1, 2, rng.randrange(1, 70)])))
+
+    def words():
+        return rng.choice([" ", '" ']).join(word() for _ in range(rng.randrange(1, 4)))
+
+    def line(row):
+        host, identity, user, time, method, uri, protocol, status, size, *quoted = row
+        parts = [host, identity, user, f"[{time}]", f'"{method} {uri} {protocol}"', status, size]
+        return rng.choice([" ", "\t", "  "]).join(parts + [f'"{text}"' for text in quoted]) + rng.choice(
+            ["", " ", "\r"]
+        )
+
+    for loader, quoted_count in [("CommonLogLoader", 0), ("CombinedLogLoader", 2)]:
+        rows = [
+            [word(), word(), word(), f"{word()} {word()}", word(), words() if quoted_count else word(), "HTTP/1.1"]
+            + [word(), word(), *(rng.choice(["", words()]) for _ in range(quoted_count))]
+            for _ in range(4000)
+        ]
+        (tmp_path / "in").write_text("\n".join(map(line, rows)))
+        printed = output_of(tmp_path, f"a = LOAD 'in' USING {loader}(); STORE a INTO '-';").decode()
+        assert [text.split("\t") for text in printed.splitlines()] == rows
+
+
+def test_fixed_width_fields_of_every_length(tmp_path):
+    rng = random.Random(1)
+    ranges = [(1, 1), (2, 17), (18, 34), (30, 70), (71, 99)]
+    lines = ["".join(rng.choices("x é果", [1, 6, i % 2, i % 3], k=rng.randrange(110))) for i in range(3000)]
+    (tmp_path / "in").write_text("\n".join(lines) + "\n")
+    script = f"a = LOAD 'in' USING FixedWidthLoader('{','.join(f'{a}-{b}' for a, b in ranges)}'); STORE a INTO '-';"
+    expected = ["\t".join(line[a - 1 : b].strip() for a, b in ranges) for line in lines]
+    assert output_of(tmp_path, script).decode().splitlines() == expected
+
+
+@pytest.mark.parametrize("name", ["a", "é", "ns:a-name-of-more-than-sixteen-bytes"])
+def test_xml_tags_at_every_offset(tmp_path, name):
+    padding = ["x" * i for i in range(40)]
+    elements = [f"<{name}>{x}<{name}2/><?p </{name}> ?>{x}a\r\nb\n</ {name}>" for x in padding]
+    (tmp_path / "in").write_text("".join(f"<b{name}>{x}{text}" for x, text in zip(padding, elements)))
+    printed = output_of(tmp_path, f"a = LOAD 'in' USING XMLLoader('{name}'); STORE a INTO '-';").decode()
+    assert printed.splitlines() == [text.replace("\r\n", " ").replace("\n", "") for text in elements]
 
 
 def test_xml_elements_across_many_blocks(tmp_path):

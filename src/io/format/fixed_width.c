@@ -1,5 +1,6 @@
 /* FixedWidthLoader and FixedWidthStorer: each field has a range of columns in a line.
  * Columns count UTF-16 units, as Java does, so that files written by Pig line up. */
+#include "base/lanes.h"
 #include "base/utf8.h"
 #include "data/format.h"
 #include "data/number.h"
@@ -74,11 +75,33 @@ static inline size_t columns_of(char byte) {
 
 /* Of the first character that starts at or after `column`, or else the length. */
 static size_t offset_of_column(Text text, size_t column) {
-    size_t offset = 0;
-    for (size_t seen = 0; offset < text.length; seen += columns_of(text.bytes[offset++]))
+    size_t offset = 0, seen = 0;
+    for (; offset < text.length; seen += columns_of(text.bytes[offset++])) {
+        size_t word = sizeof(uint64_t);
+        while (seen + word <= column && offset + word < text.length &&
+               bytes_are_ascii(text.bytes + offset, word)) {
+            offset += word;
+            seen += word;
+        }
         if (seen >= column && columns_of(text.bytes[offset]))
             break;
+    }
     return offset;
+}
+
+/* As text_trim, with no branch for each blank. The result is zeroed if nothing is left. */
+static inline Text trim_padding(Text field) {
+    const char *start = NULL, *end = NULL;
+    for (size_t at = 0; at < field.length; at += sizeof(Lanes)) {
+        Lanes lanes = lanes_load(field.bytes + at);
+        uint32_t inside = (1U << size_min(field.length - at, sizeof(Lanes))) - 1;
+        uint32_t marks = lanes_bits((lanes > ' ') | lanes) & inside;
+        if (marks) {
+            start = start ? start : field.bytes + at + __builtin_ctz(marks);
+            end = field.bytes + at + (32 - __builtin_clz(marks));
+        }
+    }
+    return start ? text_between(start, end) : (Text){0};
 }
 
 static bool read_fields(RecordDecoder *decoder) {
@@ -87,7 +110,7 @@ static bool read_fields(RecordDecoder *decoder) {
     bool is_first =
         decoder->lines.at == block->bytes.bytes && block->offset <= strlen(BYTE_ORDER_MARK);
     Text line = record_take_line(decoder);
-    bool is_ascii = decoder->is_block_ascii || bytes_are_ascii(line.bytes, line.length);
+    bool is_ascii = decoder->is_ascii;
     const BatchStore *store = &decoder->lines.store;
     for (size_t i = 0; i < store->used_count; i++) {
         Range range = format->ranges[store->used[i]];
@@ -95,8 +118,7 @@ static bool read_fields(RecordDecoder *decoder) {
             is_ascii ? size_min(range.start, line.length) : offset_of_column(line, range.start);
         size_t end =
             is_ascii ? size_min(range.end, line.length) : offset_of_column(line, range.end);
-        Text field = text_trim((Text){line.bytes + start, end - start});
-        decoder->fields[store->used[i]] = field.length ? field : (Text){0};
+        decoder->fields[store->used[i]] = trim_padding((Text){line.bytes + start, end - start});
     }
     return !(is_first && format->skips_header);
 }

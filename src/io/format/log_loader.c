@@ -1,5 +1,6 @@
 /* Apache's access logs. The combined format adds the last two fields to the common one:
  *   HOST IDENTITY USER [TIME ZONE] "METHOD URI PROTOCOL" STATUS SIZE "REFERER" "AGENT" */
+#include "base/lanes.h"
 #include "io/format/options.h"
 #include "io/format/record_formats.h"
 #include "io/format/record_loader.h"
@@ -7,104 +8,111 @@
 enum { HOST, IDENTITY, USER, TIME, METHOD, URI, PROTOCOL, STATUS, SIZE, REFERER, AGENT };
 enum { COMMON_FIELD_COUNT = SIZE + 1, COMBINED_FIELD_COUNT = AGENT + 1 };
 
-static inline bool is_blank(char c) {
-    return c == ' ' || c == '\t';
-}
+enum { WINDOW = 64 };
 
-static inline void skip_blanks(Text *rest) {
-    while (rest->length && is_blank(rest->bytes[0]))
-        *rest = text_from(*rest, 1);
-}
+/* The words of a line, between spaces and tabs. They are found for a window of bytes at a time. */
+typedef struct Words {
+    Text line;
+    size_t window_end;
+    uint64_t edges; /* A bit for each start or end of a word that is yet to be taken. */
+    bool ends_in_word;
+} Words;
 
-/* Also moves past the blanks after it. */
-static inline Text take_word(Text *rest) {
-    Text word = {rest->bytes, 0};
-    while (word.length < rest->length && !is_blank(word.bytes[word.length]))
-        word.length++;
-    *rest = text_from(*rest, word.length);
-    skip_blanks(rest);
-    return word;
-}
-
-static inline bool take_quote(Text *rest) {
-    bool is_there = rest->length && rest->bytes[0] == '"';
-    *rest = text_from(*rest, is_there);
-    return is_there;
-}
-
-/* Up to the next quote that could end a field. Not every server escapes those inside one. */
-static bool take_quoted(Text *rest, Text *field) {
-    const char *end = text_end(*rest);
-    for (const char *at = rest->bytes; (at = memchr(at, '"', (size_t)(end - at))); at++)
-        if (at + 1 < end && is_blank(at[1]) && (at[-1] != '\\' || at[-2] == '\\')) {
-            *field = text_between(rest->bytes, at);
-            *rest = text_between(at + 1, end);
-            skip_blanks(rest);
-            return true;
-        }
-    return false;
-}
-
-/* The URI may hold spaces. */
-static bool split_request(Text request, Text *fields) {
-    fields[METHOD] = take_word(&request);
-    const char *last = text_end(request);
-    while (last > request.bytes && !is_blank(last[-1]))
-        last--;
-    fields[URI] = text_trim(text_between(request.bytes, last));
-    fields[PROTOCOL] = text_between(last, text_end(request));
-    return fields[METHOD].length && fields[URI].length && fields[PROTOCOL].length;
-}
-
-/* A quote and a blank that come before "HTTP" are part of the URI. */
-static bool take_request(Text *rest, Text *fields) {
-    Text request, more;
-    if (!take_quote(rest) || !take_quoted(rest, &request))
-        return false;
-    Text after = *rest;
-    for (Text longer = request;; longer = text_between(request.bytes, text_end(more))) {
-        if (split_request(longer, fields) && text_starts_with(fields[PROTOCOL], "HTTP")) {
-            *rest = after;
-            return true;
-        }
-        if (!take_quoted(&after, &more))
-            return split_request(request, fields);
+static void move_window(Words *words) {
+    uint64_t blanks = 0;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < WINDOW; at += sizeof(Lanes)) {
+        Lanes lanes = lanes_load(words->line.bytes + words->window_end + at);
+        blanks |= (uint64_t)lanes_bits((lanes == ' ') | (lanes == '\t')) << at;
     }
+    size_t left = words->line.length - words->window_end;
+    uint64_t filled = left < WINDOW ? ~blanks & ((1ULL << left) - 1) : ~blanks;
+    words->edges = filled ^ (filled << 1 | words->ends_in_word);
+    words->ends_in_word = filled >> (WINDOW - 1);
+    words->window_end += WINDOW;
 }
 
-static bool split_common(Text *rest, Text *fields) {
-    for (size_t i = HOST; i <= USER; i++)
-        fields[i] = take_word(rest);
-    Text time = take_word(rest), zone = take_word(rest);
-    if (!zone.length || time.bytes[0] != '[' || text_end(zone)[-1] != ']')
+static const char *take_edge(Words *words) {
+    while (!words->edges) {
+        if (words->window_end > words->line.length)
+            return text_end(words->line);
+        move_window(words);
+    }
+    size_t offset = words->window_end - WINDOW + (size_t)__builtin_ctzll(words->edges);
+    words->edges &= words->edges - 1;
+    return words->line.bytes + offset;
+}
+
+/* Empty at the end of the line. */
+static Text take_word(Words *words) {
+    const char *start = take_edge(words);
+    return text_between(start, take_edge(words));
+}
+
+static bool opens_quote(Text word) {
+    return word.length && word.bytes[0] == '"';
+}
+
+static bool closes_quote(Text word) {
+    return word.length && text_end(word)[-1] == '"';
+}
+
+/* Not every server escapes spaces and quotes in the URI, so only a protocol ends it. */
+static bool take_request(Words *words, bool needs_http, Text *fields) {
+    Text method = take_word(words), uri = take_word(words), last = take_word(words);
+    for (; !closes_quote(last) || (needs_http && !text_starts_with(last, "HTTP"));
+         needs_http = true) {
+        if (!last.length)
+            return false;
+        uri = text_between(uri.bytes, text_end(last));
+        last = take_word(words);
+    }
+    fields[METHOD] = text_from(method, 1);
+    fields[URI] = uri;
+    fields[PROTOCOL] = (Text){last.bytes, last.length - 1};
+    return opens_quote(method) && method.length > 1 && last.length > 1;
+}
+
+static bool take_common(Words *words, bool needs_http, Text *fields) {
+    fields[HOST] = take_word(words);
+    fields[IDENTITY] = take_word(words);
+    fields[USER] = take_word(words);
+    Text time = take_word(words), zone = take_word(words);
+    if (!zone.length || time.bytes[0] != '[' || text_end(zone)[-1] != ']' ||
+        !take_request(words, needs_http, fields))
         return false;
     fields[TIME] = text_between(time.bytes + 1, text_end(zone) - 1);
-    if (!take_request(rest, fields))
-        return false;
-    fields[STATUS] = take_word(rest);
-    fields[SIZE] = take_word(rest);
+    fields[STATUS] = take_word(words);
+    fields[SIZE] = take_word(words);
     return fields[SIZE].length;
 }
 
-static bool read_common(RecordDecoder *decoder) {
-    Text line = record_take_line(decoder), rest = text_trim(line);
-    return (split_common(&rest, decoder->fields) && !rest.length) ||
-           record_skip_line(decoder, line, "is not in the common log format");
+/* The referer ends at the first quote that another follows, and the agent is all the rest. */
+static bool take_referer_and_agent(Words *words, Text *fields) {
+    Text referer = take_word(words), next = take_word(words);
+    for (; referer.length < 2 || !closes_quote(referer) || !opens_quote(next);
+         next = take_word(words)) {
+        if (!next.length)
+            return false;
+        referer = text_between(referer.bytes, text_end(next));
+    }
+    Text agent = text_trim(text_between(next.bytes, text_end(words->line)));
+    fields[REFERER] = (Text){referer.bytes + 1, referer.length - 2};
+    fields[AGENT] = (Text){agent.bytes + 1, agent.length - 2};
+    return opens_quote(referer) && agent.length > 1 && closes_quote(agent);
 }
 
-static bool split_combined(Text rest, Text *fields) {
-    if (!split_common(&rest, fields) || !text_starts_with(fields[PROTOCOL], "HTTP") ||
-        !take_quote(&rest) || !take_quoted(&rest, &fields[REFERER]) || !take_quote(&rest) ||
-        !text_ends_with(rest, "\""))
-        return false;
-    fields[AGENT] = (Text){rest.bytes, rest.length - 1};
-    return true;
+__attribute__((flatten)) static bool read_common(RecordDecoder *decoder) {
+    Words words = {record_take_line(decoder)};
+    return (take_common(&words, false, decoder->fields) && !take_word(&words).length) ||
+           record_skip_line(decoder, words.line, "is not in the common log format");
 }
 
-static bool read_combined(RecordDecoder *decoder) {
-    Text line = record_take_line(decoder);
-    return split_combined(text_trim(line), decoder->fields) ||
-           record_skip_line(decoder, line, "is not in the combined log format");
+__attribute__((flatten)) static bool read_combined(RecordDecoder *decoder) {
+    Words words = {record_take_line(decoder)};
+    return (take_common(&words, true, decoder->fields) &&
+            take_referer_and_agent(&words, decoder->fields)) ||
+           record_skip_line(decoder, words.line, "is not in the combined log format");
 }
 
 static const Loader *new_loader(RecordLoader format, const StorageSpec *spec, const char *usage,

@@ -1,21 +1,30 @@
 #include "io/format/record_loader.h"
 
+#include "base/lanes.h"
 #include "base/utf8.h"
 
 Text record_as_utf8(RecordDecoder *decoder, Text record) {
-    if (decoder->is_block_ascii || utf8_is_valid(record))
+    if (utf8_is_valid(record))
         return record;
+    Arena *arena = &decoder->lines.batch_arena;
     Cause cause = {NO_SPAN, "a record", "is not UTF-8", "got U+FFFD for each bad byte"};
     line_decoder_warn(&decoder->lines, cause, value_bytearray(record), decoder->row);
-    return utf8_repair(record, &decoder->lines.batch_arena);
+    record = utf8_repair(record, arena);
+    char *padded = arena_zeroed(arena, record.length + BLOCK_PADDING);
+    return (Text){memcpy(padded, record.bytes, record.length), record.length};
 }
 
 Text record_take_line(RecordDecoder *decoder) {
-    LineDecoder *lines = &decoder->lines;
-    const char *start = lines->at;
-    const char *end = decoder->has_returns ? line_end(start) : rawmemchr(start, '\n');
-    lines->at = line_after(end);
-    return record_as_utf8(decoder, text_between(start, end));
+    const char *start = decoder->lines.at, *at = start;
+    Lanes lanes, seen = {0};
+    uint32_t breaks;
+    for (; lanes = lanes_load(at), !(breaks = lanes_bits((lanes == '\n') | (lanes == '\r')));
+         at += sizeof(Lanes))
+        seen |= lanes;
+    Text line = text_between(start, at + __builtin_ctz(breaks));
+    decoder->lines.at = line_after(text_end(line));
+    decoder->is_ascii = !(lanes_bits(seen) | (lanes_bits(lanes) & (breaks ^ (breaks - 1))));
+    return decoder->is_ascii ? line : record_as_utf8(decoder, line);
 }
 
 bool record_skip_line(RecordDecoder *decoder, Text line, const char *problem) {
@@ -25,10 +34,9 @@ bool record_skip_line(RecordDecoder *decoder, Text line, const char *problem) {
     return false;
 }
 
-static Value field_value(const RecordDecoder *decoder, size_t index) {
-    return index < decoder->format->field_count && decoder->fields[index].bytes
-               ? value_bytearray(decoder->fields[index])
-               : value_null();
+static inline Value field_value(const RecordDecoder *decoder, size_t index) {
+    Text field = decoder->fields[index];
+    return field.bytes ? value_bytearray(field) : value_null();
 }
 
 static void fill_tuple(RecordDecoder *decoder) {
@@ -40,16 +48,24 @@ static void fill_tuple(RecordDecoder *decoder) {
 }
 
 static void fill_columns(RecordDecoder *decoder) {
-    LineDecoder *lines = &decoder->lines;
+    const BatchStore *store = &decoder->lines.store;
+    for (size_t i = 0, row = decoder->row; i < store->used_count; i++)
+        store->columns[store->used[i]][row] = field_value(decoder, store->used[i]);
+}
+
+static void cast_columns(LineDecoder *lines, size_t row_count) {
     for (size_t i = 0; i < lines->store.used_count; i++) {
         size_t column = lines->store.used[i];
         const Field *field = &lines->loader->schema->fields[column];
-        Value value = field_value(decoder, column);
-        if (field->type != TYPE_BYTEARRAY)
-            value = line_decoder_cast(lines, value, field, column, decoder->row);
-        if (value.type == TYPE_DATETIME)
-            value.zone = ZONE_UTC; /* As Piggybank gives it. */
-        lines->store.columns[column][decoder->row] = value;
+        Value *values = lines->store.columns[column];
+        for (size_t row = 0; field->type != TYPE_BYTEARRAY && row < row_count; row++) {
+            if (field->type != TYPE_CHARARRAY)
+                values[row] = line_decoder_cast(lines, values[row], field, column, row);
+            else if (!value_is_null(values[row]))
+                values[row].type = TYPE_CHARARRAY; /* Its record is UTF-8 already. */
+            if (values[row].type == TYPE_DATETIME)
+                values[row].zone = ZONE_UTC; /* As Piggybank gives it. */
+        }
     }
 }
 
@@ -68,23 +84,19 @@ static ReadResult next_batch(Decoder *base, const Batch **batch) {
         (lines->loader->schema ? fill_columns : fill_tuple)(decoder);
         decoder->row++;
     }
+    if (lines->loader->schema)
+        cast_columns(lines, decoder->row);
     result = line_decoder_end_batch(lines, decoder->row, batch);
     return result == READ_OK && decoder->row == 0 ? READ_END : result;
-}
-
-static void start_block(Decoder *base, const Block *block) {
-    RecordDecoder *decoder = (RecordDecoder *)base;
-    line_decoder_start(base, block);
-    decoder->is_block_ascii = bytes_are_ascii(block->bytes.bytes, block->bytes.length);
-    decoder->has_returns = memchr(block->bytes.bytes, '\r', block->bytes.length) != NULL;
 }
 
 void record_decoder_init(RecordDecoder *decoder, const Loader *loader, const ScanRequest *request,
                          Context *context) {
     line_decoder_init(&decoder->lines, loader, request->usage, context);
-    decoder->lines.decoder = (Decoder){start_block, next_batch, line_decoder_free};
+    decoder->lines.decoder = (Decoder){line_decoder_start, next_batch, line_decoder_free};
     decoder->format = (const RecordLoader *)loader;
-    decoder->fields = ARENA_ARRAY(&decoder->lines.lasting, Text, decoder->format->field_count);
+    size_t width = size_max(decoder->format->field_count, decoder->lines.store.batch.width);
+    decoder->fields = ARENA_ARRAY(&decoder->lines.lasting, Text, width);
 }
 
 static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Context *context) {

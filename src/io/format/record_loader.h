@@ -8,9 +8,9 @@
 typedef struct RecordDecoder {
     LineDecoder lines;
     const struct RecordLoader *format;
-    Text *fields; /* Of the record in hand. One whose `bytes` is NULL is null. */
-    size_t row;   /* That it would become. */
-    bool is_block_ascii, has_returns;
+    Text *fields;  /* Of the record in hand. One whose `bytes` is NULL is null. */
+    size_t row;    /* That it would become. */
+    bool is_ascii; /* Of the line that was last taken. */
 } RecordDecoder;
 
 /* A format's loader starts with one of these. */
@@ -32,7 +32,7 @@ void record_decoder_init(RecordDecoder *decoder, const Loader *loader, const Sca
 /* `record`, or a copy with U+FFFD for each bad byte, which is counted. */
 Text record_as_utf8(RecordDecoder *decoder, Text record);
 
-/* The next line, as UTF-8. */
+/* The next line, as UTF-8. It is padded as a block is. */
 Text record_take_line(RecordDecoder *decoder);
 
 /* Counts a line that gives no row, unless it is blank. Returns false. */

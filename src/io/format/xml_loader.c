@@ -1,8 +1,14 @@
 /* XMLLoader: each outermost element of one name is a row, whose one field is the element's text.
  * This is no parser. It only counts that name's tags, outside comments, CDATA and instructions. */
-#include "base/bytes.h"
+#include "base/lanes.h"
 #include "io/format/record_formats.h"
 #include "io/format/record_loader.h"
+
+/* Two bytes of the name, by which nearly all other tags are passed over. */
+typedef struct Sieve {
+    size_t probe;        /* The offset of a late byte. */
+    Lanes first, probed; /* Each of the two bytes, in every lane. */
+} Sieve;
 
 typedef struct XmlLoader {
     RecordLoader records;
@@ -61,12 +67,30 @@ static inline const char *skip_markup(const char *at, const char *end, Text name
     return after;
 }
 
+/* The next "<" that may start something other than another name's tag, or NULL. */
+static inline const char *find_markup(const char *at, const char *end, const Sieve *sieve) {
+    for (; (size_t)(end - at) >= sizeof(Lanes) + 2 + sieve->probe; at += sizeof(Lanes)) {
+        Lanes second = lanes_load(at + 1), third = lanes_load(at + 2);
+        Lanes opens =
+            (second == sieve->first) & (lanes_load(at + 1 + sieve->probe) == sieve->probed);
+        Lanes closes =
+            (third == sieve->first) & (lanes_load(at + 2 + sieve->probe) == sieve->probed);
+        Lanes is_special = (second < '"') | (second == '?') | ((second == '/') & (third < '!'));
+        uint32_t found = lanes_bits((lanes_load(at) == '<') & (opens | closes | is_special));
+        if (found)
+            return at + __builtin_ctz(found);
+    }
+    return memchr(at, '<', (size_t)(end - at));
+}
+
 /* The first whole element in `text`. If there is none, the result is empty, and lies at the start
  * of whatever is unfinished, or else at the end. */
 static Text find_element(Text text, Text name) {
     const char *end = text_end(text), *start = NULL;
-    size_t depth = 0;
-    for (const char *at = text.bytes; (at = memchr(at, '<', (size_t)(end - at)));) {
+    size_t depth = 0, probe = size_min(name.length, sizeof(Lanes)) - 1;
+    const Sieve sieve = {probe, (Lanes){0} + (signed char)name.bytes[0],
+                         (Lanes){0} + (signed char)name.bytes[probe]};
+    for (const char *at = text.bytes; (at = find_markup(at, end, &sieve));) {
         Markup kind;
         start = depth ? start : at;
         if (!(at = skip_markup(at, end, name, &kind)))
@@ -91,12 +115,22 @@ static size_t frame_elements(const Framing *framing, Text bytes, const char **da
 /* Piggybank drops line breaks, and patterns in scripts rely on that. A space takes the place of one
  * that was all that kept two words apart. */
 static Text join_lines(Text element, Arena *arena) {
-    char *joined = arena_alloc(arena, element.length), *out = joined;
-    for (const char *at = element.bytes; at < text_end(element); at++)
-        if (*at != '\n' && *at != '\r')
-            *out++ = *at;
-        else if (!is_space(out[-1]) && out[-1] != '>' && !is_space(at[1]) && at[1] != '<')
+    if (!memchr(element.bytes, '\n', element.length) &&
+        !memchr(element.bytes, '\r', element.length))
+        return element;
+    char *joined = arena_alloc(arena, element.length + sizeof(Lanes)), *out = joined;
+    for (const char *at = element.bytes, *end = text_end(element); at < end;) {
+        Lanes lanes = lanes_copy(out, at);
+        uint32_t stops = lanes_bits((lanes == '\n') | (lanes == '\r')) | 1U << sizeof(Lanes);
+        size_t length = size_min((size_t)__builtin_ctz(stops), (size_t)(end - at));
+        out += length;
+        at += length;
+        if (length == sizeof(Lanes) || at == end)
+            continue;
+        at++;
+        if (!is_space(out[-1]) && out[-1] != '>' && !is_space(*at) && *at != '<')
             *out++ = ' ';
+    }
     return text_between(joined, out);
 }
 
@@ -113,9 +147,7 @@ static bool read_element(RecordDecoder *decoder) {
                   lines->block.name);
         return context_blame_row(lines->context, &lines->store.batch, decoder->row);
     }
-    if (decoder->has_returns || memchr(element.bytes, '\n', element.length))
-        element = join_lines(element, &lines->batch_arena);
-    decoder->fields[0] = record_as_utf8(decoder, element);
+    decoder->fields[0] = record_as_utf8(decoder, join_lines(element, &lines->batch_arena));
     return element.length > 0;
 }
 
