@@ -19,7 +19,7 @@ typedef struct StorageSpec {
     Span span, location_span, function_span;
     bool follows_shuffle; /* Pig would write this STORE from a reducer, to part-r-00000. */
     bool is_only_checked; /* Under -c: no file or server may be touched. */
-    const struct FolderTest *folder_test; /* For the Listing that `open` makes. May be NULL. */
+    struct FolderTest *folder_test; /* For the Listing that `open` makes. May be NULL. */
 } StorageSpec;
 
 typedef enum ReadResult { READ_FAILED, READ_END, READ_OK } ReadResult;

@@ -76,3 +76,8 @@ BindOperator bind_foreach, bind_group, bind_cube, bind_join, bind_union;
 /* binder.c */
 StorageSpec *bind_storage(Binder *binder, const char *location, Span location_span,
                           AstFunction function, const Schema *schema, Span span);
+
+/* bind_folders.c */
+
+/* After a failure to bind on `inputs`: whether any of them has gained columns, for another try. */
+bool add_folder_columns(Binder *binder, Relation *inputs, size_t count);

@@ -236,8 +236,10 @@ const Relation *bind_relation(Binder *binder, const AstRelation *ast, const char
         follows_shuffle |=
             input->follows_shuffle && ast->kind != AST_UNION && ast->kind != AST_RANK;
     }
-    Relation *relation = operators[ast->kind].bind(binder, ast, inputs,
-                                                   &(PlanNode){.span = ast->span, .alias = alias});
+    const PlanNode like = {.span = ast->span, .alias = alias};
+    Relation *relation = operators[ast->kind].bind(binder, ast, inputs, &like);
+    if (!relation && add_folder_columns(binder, inputs, ast->input_count))
+        relation = operators[ast->kind].bind(binder, ast, inputs, &like);
     if (relation) {
         relation->alias = alias ? alias : arena_printf(arena, "1-%zu", binder->inline_count++);
         relation->follows_shuffle = follows_shuffle;

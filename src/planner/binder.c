@@ -84,8 +84,10 @@ bool binder_declare(Binder *binder, const Statement *statement) {
     const Relation *relation = bind_relation(binder, statement->relation, alias);
     if (!relation)
         return false;
+    Relation wider = *relation;
     if (statement->kind == STATEMENT_SPLIT)
-        return declare_split(binder, statement, relation);
+        return declare_split(binder, statement, relation) ||
+               (add_folder_columns(binder, &wider, 1) && declare_split(binder, statement, &wider));
     if (statement->kind == STATEMENT_ASSERT)
         return declare_assert(binder, statement, relation);
     if (alias)

@@ -9,15 +9,15 @@
 
 /* Lets a listing pass over folders. It is shown their paths, with a "/" at the end. */
 typedef struct FolderTest {
-    bool (*wants)(const struct FolderTest *test, const char *folder);
+    bool (*wants)(struct FolderTest *test, const char *folder);
 } FolderTest;
 
 typedef struct Listing {
     const char *folder; /* That relative paths start from. NULL for the current one. */
     const char **paths; /* As file_system.h has them. */
     size_t count;
-    int64_t size;           /* Of all the files as they are stored. Negative if one is a pipe. */
-    const FolderTest *test; /* Optional. So is its `wants`. */
+    int64_t size;     /* Of all the files as they are stored. Negative if one is a pipe. */
+    FolderTest *test; /* Optional. So is its `wants`. */
 } Listing;
 
 /* These add to a listing, which starts zeroed. A missing path or an empty glob is an error. */
