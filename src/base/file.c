@@ -48,16 +48,6 @@ bool file_write_all(int fd, const char *name, Text bytes, Error *err) {
     return true;
 }
 
-bool file_copy_rest(int from, const char *from_name, int to, const char *to_name, Error *err) {
-    Buffer chunk = {0};
-    bool ok = true;
-    for (bool at_end = false; ok && !at_end; chunk.length = 0)
-        ok = read_chunk(from, from_name, &chunk, &at_end, err) &&
-             file_write_all(to, to_name, buffer_text(&chunk), err);
-    buffer_free(&chunk);
-    return ok;
-}
-
 bool file_create(const char *path, Text contents, Error *err) {
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)

@@ -12,9 +12,6 @@ bool file_read(const char *path, Buffer *out, Error *err);
 
 bool file_write_all(int fd, const char *name, Text bytes, Error *err);
 
-/* Copies from the position of `from` to its end. */
-bool file_copy_rest(int from, const char *from_name, int to, const char *to_name, Error *err);
-
 /* Makes a new file and waits until it is on disk. */
 bool file_create(const char *path, Text contents, Error *err);
 

@@ -26,9 +26,10 @@ static bool run_shell(const Invocation *call) {
 }
 
 static bool run_change_folder(const Invocation *call) {
-    const char *location = call->operand_count ? call->operands[0] : getenv("HOME");
+    const char *location = call->operand_count ? invocation_path(call, 0) : getenv("HOME");
     if (!location)
-        return error_set(call->err, ERROR_IO, NO_SPAN, "cd needs a folder, as HOME is not set");
+        return !call->operand_count &&
+               error_set(call->err, ERROR_IO, NO_SPAN, "cd needs a folder, as HOME is not set");
     const char *path = location_path(location, call->err);
     return path && (chdir(path) == 0 || error_errno(call->err, "change to the folder", path));
 }
@@ -61,14 +62,17 @@ static void add_shell_word(Buffer *line, const char *word) {
 
 /* chmod, chown and chgrp are the system's own. */
 static bool run_system_tool(const Invocation *call) {
-    Paths paths = {0};
-    if (!invocation_paths(call, 1, call->operand_count, false, &paths))
+    Entries entries = {0};
+    if (!invocation_entries(call, 1, call->operand_count, false, &entries))
         return false;
+    for (size_t i = 0; i < entries.count; i++)
+        if (!location_path(entries.at[i].path, call->err))
+            return false;
     Buffer line = {0};
     buffer_printf(&line, "%s --preserve-root %s--", strchr(call->name, '-') + 1, call->options);
     add_shell_word(&line, call->operands[0]);
-    for (size_t i = 0; i < paths.count; i++)
-        add_shell_word(&line, paths.at[i]);
+    for (size_t i = 0; i < entries.count; i++)
+        add_shell_word(&line, entries.at[i].path);
     return bash_run(buffer_finish(&line, call->arena), NULL, call->err);
 }
 
@@ -94,6 +98,12 @@ static const Command commands[] = {
     {"-ls", run_list, 0, MANY, "[-R] [-d] [PATH...]", "Lists files", "-R -d -h "},
     {"-lsr", run_list, 0, MANY, "[PATH...]", .implied = "-R "},
     {"-cat", run_cat, 1, MANY, "PATH...", "Prints files"},
+    {"-text", run_cat, 1, MANY, "PATH...", "Prints files, decompressed", .implied = "-text "},
+    {"-head", run_head, 1, 1, "FILE", "Prints the first kilobyte"},
+    {"-tail", run_tail, 1, 1, "FILE", "Prints the last kilobyte"},
+    {"-du", run_disk_usage, 0, MANY, "[-s] [-h] [PATH...]", "Prints sizes", "-s -h "},
+    {"-dus", run_disk_usage, 0, MANY, "[PATH...]", .implied = "-s "},
+    {"-count", run_count, 1, MANY, "[-h] PATH...", "Counts folders, files and bytes", "-h "},
     {"-mkdir", run_make_folder, 1, MANY, "[-p] FOLDER...", "Makes folders", "-p "},
     {"-touchz", run_touch, 1, MANY, "PATH...", "Makes empty files"},
     {"-touch", run_touch, 1, MANY, "PATH..."},
@@ -106,8 +116,10 @@ static const Command commands[] = {
     {"-copyFromLocal", run_copy, 2, MANY, copy_usage, .options = copy_options},
     {"-copyToLocal", run_copy, 2, MANY, copy_usage, .options = copy_options},
     {"-getmerge", run_merge, 2, MANY, "[-nl] FROM... FILE", "Joins part files into one", "-nl "},
+    {"-appendToFile", run_append, 2, MANY, "FROM... FILE", "Adds files to the end of one"},
     {"-mv", run_move, 2, MANY, "FROM... TO", "Moves files or folders"},
     {"-moveFromLocal", run_move, 2, MANY, "FROM... TO"},
+    {"-moveToLocal", run_move, 2, MANY, "FROM... TO"},
     {"-rm", run_remove, 1, MANY, "[-r] [-f] PATH...", "Removes files, and folders with -r",
      "-r -R -f -skipTrash ", "-v "},
     {"-rmr", run_remove, 1, MANY, "PATH...", NULL, "-f -skipTrash ", "-r -v "},
@@ -214,9 +226,9 @@ bool command_check(const Statement *statement, Error *err) {
     return ok || error_locate(err, statement->span);
 }
 
-bool command_run(const Statement *statement, Error *err) {
+bool command_run(const Statement *statement, const Environment *env, Error *err) {
     Arena arena = {0};
-    Invocation call = {.arena = &arena, .err = err};
+    Invocation call = {.env = env, .arena = &arena, .err = err};
     const Command *command = prepare(statement, &call);
     fflush(stdout);
     bool ok = command && command->run(&call);

@@ -3,13 +3,14 @@
  * pending STOREs. */
 #pragma once
 
+#include "data/environment.h"
 #include "parser/ast.h"
 
 /* `word` is in lower case. */
 bool command_is_known(const char *word);
 
 /* `statement` is a STATEMENT_COMMAND whose first word is known. */
-bool command_run(const Statement *statement, Error *err);
+bool command_run(const Statement *statement, const Environment *env, Error *err);
 
 /* Likewise, but it only checks the options and the number of arguments, and touches nothing. */
 bool command_check(const Statement *statement, Error *err);

@@ -5,7 +5,6 @@
 #include "io/transport/location.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Whether nothing at `at` leaves a whole name out of a path, as in "out/$DAY" and "$ROOT/out".
@@ -39,15 +38,12 @@ static Span find_gap(Span span) {
     return NO_SPAN;
 }
 
-static bool is_link(const char *path) {
-    struct stat status;
-    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
-}
-
-static const char *reason_to_keep(const char *path, Arena *arena) {
-    const char *name = path_name(path, arena), *home = getenv("HOME");
-    if (is_link(path))
+static const char *reason_to_keep(const Entry *entry, Arena *arena) {
+    const char *path = entry->path, *name = path_name(path, arena), *home = getenv("HOME");
+    if (entry->is_link)
         return NULL;
+    if (!*url_split(path).path)
+        return "it is a whole bucket";
     if (strcmp(path_resolve(path, arena), "/") == 0)
         return "it is the root folder";
     if (path_contains(path, ".", arena))
@@ -59,56 +55,83 @@ static const char *reason_to_keep(const char *path, Arena *arena) {
     return NULL;
 }
 
-bool paths_check_removable(const Invocation *call, Paths paths) {
+static bool check_pattern(const char *path, Arena *arena, Error *err) {
+    const char *name = path_name(path, arena), *reason = NULL;
+    const char *folder = path_resolve(path_folder(path, arena), arena);
+    if (strpbrk(name, "*?") && strcmp(folder, "/") == 0)
+        reason = "a glob in the root folder";
+    else if (path_is_remote(folder) && !*url_split(folder).path && !name[strspn(name, "*")])
+        reason = "all of a bucket";
+    return !reason ||
+           error_set(err, ERROR_IO, NO_SPAN, "refusing to remove \"%s\": it is %s", path, reason);
+}
+
+bool entries_check_removable(const Invocation *call, Entries entries) {
     Span gap = find_gap(call->span);
     if (gap.source)
         return error_set(call->err, ERROR_SCRIPT, gap,
                          "a parameter is empty here, so %s would reach the wrong path", call->name);
     for (size_t i = 0; i < call->operand_count; i++) {
-        const char *path = location_path(call->operands[i], call->err);
-        if (!path)
+        const char *path = invocation_path(call, i);
+        if (!path || !path_check_writable(path, call->err) ||
+            !check_pattern(path, call->arena, call->err))
             return false;
-        if (strpbrk(path_name(path, call->arena), "*?") &&
-            strcmp(path_resolve(path_folder(path, call->arena), call->arena), "/") == 0)
-            return error_set(call->err, ERROR_IO, NO_SPAN,
-                             "refusing to remove \"%s\": it is a glob in the root folder", path);
     }
-    for (size_t i = 0; i < paths.count; i++) {
-        const char *reason = reason_to_keep(paths.at[i], call->arena);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *reason = reason_to_keep(&entries.at[i], call->arena);
         if (reason)
             return error_set(call->err, ERROR_IO, NO_SPAN, "refusing to remove \"%s\": %s",
-                             paths.at[i], reason);
+                             entries.at[i].path, reason);
     }
     return true;
+}
+
+static bool find_removable(const Invocation *call, Entries *entries) {
+    return invocation_entries(call, 0, call->operand_count, invocation_has(call, "-f"), entries) &&
+           entries_check_removable(call, *entries);
+}
+
+static bool report_removal(const Invocation *call, const char *path) {
+    const char *shown = path_is_remote(path) ? path_url(path, call->arena) : path;
+    return !invocation_has(call, "-v") ||
+           invocation_print(call, arena_printf(call->arena, "Deleted %s\n", shown));
 }
 
 bool run_remove(const Invocation *call) {
-    Paths paths = {0};
-    if (!invocation_paths(call, 0, call->operand_count, invocation_has(call, "-f"), &paths) ||
-        !paths_check_removable(call, paths))
+    Entries entries = {0};
+    if (!find_removable(call, &entries))
         return false;
     bool is_recursive = invocation_has(call, "-r") || invocation_has(call, "-R");
-    for (size_t i = 0; i < paths.count; i++)
-        if (!is_recursive && file_is_folder(paths.at[i]) && !is_link(paths.at[i]))
+    for (size_t i = 0; i < entries.count; i++)
+        if (!is_recursive && entries.at[i].kind == ENTRY_FOLDER && !entries.at[i].is_link)
             return error_set(call->err, ERROR_IO, NO_SPAN,
-                             "cannot remove \"%s\" without -r: it is a folder", paths.at[i]);
-    for (size_t i = 0; i < paths.count; i++) {
-        if (!file_exists(paths.at[i])) /* It was named twice, or lay in an earlier one. */
-            continue;
-        if (!file_remove_tree(paths.at[i], call->err) ||
-            (invocation_has(call, "-v") &&
-             !invocation_print(call, arena_printf(call->arena, "Deleted %s\n", paths.at[i]))))
+                             "cannot remove \"%s\" without -r: it is a folder", entries.at[i].path);
+    for (size_t i = 0; i < entries.count; i++) {
+        const Entry *entry = &entries.at[i];
+        if (!file_system_of(entry->path)->remove(entry, call->err) ||
+            !report_removal(call, entry->path))
             return false;
     }
     return true;
 }
 
-bool run_remove_empty_folder(const Invocation *call) {
-    Paths paths = {0};
-    if (!invocation_paths(call, 0, call->operand_count, false, &paths))
+static bool remove_if_empty(const Entry *folder, Arena *arena, Error *err) {
+    if (!path_is_remote(folder->path))
+        return rmdir(folder->path) == 0 || error_errno(err, "remove", folder->path);
+    Entries contents = {0};
+    if (folder->kind == ENTRY_FOLDER &&
+        !entries_list(folder->path, text_of(""), &contents, arena, err))
         return false;
-    for (size_t i = 0; i < paths.count; i++)
-        if (rmdir(paths.at[i]) != 0)
-            return error_errno(call->err, "remove", paths.at[i]);
-    return true;
+    if (folder->kind != ENTRY_FOLDER || contents.count)
+        return error_set(err, ERROR_IO, NO_SPAN, "cannot remove \"%s\": it is not an empty folder",
+                         folder->path);
+    return file_system_of(folder->path)->remove(folder, err);
+}
+
+bool run_remove_empty_folder(const Invocation *call) {
+    Entries entries = {0};
+    bool ok = find_removable(call, &entries);
+    for (size_t i = 0; ok && i < entries.count; i++)
+        ok = remove_if_empty(&entries.at[i], call->arena, call->err);
+    return ok;
 }

@@ -203,7 +203,7 @@ static bool run_command(Session *session, const Statement *statement) {
                          word);
     if (session->binder.is_only_checked)
         return command_check(statement, &session->err);
-    return segment_end(session) && command_run(statement, &session->err);
+    return segment_end(session) && command_run(statement, &session->env, &session->err);
 }
 
 static bool set(Session *session, const Statement *statement) {

@@ -14,16 +14,18 @@
 #include <cmocka.h>
 
 static Arena arena;
+static Environment env;
 static Error err;
 static char *root;
 
 static bool run(const char *text) {
     Parameters parameters = {.arena = &arena};
     Script script;
-    assert_true(parser_parse(&(ParserState){&parameters},
-                             source_new("s", text_of(text), &arena, &err), &script, &err));
+    const Source *source = source_new("s", text_of(text), &arena, &err);
+    source = parameters_substitute(&parameters, source, &err);
+    assert_true(parser_parse(&(ParserState){&parameters}, source, &script, &err));
     for (size_t i = 0; i < script.count; i++)
-        if (!command_run(&script.statements[i], &err))
+        if (!command_run(&script.statements[i], &env, &err))
             return false;
     return true;
 }
@@ -75,10 +77,11 @@ static void the_working_and_home_folders_stay(void **state) {
 /* Only the check is called, so that a fault in it can do no harm. */
 static void the_root_stays(void **state) {
     const char *slash = "/", *everything = "/*";
-    Invocation call = {.operands = &everything, .operand_count = 1, .arena = &arena, .err = &err};
-    assert_false(paths_check_removable(&call, (Paths){0}));
+    Invocation call = {
+        .operands = &everything, .operand_count = 1, .env = &env, .arena = &arena, .err = &err};
+    assert_false(entries_check_removable(&call, (Entries){0}));
     call.operands = &slash;
-    assert_false(paths_check_removable(&call, (Paths){&slash, 1}));
+    assert_false(entries_check_removable(&call, (Entries){&(Entry){slash, ENTRY_FOLDER}, 1}));
     assert_non_null(strstr(err.message, "root folder"));
 }
 

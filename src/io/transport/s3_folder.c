@@ -18,16 +18,11 @@ typedef struct Publication {
     const char *success_mark, *unfinished_mark;
 } Publication;
 
-static bool pour_into_upload(void *upload, Text bytes, Error *err) {
-    return upload_write(upload, bytes, err);
-}
-
 static bool upload_nth(void *data, size_t index, Error *err) {
     const Transfers *transfers = data;
     Upload *upload = upload_new(transfers->targets[index].path);
-    bool ok =
-        input_file_pour(transfers->sources.at[index].path, NULL, pour_into_upload, upload, err) &&
-        upload_publish(upload, err);
+    bool ok = input_file_pour(transfers->sources.at[index].path, NULL, upload_take, upload, err) &&
+              upload_publish(upload, err);
     upload_free(upload);
     return ok;
 }

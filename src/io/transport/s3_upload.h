@@ -11,6 +11,11 @@ Upload *upload_new(const char *path);
 
 bool upload_write(Upload *upload, Text bytes, Error *err);
 
+/* The same, as a TakeBytes. */
+static inline bool upload_take(void *upload, Text bytes, Error *err) {
+    return upload_write(upload, bytes, err);
+}
+
 /* Waits for all that can be sent before the object appears. Nothing may be written after this. */
 bool upload_flush(Upload *upload, Error *err);
 
