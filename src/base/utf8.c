@@ -26,12 +26,16 @@ Text utf8_repair(Text text, Arena *arena) {
     return (Text){buffer_finish(&out, arena), length};
 }
 
+char *utf8_put(char *out, uint32_t code_point) {
+    int length = u8_uctomb((uint8_t *)out, code_point, UTF8_MAX);
+    if (length <= 0)
+        *out = '?';
+    return out + (length > 0 ? length : 1);
+}
+
 void utf8_add(Buffer *out, uint32_t code_point) {
-    int length = u8_uctomb((uint8_t *)buffer_reserve(out, UTF8_MAX), code_point, UTF8_MAX);
-    if (length > 0)
-        out->length += (size_t)length;
-    else
-        buffer_add_char(out, '?');
+    char *end = utf8_put(buffer_reserve(out, UTF8_MAX), code_point);
+    out->length = (size_t)(end - out->bytes);
 }
 
 void utf8_add_quoted(Buffer *out, Text text) {

@@ -15,6 +15,7 @@ Text utf8_repair(Text text, Arena *arena);
 
 /* Half of a surrogate pair is written as "?", as Java writes it. */
 void utf8_add(Buffer *out, uint32_t code_point);
+char *utf8_put(char *out, uint32_t code_point); /* Gives the end of its four bytes or fewer. */
 
 /* For showing data in a message: in double quotes, with control characters and invalid bytes
  * escaped, and cut short if it is long. */

@@ -25,8 +25,7 @@ BlockSource *lines_open(const Loader *loader, const ScanRequest *request, Contex
     return file_blocks_open_location(&loader->spec, &line_framing, &context->err);
 }
 
-/* Reads the file again, up to the place. Gives 0 if that cannot be done, as for a pipe. */
-static uint64_t line_number(const Place *place) {
+uint64_t line_place_number(const Place *place) {
     struct stat status;
     if (location_is_standard(place->name) || stat(place->name, &status) || !S_ISREG(status.st_mode))
         return 0;
@@ -48,8 +47,8 @@ static uint64_t line_number(const Place *place) {
     return left ? 0 : line;
 }
 
-static void format_place(Buffer *out, const Place *place) {
-    uint64_t line = line_number(place);
+void line_place_format(Buffer *out, const Place *place) {
+    uint64_t line = line_place_number(place);
     const char *name = location_is_standard(place->name) ? "standard input" : place->name;
     if (line)
         buffer_printf(out, "%s:%" PRIu64, name, line);
@@ -59,7 +58,7 @@ static void format_place(Buffer *out, const Place *place) {
 
 static void locate_row(const RowOrigin *origin, size_t row, Place *place) {
     const LineDecoder *lines = (const void *)((const char *)origin - offsetof(LineDecoder, origin));
-    place->format = format_place;
+    place->format = line_place_format;
     place->offset =
         lines->block.offset + (size_t)(lines->row_starts[row] - lines->block.bytes.bytes);
     snprintf(place->name, sizeof place->name, "%s", lines->block.name);

@@ -21,6 +21,12 @@ static inline const char *line_after(const char *end) {
     return end + 1 + (end[0] == '\r' && end[1] == '\n');
 }
 
+/* Reads the file again, up to the place. Gives 0 if that cannot be done, as for a pipe. */
+uint64_t line_place_number(const Place *place);
+
+/* A Place's `format`. */
+void line_place_format(Buffer *out, const Place *place);
+
 /* A format's decoder starts with one of these. */
 typedef struct LineDecoder {
     Decoder decoder;
