@@ -21,13 +21,10 @@ static size_t regex_size(Text rest) {
 size_t bson_rare_value_size(uint8_t type, Text rest) {
     size_t size;
     switch (type) {
-    case BSON_TYPE_NULL:
     case BSON_TYPE_UNDEFINED:
     case BSON_TYPE_MINKEY:
     case BSON_TYPE_MAXKEY:
         return 0;
-    case BSON_TYPE_DOCUMENT:
-    case BSON_TYPE_ARRAY:
     case BSON_TYPE_CODEWSCOPE:
         size = bson_document_size(rest);
         return size ? size : SIZE_MAX;

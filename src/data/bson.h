@@ -33,7 +33,7 @@ static inline BsonWalk bson_walk(Text document) {
     return (BsonWalk){document.bytes + 4, text_end(document) - 1};
 }
 
-/* The size of the value at the start of `rest`, or SIZE_MAX if it is damaged. */
+/* These give the size of the value at the start of `rest`, or SIZE_MAX if it is damaged. */
 size_t bson_rare_value_size(uint8_t type, Text rest);
 
 static inline size_t bson_string_size(Text rest) {
@@ -41,15 +41,30 @@ static inline size_t bson_string_size(Text rest) {
     return size > 4 && size <= rest.length && !rest.bytes[size - 1] ? size : SIZE_MAX;
 }
 
-static inline size_t bson_value_size(uint8_t type, Text rest) {
-    static const uint8_t fixed_sizes[UINT8_MAX + 1] = {
+static inline bool bson_is_nested(uint8_t type) {
+    return type == BSON_TYPE_DOCUMENT || type == BSON_TYPE_ARRAY;
+}
+
+/* For a type that has no fixed size. */
+static inline size_t bson_varying_size(uint8_t type, Text rest) {
+    if (type == BSON_TYPE_UTF8)
+        return bson_string_size(rest);
+    size_t size = bson_is_nested(type) ? bson_document_size(rest) : 0;
+    return size ? size : type == BSON_TYPE_NULL ? 0 : bson_rare_value_size(type, rest);
+}
+
+/* 0 if the size varies, or the type has no value. */
+static inline uint8_t bson_fixed_size(uint8_t type) {
+    static const uint8_t sizes[UINT8_MAX + 1] = {
         [BSON_TYPE_DOUBLE] = 8,    [BSON_TYPE_OID] = 12,        [BSON_TYPE_BOOL] = 1,
         [BSON_TYPE_DATE_TIME] = 8, [BSON_TYPE_INT32] = 4,       [BSON_TYPE_TIMESTAMP] = 8,
         [BSON_TYPE_INT64] = 8,     [BSON_TYPE_DECIMAL128] = 16,
     };
-    if (type == BSON_TYPE_UTF8)
-        return bson_string_size(rest);
-    return fixed_sizes[type] ? fixed_sizes[type] : bson_rare_value_size(type, rest);
+    return sizes[type];
+}
+
+static inline size_t bson_value_size(uint8_t type, Text rest) {
+    return bson_fixed_size(type) ? bson_fixed_size(type) : bson_varying_size(type, rest);
 }
 
 static inline const char *bson_key_end(const char *key, const char *end) {
@@ -91,10 +106,6 @@ bool bson_find(Text document, Text key, BsonElement *element);
 /* Whether a whole document can be walked, within NESTING_MAX levels. Only such a document may
  * become an encoded Value. */
 bool bson_is_sound(Text document);
-
-static inline bool bson_is_nested(uint8_t type) {
-    return type == BSON_TYPE_DOCUMENT || type == BSON_TYPE_ARRAY;
-}
 
 static inline Value bson_encoded(Type type, Text document) {
     Value value = value_of_text(type, document);

@@ -10,24 +10,28 @@ static const char unescaped[256] = {
     ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t',
 };
 
-/* The UTF-16 unit that a "\uXXXX" at `at` stands for, or -1. */
-static int32_t read_unit(const char *at) {
-    if (at[0] != '\\' || at[1] != 'u')
-        return -1;
-    int32_t unit = 0;
-    for (int i = 2; i < UNIT_ESCAPE_LENGTH; i++) {
-        if (hex_digit(at[i]) < 0)
-            return -1;
-        unit = 16 * unit + hex_digit(at[i]);
-    }
-    return unit;
+static inline Lanes lanes_between(Lanes lanes, signed char low, signed char high) {
+    return (lanes >= low) & (lanes <= high);
 }
 
+/* Text that has escapes often has little else, so this has no branch for each of them. */
 const char *json_find_closing_quote(const char *at) {
-    for (; *at == '\\'; at = json_find_special(at + 2))
-        if (!unescaped[(unsigned char)at[1]] && read_unit(at) < 0)
-            return NULL;
-    return *at == '"' ? at : NULL;
+    /* The bits beyond the lanes are carried to the next ones. */
+    const uint32_t width = sizeof(Lanes), all = (1U << width) - 1;
+    for (uint32_t escaped = 0, digits = 0;; at += width, escaped >>= width, digits >>= width) {
+        Lanes lanes = lanes_load(at), backslashes = lanes == '\\', quotes = lanes == '"';
+        Lanes letters = backslashes | quotes | (lanes == '/') | (lanes == 'b') | (lanes == 'f') |
+                        (lanes == 'n') | (lanes == 'r') | lanes_between(lanes, 't', 'u');
+        Lanes hex = lanes_between(lanes, '0', '9') | lanes_between(lanes | 0x20, 'a', 'f');
+        escaped |= (uint32_t)json_escaping_bits(lanes_bits(backslashes) & ~escaped) << 1;
+        uint32_t units = escaped & lanes_bits(lanes == 'u');
+        digits |= units << 1 | units << 2 | units << 3 | units << 4;
+        uint32_t wrong = (escaped & ~lanes_bits(letters)) | (digits & ~lanes_bits(hex)) |
+                         lanes_bits((lanes & ~0x1F) == 0);
+        uint32_t stops = (wrong | (lanes_bits(quotes) & ~escaped)) & all;
+        if (stops)
+            return stops & -stops & wrong ? NULL : at + __builtin_ctz(stops);
+    }
 }
 
 static const char *skip_word(const char *at, const char *word) {
@@ -50,11 +54,9 @@ const char *json_skip_other(const char *at, int depth) {
     case '[':
         return skip_members(at, depth);
     case 'n':
-        return skip_word(at, "null");
     case 't':
-        return skip_word(at, "true");
     case 'f':
-        return skip_word(at, "false");
+        return json_skip_word(at);
     case 'N':
         return skip_word(at, "NaN");
     default:
@@ -70,31 +72,50 @@ JsonKind json_kind_of_other(char first) {
     return first == 'n' ? JSON_NULL : JSON_NUMBER;
 }
 
+/* The UTF-16 unit that a "\uXXXX" stands for. */
+static inline uint32_t read_unit(const char *at) {
+    uint32_t digits = load_u32(at + 2);
+    digits = (digits & 0x0F0F0F0F) + 9 * (digits >> 6 & 0x01010101); /* Letters have this bit. */
+    digits = (digits << 4 | digits >> 8) & 0x00FF00FF;
+    return (digits << 8 | digits >> 16) & 0xFFFF;
+}
+
 /* Takes one "\uXXXX", or the two of a surrogate pair. */
-static uint32_t take_code_point(const char **at) {
-    int32_t high = read_unit(*at);
+static inline uint32_t take_code_point(const char **at) {
+    uint32_t high = read_unit(*at);
     *at += UNIT_ESCAPE_LENGTH;
-    int32_t low = read_unit(*at);
-    if (high < 0xD800 || high > 0xDBFF || low < 0xDC00 || low > 0xDFFF)
-        return (uint32_t)high;
+    if (high < 0xD800 || high > 0xDBFF || memcmp(*at, "\\u", 2) != 0)
+        return high;
+    uint32_t low = read_unit(*at);
+    if (low < 0xDC00 || low > 0xDFFF)
+        return high;
     *at += UNIT_ESCAPE_LENGTH;
-    return (uint32_t)(0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00));
+    return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
+}
+
+char *json_unescape_to(char *out, Text text) {
+    for (const char *at = text.bytes;;) {
+        Lanes lanes = lanes_copy(out, at);
+        uint32_t found = lanes_bits((lanes == '\\') | (lanes == '"'));
+        size_t plain = (size_t)__builtin_ctz(found | 1U << sizeof(Lanes));
+        at += plain;
+        out += plain;
+        while (*at == '\\') {
+            if (at[1] == 'u') {
+                out = utf8_put(out, take_code_point(&at));
+            } else {
+                *out++ = unescaped[(unsigned char)at[1]];
+                at += 2;
+            }
+        }
+        if (at == text_end(text))
+            return out;
+    }
 }
 
 Text json_unescape(Text text, Arena *arena) {
-    /* No escape is shorter than what it stands for, so this buffer never has to grow. */
-    Buffer out = {.bytes = arena_alloc(arena, text.length + 1), .capacity = text.length + 1};
-    for (const char *at = text.bytes; at < text_end(text);) {
-        if (*at != '\\') {
-            out.bytes[out.length++] = *at++;
-        } else if (at[1] == 'u') {
-            utf8_add(&out, take_code_point(&at));
-        } else {
-            out.bytes[out.length++] = unescaped[(unsigned char)at[1]];
-            at += 2;
-        }
-    }
-    return buffer_text(&out);
+    char *bytes = arena_alloc(arena, text.length + sizeof(Lanes));
+    return text_between(bytes, json_unescape_to(bytes, text));
 }
 
 Json json_member(Json object, const char *name) {

@@ -41,6 +41,13 @@ const char *json_find_closing_quote(const char *at);
 const char *json_skip_other(const char *at, int depth);
 JsonKind json_kind_of_other(char first);
 
+/* Of some backslashes, the first of which is not escaped: those that escape the next byte. */
+static inline uint64_t json_escaping_bits(uint64_t backslashes) {
+    for (uint64_t pairs; (pairs = backslashes & backslashes << 1);)
+        backslashes ^= pairs & -pairs;
+    return backslashes;
+}
+
 static inline bool json_is_blank(char c) {
     return c == ' ' || c == '\n' || c == '\t' || c == '\r';
 }
@@ -111,6 +118,14 @@ __attribute__((always_inline)) static inline const char *json_read_string(const 
     return end + 1;
 }
 
+/* NULL unless it is null, true or false. */
+static inline const char *json_skip_word(const char *at) {
+    uint32_t word = load_u32(at);
+    bool is_false = (word == load_u32("fals")) & (at[4] == 'e');
+    return (word == load_u32("null")) | (word == load_u32("true")) | is_false ? at + 4 + is_false
+                                                                              : NULL;
+}
+
 /* Takes a value's first character and gives the one after its last, or NULL if it is malformed or
  * nested too deeply. */
 __attribute__((always_inline)) static inline const char *json_read(const char *at, Json *value,
@@ -159,6 +174,9 @@ __attribute__((always_inline)) static inline bool json_next(JsonWalk *walk, Json
     return json_advance(walk, key) && (walk->at = json_read(walk->at, value, walk->depth + 1));
 }
 
+/* Of a string that has been read. `out` needs room for its text and sizeof(Lanes) more. Gives the
+ * end of what it wrote. */
+char *json_unescape_to(char *out, Text text);
 Text json_unescape(Text text, Arena *arena);
 
 /* What a string stands for, or the text of any other value. It need not be valid UTF-8. */

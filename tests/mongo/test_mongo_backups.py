@@ -204,7 +204,7 @@ def test_interleaved_collections(backed, backups, tmp_path):
 
 def fails_to_load(tmp_path, name, contents, *phrases, member=""):
     (tmp_path / name).write_bytes(contents)
-    script = f"a = LOAD '{tmp_path / name}{member}' USING BSONLoader('id', 'id'); STORE a INTO '{tmp_path}/out';"
+    script = f"a = LOAD '{tmp_path / name}{member}' USING BSONLoader('id', 'id, a'); STORE a INTO '{tmp_path}/out';"
     Run(None, script).fails(name, *phrases)
     assert not (tmp_path / "out").exists()
 
@@ -239,10 +239,11 @@ def test_a_changed_archive_is_an_error(backups, tmp_path):
 @pytest.mark.parametrize(
     ("text", "phrase"),
     [
-        ('{"a":1}\n{"a":oops}\n{"a":3}\n', "byte 8: a document is not a whole JSON object"),
+        ('{"a":1}\n{"a":oops}\n{"a":3}\n', "line 2, byte 8: a document is not a whole JSON object"),
         ('{"a":1}\n7\n', "byte 8: a document is not a whole JSON object"),
         ('[{"a":1} {"a":2}]', "a comma is missing"),
-        ('{"a":"\\u0000","\\u0000":1}', "NUL"),
+        ('{"a":{"\\u0000":1}}', "NUL"),
+        ('{"a":1}\n{"unused":[1,]}\n', "line 2"),
         ('{"a":' * 300 + "1" + "}" * 300, "nested too deeply"),
         *(
             (f'{{"a":{wrapper}}}', "Extended JSON")

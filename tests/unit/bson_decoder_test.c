@@ -2,6 +2,7 @@
 #include "data/schema_parser.h"
 #include "io/format/bson_decoder.h"
 #include "io/format/bson_text.h"
+#include "io/format/json_extended.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
@@ -65,8 +66,16 @@ static void long_keys_that_start_alike_differ(void **state) {
 }
 
 static void the_first_of_repeated_keys_counts(void **state) {
-    const char *documents[] = {"{a:1, a:2, m:{k:3, k:4, j:5}}", "{z:0, a:6, m:{}}", NULL};
-    assert_string_equal(decode_json(documents, "a, m:map[int]", &usage_whole), "1,[k#3,j#5];6,[];");
+    const char json[128] = "{\"a\":1, \"a\":2, \"m\":{\"k\":3, \"k\":4, \"j\":5}}", *problem;
+    Buffer bytes = {0};
+    assert_non_null(json_to_bson(text_of(json), NULL, &bytes, &problem));
+    add_document(&bytes, "{z:0, a:6, m:{}}");
+    Text block = buffer_text(&bytes);
+    assert_string_equal(decode(block, "a, m:map[int]", &usage_whole, BSON_BACK_TO_BACK),
+                        "1,[k#3,j#5];6,[];");
+    assert_string_equal(decode(block, "m:(j:int, k:int)", &usage_whole, BSON_BACK_TO_BACK),
+                        "(5,3);(,);");
+    buffer_free(&bytes);
 }
 
 static void two_fields_may_read_one_key(void **state) {
@@ -121,6 +130,10 @@ static void any_changed_byte_is_judged_as_the_plain_walker_judges_it(void **stat
             if (names_n)
                 assert_int_equal(strcmp(rows, "damaged") != 0,
                                  bson_is_sound(text_from(block, size)));
+            rows = decode(block, "id, s, n:(a:{(b:double, absent)}, absent), absent", &usage_whole,
+                          BSON_BACK_TO_BACK);
+            if (bson_is_sound(text_from(block, size)))
+                assert_string_not_equal(rows, "damaged");
             assert_string_equal(decode(block, "s", &usage_whole, BSON_IN_ARRAY), "damaged");
             bytes.bytes[at] = bytes.bytes[at - size];
         }

@@ -76,73 +76,16 @@ static Value to_chararray(const BsonElement *element, BsonConverter *converter) 
     return value_chararray(bson_valid_text(copy, cast->arena));
 }
 
-static Value to_tuple(Text document, const Schema *schema, BsonConverter *converter) {
-    Value *fields = values_alloc(converter->cast.arena, schema->count);
-    for (size_t i = 0; i < schema->count; i++) {
-        const Field *field = &schema->fields[i];
-        BsonElement member;
-        bool is_present =
-            field->name && bson_find(document, bson_key_of_name(field->name), &member);
-        fields[i] = is_present ? bson_convert(&member, field, converter) : value_null();
-    }
-    return value_tuple(fields, schema->count);
-}
-
-/* A document fills the fields by name. Anything else fills a tuple that has one field. */
-static Value to_row(const BsonElement *element, const Schema *schema, BsonConverter *converter) {
-    if (element->type == BSON_TYPE_DOCUMENT && schema->fields[0].name)
-        return to_tuple(element->value, schema, converter);
-    Value *fields = ARENA_ARRAY(converter->cast.arena, Value, schema->count);
-    if (schema->count == 1)
-        fields[0] = bson_convert(element, &schema->fields[0], converter);
-    else
-        converter->cast.lost_value |= element->type != BSON_TYPE_NULL;
-    return schema->count == 1 && converter->dialect >= BSON_FIRST_NATIVE
-               ? bson_wrapper(fields)
-               : value_tuple(fields, schema->count);
-}
-
-static Value to_bag(Text array, const Schema *schema, BsonConverter *converter) {
-    Value *rows = values_alloc(converter->cast.arena, bson_count_elements(array));
-    size_t count = 0;
-    BsonElement element;
-    for (BsonWalk walk = bson_walk(array); bson_next(&walk, &element);)
-        rows[count++] = to_row(&element, schema, converter);
-    return value_bag(rows, count);
-}
-
-static Value to_map(Text document, const Field *declared, BsonConverter *converter) {
-    Arena *arena = converter->cast.arena;
-    Items untyped = value_items(bson_encoded(TYPE_MAP, document), arena);
-    Value *entries = values_alloc(arena, untyped.count);
-    size_t count = 0;
-    BsonElement element;
-    for (BsonWalk walk = bson_walk(document);
-         count < untyped.count && bson_next(&walk, &element);) {
-        Value key = untyped.at[count];
-        if (!text_equal(value_text(key), bson_valid_text(element.key, arena)))
-            continue; /* A repeated key. */
-        entries[count++] = key;
-        entries[count++] = bson_convert(&element, declared, converter);
-    }
-    return value_of_items(TYPE_MAP, entries, count);
-}
-
 static Value to_nested(const BsonElement *element, const Field *declared,
                        BsonConverter *converter) {
-    const Schema *inner = declared->inner;
-    bool wants_array = declared->type == TYPE_BAG || (declared->type == TYPE_TUPLE && !inner);
+    bool wants_array =
+        declared->type == TYPE_BAG || (declared->type == TYPE_TUPLE && !declared->inner);
     if (element->type != (wants_array ? BSON_TYPE_ARRAY : BSON_TYPE_DOCUMENT))
         return value_null();
-    if (!inner && declared->type == TYPE_TUPLE)
+    if (declared->type == TYPE_TUPLE)
         return bson_encoded_in(converter->dialect, TYPE_TUPLE, element->value);
-    if (!inner)
-        return value_cast(bson_dialect_value(element, converter->dialect, converter->cast.arena),
-                          declared, &converter->cast);
-    if (declared->type == TYPE_MAP)
-        return to_map(element->value, inner->fields, converter);
-    return declared->type == TYPE_BAG ? to_bag(element->value, inner, converter)
-                                      : to_tuple(element->value, inner, converter);
+    return value_cast(bson_dialect_value(element, converter->dialect, converter->cast.arena),
+                      declared, &converter->cast);
 }
 
 static Value to_scalar(Value value, const Field *declared, Cast *cast) {
@@ -156,7 +99,11 @@ static Value to_scalar(Value value, const Field *declared, Cast *cast) {
 
 Value bson_convert(const BsonElement *element, const Field *declared, BsonConverter *converter) {
     Cast *cast = &converter->cast;
-    if (bson_is_read_as_is(element->type, declared->type))
+    bool is_as_is = bson_is_read_as_is(element->type, declared->type);
+    if (is_as_is && element->type == BSON_TYPE_UTF8)
+        return value_cast(value_bytearray(bson_string(element->value)),
+                          &(Field){.type = TYPE_CHARARRAY}, cast);
+    if (is_as_is)
         return bson_dialect_value(element, converter->dialect, cast->arena);
     if (element->type == BSON_TYPE_NULL || element->type == BSON_TYPE_UNDEFINED)
         return value_null();

@@ -8,7 +8,7 @@
 #include "data/date_pattern.h"
 
 typedef struct BsonConverter {
-    Cast cast; /* Its `lost_value` is set when an element, or a member of one, does not fit. */
+    Cast cast; /* Its `lost_value` is set when an element does not fit. */
     BsonDialect dialect;
     const DatePattern *java_date;
 } BsonConverter;
@@ -19,7 +19,8 @@ BsonConverter *bson_converter_new(Cast cast, BsonDialect dialect, Arena *arena);
 /* Whether bson_dialect_value already gives what bson_convert would. */
 bool bson_is_read_as_is(uint8_t bson_type, Type declared);
 
-/* A nested element must have passed bson_is_sound. */
+/* A nested element must have passed bson_is_sound. One that fits a declared inner schema is for the
+ * picker to take apart. */
 Value bson_convert(const BsonElement *element, const Field *declared, BsonConverter *converter);
 
 /* The key that a field stands for. Pig's names cannot start with "_", so "u__x" means "_x". */

@@ -1,6 +1,5 @@
 /* bson_decoder.h: turns blocks of BSON documents into batches, for dump files and live cursors.
- * Only the fields that the plan uses are converted, and a document is walked no further than the
- * last of them. Every length that is followed is checked. Of repeated keys the first counts. */
+ * A block that json_framing has cut is an export, whose records are converted to BSON first. */
 #pragma once
 
 #include "data/bson.h"

@@ -4,10 +4,12 @@
 
 #include "data/bson.h"
 #include "data/json.h"
+#include "io/format/bson_picks.h"
 
-/* Appends the object at `at` as a document, and gives its end. It may be canonical, relaxed or
- * legacy. On failure it gives NULL, and sets `*problem` to a literal that says why. */
-const char *json_to_bson(const char *at, Buffer *out, const char **problem);
+/* Appends the object that `text` starts with as a document, and gives its end. It may be canonical,
+ * relaxed or legacy. Unless `wanted` is NULL, what it does not pick is left out, but for "_id".
+ * On failure it gives NULL, and sets `*problem` to a literal that says why. */
+const char *json_to_bson(Text text, const Picks *wanted, Buffer *out, const char **problem);
 
 /* If the object is a wrapper such as {"$oid": "..."}, gives the value that it stands for. */
 bool json_unwrap(Json object, Zone zone, Arena *arena, Value *value);

@@ -131,7 +131,7 @@ static ReadResult next_batch(Decoder *base, const Batch **batch) {
 
 static void start_block(Decoder *base, const Block *block) {
     line_decoder_start(base, block);
-    ((JsonDecoder *)base)->records = json_records(block->bytes);
+    ((JsonDecoder *)base)->records = json_records(block);
 }
 
 static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Context *context) {
@@ -152,10 +152,10 @@ static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Co
     return &lines->decoder;
 }
 
-static bool sample_block(Binding *binding, Text bytes) {
+static bool sample_block(Binding *binding, const Block *block) {
     Arena scratch = {0};
     size_t count = 0;
-    JsonRecords records = json_records(bytes);
+    JsonRecords records = json_records(block);
     while (count < SAMPLE_RECORDS && json_records_next(&records)) {
         Json json;
         const char *end = json_read(records.at, &json, 0);
@@ -179,10 +179,8 @@ static ReadResult read_block(BlockSource *base, Block *block, Context *context) 
     if (may_sample)
         pthread_mutex_lock(&sampled->lock);
     ReadResult result = source->files->read(source->files, block, context);
-    if (result == READ_OK)
-        json_block_terminate(block);
     if (result == READ_OK && may_sample && !sampled->is_settled)
-        sampled->is_settled = sample_block(sampled->binding, block->bytes);
+        sampled->is_settled = sample_block(sampled->binding, block);
     if (may_sample)
         pthread_mutex_unlock(&sampled->lock);
     return result;

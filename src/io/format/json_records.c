@@ -4,6 +4,7 @@
 #include "io/format/lines.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { STRIDE = 64, SHOWN_LENGTH = 60 };
 
@@ -63,14 +64,9 @@ typedef struct StringScan {
 
 /* Which of the next STRIDE bytes lie in strings. */
 static uint64_t scan_strings(StringScan *scan, const char *at) {
-    uint64_t escaped = scan->escaped;
-    scan->escaped = 0;
-    for (uint64_t left = bits_of(at, '\\') & ~escaped; left;) {
-        uint64_t backslash = left & -left;
-        escaped |= backslash << 1;
-        scan->escaped = backslash >> (STRIDE - 1);
-        left &= ~(backslash | backslash << 1);
-    }
+    uint64_t escaping = json_escaping_bits(bits_of(at, '\\') & ~scan->escaped);
+    uint64_t escaped = escaping << 1 | scan->escaped;
+    scan->escaped = escaping >> (STRIDE - 1);
     uint64_t inside = bits_of(at, '"') & ~escaped;
 #pragma GCC unroll 6
     for (int shift = 1; shift < STRIDE; shift *= 2)
@@ -126,16 +122,12 @@ static size_t frame_records(const Framing *framing, Text bytes, const char **dam
 
 const Framing json_framing = {.frame = frame_records, .ending = "\n", .preamble = BYTE_ORDER_MARK};
 
-void json_block_terminate(Block *block) {
-    if (block->bytes.length)
-        block->storage.bytes[text_end(block->bytes) - block->storage.bytes] = '\0';
-}
-
-JsonRecords json_records(Text block) {
-    if (!block.length)
-        block = text_of("");
-    const char *first = skip_blanks_until(block.bytes, text_end(block));
-    return (JsonRecords){first, text_end(block), starts_array(first, text_end(block), ',')};
+JsonRecords json_records(const Block *block) {
+    Text bytes = block->bytes.length ? block->bytes : text_of("");
+    if (bytes.length)
+        block->storage.bytes[text_end(bytes) - block->storage.bytes] = '\0';
+    const char *first = skip_blanks_until(bytes.bytes, text_end(bytes));
+    return (JsonRecords){first, text_end(bytes), starts_array(first, text_end(bytes), ',')};
 }
 
 static bool stop_at_damage(JsonRecords *records, const char *damage) {
@@ -181,9 +173,15 @@ Text json_records_skip_line(JsonRecords *records) {
 
 bool json_records_fail(const JsonRecords *records, const Block *block, Error *err) {
     Text rest = text_trim(text_between(records->at, records->end));
-    error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" is %s at byte %" PRIu64 ": %s", block->name,
-              rest.length ? "damaged or cut off" : "cut off",
-              block->offset + (uint64_t)(records->at - block->bytes.bytes), records->damage);
+    Place place = {.offset = block->offset + (uint64_t)(records->at - block->bytes.bytes)};
+    snprintf(place.name, sizeof place.name, "%s", block->name);
+    uint64_t line = rest.length ? line_place_number(&place) : 0;
+    char on_line[32] = "";
+    if (line)
+        snprintf(on_line, sizeof on_line, "line %" PRIu64 ", ", line);
+    error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" is %s at %sbyte %" PRIu64 ": %s", block->name,
+              rest.length ? "damaged or cut off" : "cut off", on_line, place.offset,
+              records->damage);
     Buffer shown = {0};
     utf8_add_quoted(&shown, (Text){rest.bytes, size_min(rest.length, SHOWN_LENGTH)});
     if (rest.length)

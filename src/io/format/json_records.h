@@ -9,9 +9,6 @@
 
 extern const Framing json_framing;
 
-/* Puts the NUL that a JSON walk needs after a block of that framing. */
-void json_block_terminate(Block *block);
-
 typedef struct JsonRecords {
     const char *at; /* The caller moves this past each record that it reads. */
     const char *end;
@@ -19,7 +16,8 @@ typedef struct JsonRecords {
     const char *damage; /* Why nothing from `at` on can be read, or NULL. */
 } JsonRecords;
 
-JsonRecords json_records(Text block);
+/* For a block of that framing, after which it puts the NUL that a JSON walk needs. */
+JsonRecords json_records(const Block *block);
 
 bool json_records_find(JsonRecords *records);
 

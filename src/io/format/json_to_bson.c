@@ -1,13 +1,18 @@
 #include "io/format/json_extended.h"
 
 #include "data/iso8601.h"
+#include "data/json_numbers.h"
 #include "data/number.h"
 
 #include <openssl/evp.h>
 
+/* More than an element can take beyond its text, with what a copy by lanes writes past its end. */
+enum { ELEMENT_SLACK = 64 };
+
 /* Each `add_` function appends a value, and returns its type. BSON_TYPE_EOD is failure. */
 typedef struct Parser {
     Buffer *out;
+    const char *end; /* Of the text. */
     Arena scratch;
     int depth;
     const char *problem;
@@ -20,7 +25,7 @@ typedef struct Wrapper {
     const char *second_key;
 } Wrapper;
 
-static const char *read_document(Parser *parser, const char *at);
+static const char *read_document(Parser *parser, const char *at, const Picks *wanted);
 
 static void add_u32(Buffer *out, size_t number) {
     buffer_add_bytes(out, &(uint32_t){(uint32_t)number}, 4);
@@ -36,19 +41,15 @@ static Text string_of(Parser *parser, Json value) {
 }
 
 static void add_terminated(Buffer *out, Text text) {
-    char *at = buffer_reserve(out, text.length + 1);
-    if (text.length <= SHORT_BYTES_MAX)
-        lanes_copy_short(at, text.bytes, text.length, 0);
-    else
-        memcpy(at, text.bytes, text.length);
-    at[text.length] = '\0';
-    out->length += text.length + 1;
+    buffer_add_text(out, text);
+    buffer_add_char(out, '\0');
 }
 
 static bool add_cstring(Parser *parser, Json string) {
     Text text = string_of(parser, string);
     add_terminated(parser->out, text);
-    return string.kind == JSON_STRING && !(string.has_escapes && memchr(text.bytes, 0, text.length));
+    return string.kind == JSON_STRING &&
+           !(string.has_escapes && memchr(text.bytes, 0, text.length));
 }
 
 static bson_type_t add_string(Parser *parser, Json string, bson_type_t type) {
@@ -101,16 +102,24 @@ static bson_type_t add_decimal(Parser *parser, Json value, Json second) {
     return BSON_TYPE_DECIMAL128;
 }
 
-/* Whether the text, less any dashes, is exactly `size` bytes in hexadecimal. */
+/* Whether the text is exactly `size` bytes in hexadecimal. Digits and letters come at random, so
+ * this has no branch on them. */
 static bool add_hex(Buffer *out, Text text, size_t size) {
-    size_t end = out->length + size;
-    for (size_t at = 0; at < text.length; at += 2) {
-        at += text.bytes[at] == '-';
-        if (at + 2 > text.length || (hex_digit(text.bytes[at]) | hex_digit(text.bytes[at + 1])) < 0)
-            return false;
-        buffer_add_char(out, (char)(hex_digit(text.bytes[at]) << 4 | hex_digit(text.bytes[at + 1])));
+    if (text.length != 2 * size)
+        return false;
+    char *bytes = buffer_reserve(out, size);
+    bool is_hex = true;
+    for (size_t i = 0; i < size; i++) {
+        unsigned byte = 0;
+        for (size_t half = 0; half < 2; half++) {
+            unsigned digit = (unsigned char)text.bytes[2 * i + half];
+            is_hex &= (digit - '0' < 10) | ((digit | 0x20) - 'a' < 6);
+            byte = byte << 4 | ((digit & 0x0F) + 9 * (digit >> 6));
+        }
+        bytes[i] = (char)byte;
     }
-    return out->length == end;
+    out->length += size;
+    return is_hex;
 }
 
 static bson_type_t add_object_id(Parser *parser, Json value, Json second) {
@@ -121,8 +130,13 @@ static bson_type_t add_object_id(Parser *parser, Json value, Json second) {
 static bson_type_t add_uuid(Parser *parser, Json value, Json second) {
     add_u32(parser->out, BSON_UUID_SIZE);
     buffer_add_char(parser->out, BSON_SUBTYPE_UUID);
-    return add_hex(parser->out, string_of(parser, value), BSON_UUID_SIZE) ? BSON_TYPE_BINARY
-                                                                          : BSON_TYPE_EOD;
+    Text text = string_of(parser, value);
+    char *digits = arena_alloc(&parser->scratch, text.length), *end = digits;
+    for (size_t i = 0; i < text.length; i++)
+        if (text.bytes[i] != '-')
+            *end++ = text.bytes[i];
+    return add_hex(parser->out, text_between(digits, end), BSON_UUID_SIZE) ? BSON_TYPE_BINARY
+                                                                           : BSON_TYPE_EOD;
 }
 
 static bson_type_t add_date(Parser *parser, Json value, Json second) {
@@ -187,7 +201,7 @@ static bson_type_t add_code(Parser *parser, Json code, Json scope) {
     size_t start = parser->out->length;
     add_u32(parser->out, 0);
     if (!add_string(parser, code, BSON_TYPE_CODE) || scope.kind != JSON_OBJECT ||
-        !read_document(parser, scope.text.bytes))
+        !read_document(parser, scope.text.bytes, NULL))
         return BSON_TYPE_EOD;
     set_length(parser->out, start);
     return BSON_TYPE_CODEWSCOPE;
@@ -283,22 +297,41 @@ static bson_type_t add_unwrapped(Parser *parser, const Unwrapped *found) {
     return type;
 }
 
-/* Moves `*at` past the value. */
-static inline bson_type_t add_value(Parser *parser, const char **at) {
+/* The text of a string that has been read, and a NUL. Gives the end of those. */
+static inline char *put_terminated(char *out, Json string) {
+    char *end = out + string.text.length;
+    if (string.has_escapes) {
+        end = json_unescape_to(out, string.text);
+    } else {
+        size_t copied = 0;
+        do
+            lanes_copy(out + copied, string.text.bytes + copied);
+        while ((copied += sizeof(Lanes)) < string.text.length);
+    }
+    *end = '\0';
+    return end + 1;
+}
+
+static const char *read_array(Parser *parser, const char *at, const Pick *element);
+
+/* Any value. Moves `*at` past it. `pick` is NULL if all of it is wanted. */
+static bson_type_t add_value(Parser *parser, const char **at, const Pick *pick) {
     Unwrapped found;
+    pick = pick && !pick->twin ? pick : NULL;
     if (**at == '{' && find_wrapper(*at, &found)) {
         *at = found.end;
         return add_unwrapped(parser, &found);
     }
-    if (**at == '{' || **at == '[') {
-        bson_type_t type = **at == '{' ? BSON_TYPE_DOCUMENT : BSON_TYPE_ARRAY;
-        return (*at = read_document(parser, *at)) ? type : BSON_TYPE_EOD;
+    if (**at == '{')
+        return (*at = read_document(parser, *at, pick ? pick->members : NULL)) ? BSON_TYPE_DOCUMENT
+                                                                               : BSON_TYPE_EOD;
+    if (**at == '[') {
+        *at = read_array(parser, *at, pick && pick_takes_elements(pick) ? pick->element : NULL);
+        return *at ? BSON_TYPE_ARRAY : BSON_TYPE_EOD;
     }
     Json value;
     if (!(*at = json_read(*at, &value, 0)))
         return BSON_TYPE_EOD;
-    if (value.kind == JSON_STRING)
-        return add_string(parser, value, BSON_TYPE_UTF8);
     if (value.kind == JSON_NUMBER)
         return add_number(parser, value);
     if (value.kind == JSON_NULL)
@@ -307,41 +340,106 @@ static inline bson_type_t add_value(Parser *parser, const char **at) {
     return BSON_TYPE_BOOL;
 }
 
-/* Of an object or an array. */
-static const char *read_document(Parser *parser, const char *at) {
-    if (++parser->depth > NESTING_MAX) {
-        parser->problem = "a document is nested too deeply";
-        return NULL;
-    }
+/* Completes the element that starts at the end of the output, and whose key ends at `put`. Strings
+ * and plain numbers go straight into the room that begin_element made. */
+__attribute__((always_inline)) static inline const char *
+end_element(Parser *parser, char *put, const char *at, const Pick *pick) {
     Buffer *out = parser->out;
     size_t start = out->length;
-    add_u32(out, 0);
-    JsonWalk walk = json_walk(at);
-    for (Json key = {0}; json_advance(&walk, &key);) {
-        size_t element = out->length;
-        buffer_add_char(out, BSON_TYPE_EOD);
-        if (walk.closer == ']') {
-            number_add_integer(out, (int64_t)walk.count - 1);
-            buffer_add_char(out, '\0');
-        } else if (!add_cstring(parser, key)) {
-            parser->problem = "a key holds a NUL character, which BSON cannot store";
+    bson_type_t type = BSON_TYPE_EOD;
+    const char *end = NULL;
+    Json string;
+    Value number;
+    if (*at == '"') {
+        if (!(end = json_read_string(at, &string)))
             return NULL;
-        }
-        bson_type_t type = add_value(parser, &walk.at);
-        if (type == BSON_TYPE_EOD)
-            return NULL;
-        out->bytes[element] = (char)type;
+        char *text = put + 4;
+        put = put_terminated(text, string);
+        store_u32(text - 4, (uint32_t)(put - text));
+        type = BSON_TYPE_UTF8;
+    } else if (*at <= '9' && (end = json_take_number(at, &number))) {
+        store_u64(put, (uint64_t)number.integer);
+        bool is_narrow = number.type == TYPE_LONG && number.integer == (int32_t)number.integer;
+        put += is_narrow ? 4 : 8;
+        type = is_narrow                  ? BSON_TYPE_INT32
+               : number.type == TYPE_LONG ? BSON_TYPE_INT64
+                                          : BSON_TYPE_DOUBLE;
     }
-    buffer_add_char(out, '\0');
-    set_length(out, start);
+    out->length = (size_t)(put - out->bytes);
+    if (!end) {
+        const char *rest = at;
+        type = add_value(parser, &rest, pick);
+        end = type == BSON_TYPE_EOD ? NULL : rest;
+    }
+    out->bytes[start] = (char)type;
+    return end;
+}
+
+/* Gives the place for the key of the element whose text starts at `at`. */
+static inline char *begin_element(Parser *parser, const char *at) {
+    return buffer_reserve(parser->out, (size_t)(parser->end - at) + ELEMENT_SLACK) + 1;
+}
+
+static bool begin_document(Parser *parser) {
+    add_u32(parser->out, 0);
+    if (++parser->depth > NESTING_MAX)
+        parser->problem = "a document is nested too deeply";
+    return parser->depth <= NESTING_MAX;
+}
+
+static void end_document(Parser *parser, size_t start) {
+    buffer_add_char(parser->out, '\0');
+    set_length(parser->out, start);
     parser->depth--;
+}
+
+static const char *read_array(Parser *parser, const char *at, const Pick *element) {
+    size_t start = parser->out->length;
+    if (!begin_document(parser))
+        return NULL;
+    JsonWalk walk = {.at = at + 1, .closer = ']'};
+    for (Json key; json_advance(&walk, &key);) {
+        char *put = begin_element(parser, walk.at);
+        size_t index = walk.count - 1, length = 1;
+        for (size_t rest = index; rest >= 10; rest /= 10)
+            length++;
+        for (size_t i = length; i-- > 0; index /= 10)
+            put[i] = (char)('0' + index % 10);
+        put[length] = '\0';
+        walk.at = end_element(parser, put + length + 1, walk.at, element);
+    }
+    end_document(parser, start);
     return walk.at;
 }
 
-const char *json_to_bson(const char *at, Buffer *out, const char **problem) {
-    Parser parser = {.out = out, .problem = "a document is not a whole JSON object"};
-    const char *end = *at == '{' ? read_document(&parser, at) : NULL;
-    arena_free(&parser.scratch);
+static const char *read_document(Parser *parser, const char *at, const Picks *wanted) {
+    size_t start = parser->out->length;
+    if (!begin_document(parser))
+        return NULL;
+    JsonWalk walk = {.at = at + 1, .closer = '}'};
+    for (Json key = {0}; json_advance(&walk, &key);) {
+        char *put = begin_element(parser, key.text.bytes);
+        Text name = text_between(put, put_terminated(put, key) - 1);
+        const Pick *pick = wanted ? picks_find(wanted, key.has_escapes ? name : key.text) : NULL;
+        if (wanted && !pick && (parser->depth > 1 || !key_is(key, "_id"))) {
+            walk.at =
+                json_read(walk.at, &(Json){0}, parser->depth - (NESTING_MAX - JSON_DEPTH_MAX));
+        } else if (key.has_escapes && memchr(name.bytes, 0, name.length)) {
+            parser->problem = "a key holds a NUL character, which BSON cannot store";
+            return NULL;
+        } else {
+            walk.at = end_element(parser, put + name.length + 1, walk.at, pick);
+        }
+    }
+    end_document(parser, start);
+    return walk.at;
+}
+
+const char *json_to_bson(Text text, const Picks *wanted, Buffer *out, const char **problem) {
+    Parser parser = {out, text_end(text), .problem = "a document is not a whole JSON object"};
+    const char *end = *text.bytes == '{' ? read_document(&parser, text.bytes, wanted) : NULL;
+    if (parser.scratch.chunks)
+        arena_free(&parser.scratch);
     *problem = parser.problem;
     return end;
 }
@@ -351,7 +449,7 @@ bool json_unwrap(Json object, Zone zone, Arena *arena, Value *value) {
     if (!find_wrapper(object.text.bytes, &found))
         return false;
     Buffer bytes = {0};
-    Parser parser = {.out = &bytes};
+    Parser parser = {&bytes, text_end(object.text)};
     BsonElement element = {.type = (uint8_t)add_unwrapped(&parser, &found)};
     element.value = (Text){arena_copy(arena, bytes.bytes, bytes.length), bytes.length};
     if (element.type == BSON_TYPE_DATE_TIME)

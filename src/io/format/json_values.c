@@ -5,25 +5,33 @@
 #include "io/format/json_values.h"
 
 #include "data/cast.h"
+#include "data/iso8601.h"
+#include "data/json_numbers.h"
 #include "data/number.h"
 #include "io/format/json_extended.h"
 
 enum {
-    LEAD_MAX = 2 * sizeof(Lanes),
+    LEAD_COMPARED = 2 * sizeof(Lanes), /* At once. */
+    LEAD_MAX = LEAD_COMPARED + JSON_PADDING,
     GUESSES_MAX = 512, /* For one place, beyond its fields. Keys may be data, and never repeat. */
+    SKIPPED_PLACES_MAX = 64,
 };
 
-#define NO_LEAD (UINT64_C(1) << LEAD_MAX) /* A mask that no text matches. */
-
 /* What most values at a place need. Any other value takes the long way. */
-typedef enum Shortcut { SKIP, TAKE_TEXT, TAKE_INTEGER, TAKE_DOUBLE, NO_SHORTCUT } Shortcut;
+typedef enum Shortcut { SKIP, TAKE_TEXT, TAKE_INTEGER, TAKE_DOUBLE, TAKE_OTHER } Shortcut;
 
-typedef struct Guess {
-    char lead[LEAD_MAX];
-    uint64_t mask; /* A bit for each byte of the lead. */
-    size_t length;
+typedef struct Lead {
+    char text[LEAD_MAX];
+    uint32_t mask;         /* A bit for each of its bytes that is compared at once. */
+    uint32_t length;       /* 0 if there is none, or if it is too long to keep. */
     struct Target *target; /* For the value that it leads to. */
     struct Guess *next;
+} Lead;
+
+/* Two leads cover a key that is sometimes left out. */
+typedef struct Guess {
+    Lead last, before;
+    struct Target *skipped; /* For the objects under its key, if those are not used. */
 } Guess;
 
 /* How the values at one place in the records are read. */
@@ -51,6 +59,7 @@ struct JsonReader {
     LineDecoder *lines;
     Arena *arena;
     Target root, skipped;
+    size_t skipped_places;
     bool prints_as_java;
 
     const char *record;
@@ -65,7 +74,7 @@ static const Field text_field = {.type = TYPE_CHARARRAY};
 
 static const char *read_any(JsonReader *reader, const char *at, Target *target, Value *out);
 
-static void push(JsonReader *reader, Value item) {
+static inline void push(JsonReader *reader, Value item) {
     if (reader->stack_count == reader->stack_capacity) {
         Value *larger = values_alloc(&reader->lines->lasting, reader->stack_capacity *= 2);
         reader->stack = memcpy(larger, reader->stack, reader->stack_count * sizeof(Value));
@@ -81,62 +90,7 @@ static Value pop_items(JsonReader *reader, Type type, size_t base) {
     return type == TYPE_MAP ? value_map(items, count / 2) : value_of_items(type, items, count);
 }
 
-/* Takes up to eight digits as a word, and gives how many there were. */
-static inline size_t take_digits(const char *at, uint64_t *number) {
-    const uint64_t ones = 0x0101010101010101U;
-    uint64_t digits = load_u64(at) ^ '0' * ones; /* Any other byte is now above 9. */
-    uint64_t others = ((digits + 0x76 * ones) | digits) & 0x80 * ones;
-    size_t count = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
-    digits <<= (64 - 8 * count) % 64;
-    digits = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FFU;
-    digits = (digits * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFFU;
-    *number = digits * (UINT64_C(10000) << 32 | 1) >> 32;
-    return count;
-}
-
-static const uint64_t scales[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
-
-/* The digits before any point, if there are from 1 to 15. Otherwise NULL. */
-static inline const char *take_whole_part(const char *at, uint64_t *number) {
-    size_t count = take_digits(at, number);
-    if (count == 8 && is_digit(at[8])) {
-        uint64_t low;
-        size_t more = take_digits(at + 8, &low);
-        *number = *number * scales[more] + low;
-        count += more;
-    }
-    return count % 16 == 0 || (*at == '0' && count > 1) ? NULL : at + count;
-}
-
 /* These shortcuts give NULL for a value that must take the long way. */
-
-static inline const char *take_integer(const char *at, Type type, Value *out) {
-    uint64_t magnitude;
-    const char *end = take_whole_part(at + (*at == '-'), &magnitude);
-    if (!end || *end == '.' || (*end | 0x20) == 'e' || (type == TYPE_INT && magnitude > INT32_MAX))
-        return NULL;
-    *out = (Value){.type = (uint8_t)type, .integer = (int64_t)(*at == '-' ? -magnitude : magnitude)};
-    return end;
-}
-
-/* Up to 15 digits are exact as a double, so one division is correctly rounded. */
-static inline const char *take_double(const char *at, Value *out) {
-    const char *start = at + (*at == '-');
-    uint64_t digits, fraction;
-    size_t decimals = 0;
-    const char *end = take_whole_part(start, &digits);
-    if (end && *end == '.') {
-        if (!(decimals = take_digits(end + 1, &fraction)))
-            return NULL;
-        digits = digits * scales[decimals] + fraction;
-        end += 1 + decimals;
-    }
-    if (!end || end - start > 16 || is_digit(*end) || (*end | 0x20) == 'e')
-        return NULL;
-    double magnitude = (double)(int64_t)digits / (double)(int64_t)scales[decimals];
-    *out = (Value){.type = TYPE_DOUBLE, .real = *at == '-' ? -magnitude : magnitude};
-    return end;
-}
 
 static inline const char *take_text(const char *at, Type type, Value *out) {
     const char *end = *at == '"' ? json_find_unplain(at + 1) : at;
@@ -144,6 +98,17 @@ static inline const char *take_text(const char *at, Type type, Value *out) {
         return NULL;
     *out = value_of_text(type, text_between(at + 1, end));
     return end + 1;
+}
+
+static const char *take_other(const JsonReader *reader, const char *at, Type type, Value *out) {
+    const char *end = NULL;
+    Value text;
+    if (type == TYPE_BOOLEAN && *at != 'n' && (end = json_skip_word(at)))
+        *out = value_boolean(*at == 't');
+    else if (type == TYPE_DATETIME && (end = take_text(at, type, &text)) &&
+             !iso8601_parse(value_text(text), reader->lines->context->env->zone, out))
+        return NULL;
+    return end;
 }
 
 /* Gives the end of the value at `at`, or NULL if it is malformed. */
@@ -154,27 +119,28 @@ read_value(JsonReader *reader, const char *at, Target *target, Value *out) {
     if (target->shortcut == SKIP)
         end = *at == '"'      ? json_read_string(at, &skipped)
               : is_digit(*at) ? json_skip_number(at)
-                              : NULL;
+                              : json_skip_word(at);
     else if (target->shortcut == TAKE_TEXT)
         end = take_text(at, target->type, out);
     else if (target->shortcut == TAKE_INTEGER)
-        end = take_integer(at, target->type, out);
+        end = json_take_integer(at, target->type, out);
     else if (target->shortcut == TAKE_DOUBLE)
-        end = take_double(at, out);
+        end = json_take_double(at, out);
+    else if (!type_is_nested(target->type))
+        end = take_other(reader, at, target->type, out);
     return end ? end : read_any(reader, at, target, out);
 }
 
+/* NULL if the member is not used. */
 static Target *part_for(JsonReader *reader, Target *target, Json key, size_t position) {
     const Binding *binding = target->binding;
-    if (!binding) {
-        Target *part = map_get(&target->parts_by_key, json_text(key, reader->arena));
-        return part ? part : &reader->skipped;
-    }
+    if (!binding)
+        return map_get(&target->parts_by_key, json_text(key, reader->arena));
     const BoundField *named = binding_find(binding, key, reader->arena);
     if (named)
         return &target->parts[named - binding->fields];
     bool is_positional = position < binding->count && binding->fields[position].is_positional;
-    return is_positional ? &target->parts[position] : &reader->skipped;
+    return is_positional ? &target->parts[position] : NULL;
 }
 
 /* Where positions matter, what follows a member is remembered by position instead of by key. */
@@ -184,51 +150,88 @@ static Guess *guess_after(JsonReader *reader, Target *target, Json key, size_t p
     Guess *guess = map_get(&target->guesses, name);
     if (guess || target->guesses.count >= target->part_count + GUESSES_MAX)
         return guess ? guess : &target->overflow;
-    guess = arena_copy(&reader->lines->lasting, &(Guess){.mask = NO_LEAD}, sizeof *guess);
+    guess = ARENA_NEW(&reader->lines->lasting, Guess);
     map_put(&target->guesses, name, guess, &reader->lines->lasting);
     return guess;
 }
 
-/* Makes the guess lead to the next member. At the object's end it returns false, and moves `*at`
- * past that, or to NULL for a syntax error. */
-static __attribute__((noinline)) bool learn(JsonReader *reader, Target *target, Guess *guess,
-                                            const char **at, size_t position) {
-    JsonWalk walk = {.at = *at, .closer = '}', .count = position};
-    Json key;
-    if (!json_advance(&walk, &key)) {
-        *at = walk.at;
-        return false;
+/* Objects that are only skipped have keys to guess too, up to a limit. */
+static Target *skipped_for(JsonReader *reader, Guess *guess, char first) {
+    if (!guess->skipped && (first == '{' || first == '[') &&
+        reader->skipped_places < SKIPPED_PLACES_MAX) {
+        guess->skipped = ARENA_NEW(&reader->lines->lasting, Target);
+        reader->skipped_places++;
     }
-    guess->length = (size_t)(walk.at - *at);
-    guess->mask = guess->length <= LEAD_MAX ? (UINT64_C(1) << guess->length) - 1 : NO_LEAD;
-    memcpy(guess->lead, *at, LEAD_MAX);
-    guess->target = part_for(reader, target, key, position);
-    guess->next = guess_after(reader, target, key, position);
-    return true;
+    return guess->skipped ? guess->skipped : &reader->skipped;
 }
 
-static inline bool guess_matches(const Guess *guess, const char *at) {
+static inline bool lead_matches(const Lead *lead, const char *at) {
     const size_t half = sizeof(Lanes);
-    uint64_t equal = lanes_bits(lanes_load(at) == lanes_load(guess->lead)) |
-                     lanes_bits(lanes_load(at + half) == lanes_load(guess->lead + half)) << half;
-    return (guess->mask & ~equal) == 0;
+    uint32_t equal = lanes_bits(lanes_load(at) == lanes_load(lead->text)) |
+                     lanes_bits(lanes_load(at + half) == lanes_load(lead->text + half)) << half;
+    if (lead->mask & ~equal)
+        return false;
+    if (__builtin_expect(lead->length - 1 < LEAD_COMPARED, true))
+        return true;
+    return lead->length && memcmp(at, lead->text, lead->length) == 0;
+}
+
+/* Makes the guess lead to the next member, and gives the start of its value. At the object's end it
+ * gives NULL, and moves `*at` past that, or to NULL for a syntax error. */
+static __attribute__((noinline)) const char *learn(JsonReader *reader, Target *target, Guess *guess,
+                                                   const char **at, size_t position) {
+    JsonWalk walk = {.at = *at, .closer = '}', .count = position};
+    Lead lead = guess->before;
+    Json key;
+    if (lead_matches(&lead, *at)) {
+        walk.at += lead.length;
+    } else if (json_advance(&walk, &key)) {
+        size_t length = (size_t)(walk.at - *at);
+        lead.length = length <= LEAD_MAX ? (uint32_t)length : 0;
+        lead.mask = (uint32_t)((UINT64_C(1) << size_min(length, LEAD_COMPARED)) - 1);
+        memcpy(lead.text, *at, size_min(length, LEAD_MAX));
+        lead.next = guess_after(reader, target, key, position);
+        lead.target = part_for(reader, target, key, position);
+        if (!lead.target || lead.target->shortcut == SKIP)
+            lead.target = skipped_for(reader, lead.next, *walk.at);
+    } else {
+        *at = walk.at;
+        return NULL;
+    }
+    guess->before = guess->last;
+    guess->last = lead;
+    return walk.at;
 }
 
 /* Sorts the members of the object at `at` into the target's parts. */
 static const char *read_members(JsonReader *reader, const char *at, Target *target, Value *items) {
     Guess *guess = &target->first;
     at++;
-    for (size_t position = 0; at; position++, guess = guess->next) {
-        if (!guess_matches(guess, at)) {
+    for (size_t position = 0; at; position++) {
+        const Lead *lead = &guess->last;
+        if (lead_matches(lead, at)) {
+            at += lead->length;
+        } else {
+            const char *end = at;
             if (*at == '}')
                 return at + 1;
-            const char *end = at;
-            if (!learn(reader, target, guess, &end, position))
+            if (!(at = learn(reader, target, guess, &end, position)))
                 return end;
         }
-        at = read_value(reader, at + guess->length, guess->target, &items[guess->target->slot]);
+        guess = lead->next;
+        at = read_value(reader, at, lead->target, &items[lead->target->slot]);
     }
     return NULL;
+}
+
+/* An object or an array. Nothing is written to `out`. */
+static const char *skip_nested(JsonReader *reader, const char *at, Target *target, Value *out) {
+    if (*at == '{')
+        return read_members(reader, at, target, out);
+    JsonWalk walk = {.at = at + 1, .closer = ']'};
+    for (Json key; json_advance(&walk, &key);)
+        walk.at = read_value(reader, walk.at, target, out);
+    return walk.at;
 }
 
 static const char *read_elements(JsonReader *reader, const char *at, Target *target, Value *items) {
@@ -311,10 +314,21 @@ static const char *read_items(JsonReader *reader, const char *at, Target *target
     return walk.at;
 }
 
+/* An integer; or at most 15 digits around a point, with no zero to spare and no need of an
+ * exponent. */
+static bool is_as_java_prints(Text number) {
+    const char *start = number.bytes + (number.bytes[0] == '-'), *end = text_end(number);
+    const char *point = json_skip_digits(start);
+    if (!point || point == end)
+        return true;
+    return *point == '.' && json_skip_digits(point + 1) == end && end - start <= 16 &&
+           point - start <= 7 && (end[-1] != '0' || end == point + 2) &&
+           memcmp(start, "0.000", 5) != 0;
+}
+
 static Text number_as_java(JsonReader *reader, Text number) {
     double real;
-    if (json_skip_digits(number.bytes + (number.bytes[0] == '-')) == text_end(number) ||
-        !number_parse_double(number, &real))
+    if (is_as_java_prints(number) || !number_parse_double(number, &real))
         return number;
     Buffer *text = &reader->lines->scratch;
     text->length = 0;
@@ -346,10 +360,13 @@ static Value convert(JsonReader *reader, Json json, const Target *target) {
 }
 
 /* What the object or array that starts with `first` becomes, or TYPE_NULL if it is not nested. */
-static Type nested_type(const Target *target, char first) {
+static Type nested_type(const JsonReader *reader, const Target *target, char first) {
     Type natural = first == '{' ? TYPE_MAP : first == '[' ? TYPE_BAG : TYPE_NULL;
-    if (natural == TYPE_NULL || target->shortcut == SKIP)
+    if (natural == TYPE_NULL)
         return TYPE_NULL;
+    if (target->shortcut == SKIP) /* Guessing is slower than parsing where keys are data. */
+        return target == &reader->skipped || target->guesses.count >= GUESSES_MAX ? TYPE_NULL
+                                                                                  : natural;
     if (target->is_untyped || target->type == natural)
         return natural;
     return target->type == TYPE_TUPLE ? TYPE_TUPLE : TYPE_NULL;
@@ -357,7 +374,7 @@ static Type nested_type(const Target *target, char first) {
 
 static const char *read_any(JsonReader *reader, const char *at, Target *target, Value *out) {
     at = json_skip_blanks(at);
-    Type type = nested_type(target, *at);
+    Type type = nested_type(reader, target, *at);
     if (type == TYPE_NULL) {
         Json json;
         at = json_read(at, &json, reader->depth);
@@ -370,8 +387,9 @@ static const char *read_any(JsonReader *reader, const char *at, Target *target, 
     if (reader->depth >= JSON_DEPTH_MAX)
         return NULL;
     reader->depth++;
-    at = type == TYPE_MAP && target->parts ? read_used_keys(reader, at, target, out)
-                                           : read_items(reader, at, target, type, out);
+    at = target->shortcut == SKIP            ? skip_nested(reader, at, target, out)
+         : type == TYPE_MAP && target->parts ? read_used_keys(reader, at, target, out)
+                                             : read_items(reader, at, target, type, out);
     reader->depth--;
     return at;
 }
@@ -391,9 +409,8 @@ static Target target_of(const Field *field, size_t column, size_t slot) {
     Shortcut shortcut = type_is_text(type)      ? TAKE_TEXT
                         : type_is_integer(type) ? TAKE_INTEGER
                         : type == TYPE_DOUBLE   ? TAKE_DOUBLE
-                                                : NO_SHORTCUT;
-    return (Target){shortcut, type, slot, field, column, .first.mask = NO_LEAD,
-                    .overflow.mask = NO_LEAD, .is_untyped = type == TYPE_BYTEARRAY};
+                                                : TAKE_OTHER;
+    return (Target){shortcut, type, slot, field, column, .is_untyped = type == TYPE_BYTEARRAY};
 }
 
 /* Pig gives the scalars in an untyped map or bag as text. */
@@ -438,6 +455,11 @@ static void plan_used_keys(Target *target, const BoundField *values, const Usage
             plan_field(part, values, key->value, arena);
         else
             plan_used_keys(part, NULL, key->value, arena);
+    }
+    const Usage *elements = usage_of_position(usage, 0);
+    if (elements && (target->is_untyped || target->type == TYPE_BAG)) {
+        target->element = arena_copy(arena, target->element, sizeof(Target));
+        plan_used_keys(target->element, NULL, elements, arena);
     }
 }
 

@@ -2,15 +2,11 @@
 
 #include "io/codec/codec.h"
 #include "io/format/bson_decoder.h"
-#include "io/format/json_extended.h"
 #include "io/format/json_records.h"
 #include "io/mongo/archive.h"
 #include "io/transport/input_file.h"
 
-#include <stdlib.h>
-
 #define GZIP_MAGIC "\x1F\x8B\x08"
-#define UTF16_MARK "\xFF\xFE"
 
 static const Codec *const codecs[] = {&codec_gzip, &codec_bzip2, &codec_zstd};
 
@@ -94,48 +90,6 @@ bool backup_find_form(const Listing *listing, BackupForm *form, Error *err) {
     return true;
 }
 
-typedef struct Export {
-    BlockSource source;
-    BlockSource *files;
-} Export;
-
-static bool convert_export(const Block *block, Buffer *documents, Error *err) {
-    JsonRecords records = json_records(block->bytes);
-    while (!records.damage && json_records_next(&records)) {
-        const char *problem, *end = json_to_bson(records.at, documents, &problem);
-        if (end)
-            records.at = end;
-        else
-            records.damage = problem;
-    }
-    if (records.damage && text_starts_with(block->bytes, UTF16_MARK))
-        records.damage = "it is UTF-16, as PowerShell's \">\" writes; use mongoexport's --out";
-    return !records.damage || json_records_fail(&records, block, err);
-}
-
-/* Each thread converts the block that it has read. */
-static ReadResult read_export(BlockSource *source, Block *block, Context *context) {
-    BlockSource *files = ((Export *)source)->files;
-    ReadResult result = files->read(files, block, context);
-    if (result != READ_OK)
-        return result;
-    json_block_terminate(block);
-    Buffer documents = {0};
-    buffer_reserve(&documents, block->bytes.length + block->bytes.length / 2);
-    bool ok = convert_export(block, &documents, &context->err);
-    buffer_free(&block->storage);
-    block->storage = documents;
-    block->bytes = buffer_text(&documents);
-    block->offset = BSON_NO_OFFSET;
-    return ok ? READ_OK : READ_FAILED;
-}
-
-static void close_export(BlockSource *source) {
-    BlockSource *files = ((Export *)source)->files;
-    files->close(files);
-    free(source);
-}
-
 BlockSource *backup_open(const Backup *backup, Error *err) {
     const Listing *listing = &backup->listing;
     if (backup_is_archive(backup->form) && listing->count > 1) {
@@ -145,9 +99,6 @@ BlockSource *backup_open(const Backup *backup, Error *err) {
     }
     if (backup_is_archive(backup->form))
         return archive_open(backup);
-    if (backup->form != BACKUP_JSON)
-        return file_blocks_open(listing, &bson_file_framing);
-    Export *export = NEW(Export);
-    *export = (Export){{read_export, close_export}, file_blocks_open(listing, &json_framing)};
-    return &export->source;
+    return file_blocks_open(listing,
+                            backup->form == BACKUP_JSON ? &json_framing : &bson_file_framing);
 }

@@ -1,5 +1,6 @@
 /* backup.h: documents from the files that MongoDB's tools write, in any of their forms.
- * Whatever the form, a block is BSON_BACK_TO_BACK, so the rows are those of the live collection. */
+ * Whatever the form, a block is one for the BSON decoder, so the rows are those of the live
+ * collection. */
 #pragma once
 
 #include "io/loader.h"
