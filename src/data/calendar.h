@@ -30,6 +30,9 @@ static inline int64_t floor_remainder(int64_t a, int64_t b) {
     return a % b + (a % b < 0 ? b : 0);
 }
 
+extern const char *const month_names[12];
+extern const char *const weekday_names[7]; /* From Monday. */
+
 /* Days count from 1970-01-01. */
 static inline int64_t day_of(int64_t wall) {
     return floor_divide(wall, DAY_MS);

@@ -2,12 +2,6 @@
 
 #include "data/calendar.h"
 
-const char *const month_names[12] = {"January",   "February", "March",    "April",
-                                     "May",       "June",     "July",     "August",
-                                     "September", "October",  "November", "December"};
-const char *const weekday_names[7] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
-                                      "Friday", "Saturday", "Sunday"};
-
 static const char day_letters[] = "GCYxweEyDMd", hour_letters[] = "aKhHk",
                   finer_letters[] = "msSzZ";
 
@@ -26,6 +20,59 @@ static Text read_literal(Text *rest, Arena *arena) {
     return (Text){literal, length};
 }
 
+static bool is_number(const DateToken *token) {
+    if (token->letter == 'M')
+        return token->repeats <= 2;
+    return token->letter && !strchr("GEazZ", token->letter);
+}
+
+static bool lay_out_part(DateLayout *layout, const DateToken *token) {
+    static const struct {
+        char letter;
+        size_t width;
+    } parts[] = {
+        [LAYOUT_YEAR] = {'y', 4},        [LAYOUT_MONTH] = {'M', 2},      [LAYOUT_DAY] = {'d', 2},
+        [LAYOUT_HOUR] = {'H', 2},        [LAYOUT_MINUTE] = {'m', 2},     [LAYOUT_SECOND] = {'s', 2},
+        [LAYOUT_MILLISECOND] = {'S', 3}, [LAYOUT_MONTH_NAME] = {'M', 3},
+    };
+    for (LayoutPart part = 0; part < LAYOUT_PART_COUNT; part++) {
+        if (parts[part].letter != (token->letter == 'Y' ? 'y' : token->letter) ||
+            parts[part].width != token->repeats || layout->ends[part])
+            continue;
+        memset(layout->form + layout->length, part == LAYOUT_MONTH_NAME ? LAYOUT_LETTER : '0',
+               token->repeats);
+        layout->ends[part] = (uint8_t)(layout->length += token->repeats);
+        return !layout->ends[LAYOUT_MONTH] || !layout->ends[LAYOUT_MONTH_NAME];
+    }
+    return false;
+}
+
+/* Not if it could be read as more of a number, or of a month's name. */
+static bool lay_out_literal(DateLayout *layout, Text literal) {
+    for (size_t i = 0; i < literal.length; i++) {
+        char c = literal.bytes[i];
+        if (is_digit(c) || c == LAYOUT_LETTER ||
+            (is_letter(c) && layout->ends[LAYOUT_MONTH_NAME] == layout->length))
+            return false;
+        layout->form[layout->length++] = c;
+    }
+    return literal.length > 0;
+}
+
+static void lay_out(DatePattern *pattern) {
+    DateLayout layout = {0};
+    size_t count = pattern->count;
+    if (count && pattern->tokens[count - 1].letter == 'Z' && pattern->tokens[count - 1].repeats < 3)
+        count--;
+    for (const DateToken *token = pattern->tokens; token != pattern->tokens + count; token++)
+        if (layout.length + token->repeats + token->literal.length > LAYOUT_LENGTH_MAX ||
+            !(token->letter ? lay_out_part(&layout, token)
+                            : lay_out_literal(&layout, token->literal)))
+            return;
+    pattern->layout = layout;
+    pattern->laid_out_count = count;
+}
+
 const DatePattern *date_pattern_compile(Text text, Arena *arena, Error *err) {
     DatePattern *pattern = ARENA_NEW(arena, DatePattern);
     for (Text rest = text; rest.length;) {
@@ -42,15 +89,12 @@ const DatePattern *date_pattern_compile(Text text, Arena *arena, Error *err) {
             error_hint(err, "put letters that stand for themselves in quotes, as in \\'T\\'");
             return NULL;
         }
+        token.is_number = is_number(&token);
         ARENA_APPEND(arena, pattern->tokens, pattern->count, token);
     }
+    if (pattern->count)
+        lay_out(pattern);
     return pattern;
-}
-
-bool date_token_is_number(const DateToken *token) {
-    if (token->letter == 'M')
-        return token->repeats <= 2;
-    return token->letter && !strchr("GEazZ", token->letter);
 }
 
 int64_t date_pattern_resolution(const DatePattern *pattern) {

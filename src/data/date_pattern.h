@@ -4,10 +4,12 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "data/date_layout.h"
 #include "data/value.h"
 
 typedef struct DateToken {
-    char letter;    /* 0 for literal text. */
+    char letter; /* 0 for literal text. */
+    bool is_number;
     size_t repeats; /* How many times the letter was written. */
     Text literal;
 } DateToken;
@@ -15,15 +17,12 @@ typedef struct DateToken {
 typedef struct DatePattern {
     DateToken *tokens;
     size_t count;
+    DateLayout layout; /* Of all the tokens but an offset at the end, if they have one. */
+    size_t laid_out_count;
 } DatePattern;
-
-extern const char *const month_names[12];
-extern const char *const weekday_names[7]; /* From Monday. */
 
 /* NULL for a letter that means nothing. */
 const DatePattern *date_pattern_compile(Text text, Arena *arena, Error *err);
-
-bool date_token_is_number(const DateToken *token);
 
 /* The longest of a day, hour and minute such that the pattern prints the same for any two times
  * that are in one of them on the wall clock. 0 if it shows seconds or a zone. */

@@ -28,8 +28,11 @@ static void set(Fields *fields, char letter, int value) {
 }
 
 static bool read_word(Text *text, Text word) {
-    if (text->length < word.length || strncasecmp(text->bytes, word.bytes, word.length) != 0)
+    if (text->length < word.length)
         return false;
+    for (size_t i = 0; i < word.length; i++)
+        if ((text->bytes[i] ^ word.bytes[i]) & (is_letter(word.bytes[i]) ? ~0x20 : ~0))
+            return false;
     *text = text_from(*text, word.length);
     return true;
 }
@@ -80,6 +83,11 @@ static bool read_zone_name(Text *text, Zone *zone) {
     return name.length > 0;
 }
 
+static bool read_offset(Text *text, Fields *fields) {
+    set(fields, 'Z', true);
+    return zone_read_offset(text, &fields->offset);
+}
+
 static bool read_text(Text *text, const DateToken *token, Fields *fields) {
     switch (token->letter) {
     case 'G':
@@ -95,8 +103,7 @@ static bool read_text(Text *text, const DateToken *token, Fields *fields) {
     case 'Z':
         if (token->repeats >= 3)
             return read_zone_name(text, &fields->zone);
-        set(fields, 'Z', true);
-        return zone_read_offset(text, &fields->offset);
+        return read_offset(text, fields);
     default:
         return read_word(text, token->literal);
     }
@@ -175,23 +182,41 @@ static bool resolve_time(const Fields *fields, int64_t *time) {
            in_range(fields, 'm', 0, 59) && in_range(fields, 's', 0, 59);
 }
 
+static bool read_fields(const DatePattern *pattern, Text text, int64_t now, Fields *fields,
+                        int64_t *wall) {
+    fields->seen = 0;
+    for (size_t i = 0; i < pattern->count; i++) {
+        const DateToken *token = &pattern->tokens[i];
+        bool is_packed = i + 1 < pattern->count && token[1].is_number;
+        if (!(token->is_number ? read_number(&text, token, is_packed, now, fields)
+                               : read_text(&text, token, fields)))
+            return false;
+    }
+    int64_t day, time;
+    if (text.length || !resolve_day(fields, &day) || !resolve_time(fields, &time))
+        return false;
+    *wall = day * DAY_MS + time;
+    return true;
+}
+
+static bool read_laid_out(const DatePattern *pattern, Text text, Fields *fields, int64_t *wall) {
+    const DateLayout *layout = &pattern->layout;
+    fields->seen = 0;
+    if (!layout->ends[LAYOUT_YEAR] || !date_layout_parse(layout, text, wall))
+        return false;
+    text = text_from(text, layout->length);
+    return (pattern->laid_out_count == pattern->count || read_offset(&text, fields)) &&
+           !text.length;
+}
+
 bool date_pattern_parse(const DatePattern *pattern, Text text, DateDefaults defaults,
                         Value *datetime) {
     Fields fields;
-    fields.seen = 0;
     fields.zone = defaults.zone;
-    for (size_t i = 0; i < pattern->count; i++) {
-        const DateToken *token = &pattern->tokens[i];
-        bool is_packed = i + 1 < pattern->count && date_token_is_number(token + 1);
-        if (!(date_token_is_number(token)
-                  ? read_number(&text, token, is_packed, defaults.now, &fields)
-                  : read_text(&text, token, &fields)))
-            return false;
-    }
-    int64_t day, time, instant;
-    if (text.length || !resolve_day(&fields, &day) || !resolve_time(&fields, &time) ||
-        !zone_instant(has(&fields, 'Z') ? fields.offset : fields.zone, day * DAY_MS + time,
-                      &instant))
+    int64_t wall, instant;
+    if (!(read_laid_out(pattern, text, &fields, &wall) ||
+          read_fields(pattern, text, defaults.now, &fields, &wall)) ||
+        !zone_instant(has(&fields, 'Z') ? fields.offset : fields.zone, wall, &instant))
         return false;
     bool has_own_offset = defaults.keeps_offset && has(&fields, 'Z');
     *datetime = value_datetime(instant, has_own_offset ? fields.offset : fields.zone);

@@ -64,9 +64,9 @@ static void add_name(Buffer *out, const DateToken *token, const char *name) {
     buffer_add_bytes(out, name, token->repeats >= 4 ? strlen(name) : 3);
 }
 
-static int32_t offset_in_whole_minutes(Value datetime) {
+static void add_offset(Buffer *out, const DateToken *token, Value datetime) {
     int32_t offset = zone_offset(datetime.zone, datetime.integer);
-    return offset - offset % (int32_t)MINUTE_MS;
+    zone_add_offset(out, offset - offset % (int32_t)MINUTE_MS, token->repeats == 2);
 }
 
 static void add_text(Buffer *out, const DateToken *token, const Moment *moment) {
@@ -91,7 +91,7 @@ static void add_text(Buffer *out, const DateToken *token, const Moment *moment) 
         if (token->repeats >= 3)
             zone_add_name(out, zone);
         else
-            zone_add_offset(out, offset_in_whole_minutes(moment->datetime), token->repeats == 2);
+            add_offset(out, token, moment->datetime);
         break;
     default:
         buffer_add_text(out, token->literal);
@@ -100,9 +100,14 @@ static void add_text(Buffer *out, const DateToken *token, const Moment *moment) 
 
 void date_pattern_print(Buffer *out, const DatePattern *pattern, Value datetime) {
     int64_t wall = zone_wall_time(datetime.zone, datetime.integer);
+    if (date_layout_print(out, &pattern->layout, wall)) {
+        if (pattern->laid_out_count < pattern->count)
+            add_offset(out, &pattern->tokens[pattern->laid_out_count], datetime);
+        return;
+    }
     Moment moment = {datetime, day_of(wall), date_from_day(day_of(wall)), time_of_day(wall)};
     for (size_t i = 0; i < pattern->count; i++) {
         const DateToken *token = &pattern->tokens[i];
-        (date_token_is_number(token) ? add_number : add_text)(out, token, &moment);
+        (token->is_number ? add_number : add_text)(out, token, &moment);
     }
 }

@@ -1,17 +1,23 @@
 #include "data/iso8601.h"
 
 #include "data/calendar.h"
+#include "data/date_layout.h"
 #include "data/number.h"
 
 enum { YEAR_DIGITS_MAX = 9, DATE_LENGTH = 10 };
+
+static const DateLayout to_millisecond = {"0000-00-00T00:00:00.000",
+                                          23,
+                                          {4, 7, 10, 13, 16, 19, 23}},
+                        to_second = {"0000-00-00T00:00:00", 19, {4, 7, 10, 13, 16, 19}},
+                        with_space = {"0000-00-00 00:00:00", 19, {4, 7, 10, 13, 16, 19}};
 
 static void add_part(Buffer *out, char separator, int number, size_t width) {
     buffer_add_char(out, separator);
     number_add_padded(out, number, width);
 }
 
-void iso8601_add(Buffer *out, Value datetime) {
-    int64_t wall = zone_wall_time(datetime.zone, datetime.integer);
+static void add_wall_time(Buffer *out, int64_t wall) {
     Date date = date_from_day(day_of(wall));
     int time = time_of_day(wall);
     number_add_padded(out, date.year, 4);
@@ -21,6 +27,12 @@ void iso8601_add(Buffer *out, Value datetime) {
     add_part(out, ':', time / (int)MINUTE_MS % 60, 2);
     add_part(out, ':', time / (int)SECOND_MS % 60, 2);
     add_part(out, '.', time % 1000, 3);
+}
+
+void iso8601_add(Buffer *out, Value datetime) {
+    int64_t wall = zone_wall_time(datetime.zone, datetime.integer);
+    if (!date_layout_print(out, &to_millisecond, wall))
+        add_wall_time(out, wall);
     int32_t offset = zone_offset(datetime.zone, datetime.integer);
     if (offset)
         zone_add_offset(out, offset, true);
@@ -71,6 +83,15 @@ static bool read_date(Text *text, int64_t *day) {
     return true;
 }
 
+static bool read_fraction(Text *text, int64_t unit, int64_t *time) {
+    if (!skip(text, '.') && !skip(text, ','))
+        return true;
+    int fraction;
+    size_t digits = number_read_fraction(text, YEAR_DIGITS_MAX, unit, &fraction);
+    *time += fraction;
+    return digits > 0;
+}
+
 /* Whichever of hour, minute and second comes last may have a fraction. */
 static bool read_time(Text *text, int64_t *time) {
     int64_t unit = HOUR_MS;
@@ -83,24 +104,31 @@ static bool read_time(Text *text, int64_t *time) {
         if (unit == SECOND_MS || !skip(text, ':'))
             break;
     }
-    if (!skip(text, '.') && !skip(text, ','))
-        return true;
-    int fraction;
-    size_t digits = number_read_fraction(text, YEAR_DIGITS_MAX, unit, &fraction);
-    *time += fraction;
-    return digits > 0;
+    return read_fraction(text, unit, time);
+}
+
+/* Only a time may have an offset after it, so without one all of the text must be read. */
+static bool read_wall_time(Text *text, int64_t *wall) {
+    const DateLayout *layout =
+        text->length > DATE_LENGTH && text->bytes[DATE_LENGTH] == ' ' ? &with_space : &to_second;
+    if (date_layout_parse(layout, *text, wall)) {
+        *text = text_from(*text, layout->length);
+        return read_fraction(text, SECOND_MS, wall);
+    }
+    const char *start = text->bytes;
+    int64_t day;
+    if (!read_date(text, &day))
+        return false;
+    *wall = day * DAY_MS;
+    bool has_time = skip(text, 'T') || skip(text, 't') ||
+                    (text->bytes - start == DATE_LENGTH && skip(text, ' '));
+    return has_time ? read_time(text, wall) : !text->length;
 }
 
 bool iso8601_parse(Text text, Zone zone, Value *datetime) {
-    const char *start = text.bytes;
-    int64_t day, time = 0, instant;
-    if (!read_date(&text, &day))
-        return false;
-    if (skip(&text, 'T') || skip(&text, 't') ||
-        (text.bytes - start == DATE_LENGTH && skip(&text, ' ')))
-        if (!read_time(&text, &time) || (text.length && !zone_read_offset(&text, &zone)))
-            return false;
-    if (text.length || !zone_instant(zone, day * DAY_MS + time, &instant))
+    int64_t wall, instant;
+    if (!read_wall_time(&text, &wall) || (text.length && !zone_read_offset(&text, &zone)) ||
+        text.length || !zone_instant(zone, wall, &instant))
         return false;
     *datetime = value_datetime(instant, zone);
     return true;

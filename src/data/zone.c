@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/map.h"
-#include "data/number.h"
+
 #include "data/zone_rules.h"
 
 #include <pthread.h>
@@ -153,16 +153,24 @@ bool zone_of_process(Zone *zone, Error *err) {
                       "zones have names such as \"Europe/Paris\", and need the tzdata package");
 }
 
+static char *put_two_digits(char *at, int number) {
+    at[0] = (char)('0' + number / 10);
+    at[1] = (char)('0' + number % 10);
+    return at + 2;
+}
+
 void zone_add_offset(Buffer *out, int32_t offset, bool with_colons) {
-    buffer_add_char(out, offset < 0 ? '-' : '+');
     int seconds = abs(offset) / 1000;
-    number_add_padded(out, seconds / 3600, 2);
-    buffer_add(out, with_colons ? ":" : "");
-    number_add_padded(out, seconds / 60 % 60, 2);
+    char *start = buffer_reserve(out, strlen("+00:00:00")), *at = start;
+    *at = offset < 0 ? '-' : '+';
+    at = put_two_digits(at + 1, seconds / 3600);
+    *at = ':';
+    at = put_two_digits(at + with_colons, seconds / 60 % 60);
     if (with_colons && seconds % 60) {
-        buffer_add_char(out, ':');
-        number_add_padded(out, seconds % 60, 2);
+        *at = ':';
+        at = put_two_digits(at + 1, seconds % 60);
     }
+    out->length += (size_t)(at - start);
 }
 
 void zone_add_name(Buffer *out, Zone zone) {

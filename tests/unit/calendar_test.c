@@ -113,6 +113,40 @@ static void patterns_read_back(void **state) {
     }
 }
 
+/* With and without its layout, a pattern prints the same and reads the same, even damaged text. */
+static void layouts_change_nothing(void **state) {
+    static const char *const patterns[] = {"yyyy-MM",
+                                           "yyyyMMdd",
+                                           "YYYY-MM-dd HH:mm:ss",
+                                           "HH:mm",
+                                           "dd/MMM/yyyy:HH:mm:ss Z",
+                                           "yyyy-MM-dd'T'HH:mm:ss.SSSZZ",
+                                           "ddMMMyyyyHHmmssSSSZ"};
+    static const char damage[] = "0123459 :+-TtZaM\x01\xC1";
+    DateDefaults defaults = {zone_named("Europe/Paris"), .keeps_offset = true};
+    for (int i = 0; i < 50000; i++) {
+        const DatePattern *quick = compiled(patterns[next_below(COUNT_OF(patterns))]);
+        const DatePattern general = {quick->tokens, quick->count};
+        assert_true(quick->layout.length);
+        Value datetime =
+            value_datetime((int64_t)next_bits() >> (14 + next_below(10)), defaults.zone);
+        Buffer text = {0}, expected = {0};
+        date_pattern_print(&text, quick, datetime);
+        date_pattern_print(&expected, &general, datetime);
+        assert_string_equal(buffer_string(&text), buffer_string(&expected));
+        if (i % 2)
+            text.bytes[next_below(text.length)] = damage[next_below(strlen(damage))];
+        text.length -= i % 7 == 0;
+        Value a = {0}, b = {0};
+        assert_int_equal(date_pattern_parse(quick, buffer_text(&text), defaults, &a),
+                         date_pattern_parse(&general, buffer_text(&text), defaults, &b));
+        assert_true(a.integer == b.integer && a.zone == b.zone);
+        buffer_free(&text);
+        buffer_free(&expected);
+        arena_reset(&arena);
+    }
+}
+
 static void patterns_follow_joda(void **state) {
     assert_string_equal(read_by("yyyy-ww", "2021-10"), "2021-03-08T00:00:00.000Z");
     assert_string_equal(read_by("yyyy-ww", "2020-01"), "2019-12-30T00:00:00.000Z");
@@ -187,6 +221,7 @@ int main(void) {
         cmocka_unit_test(iso_text_reads_back),
         cmocka_unit_test(iso_text_has_many_forms),
         cmocka_unit_test(patterns_read_back),
+        cmocka_unit_test(layouts_change_nothing),
         cmocka_unit_test(patterns_follow_joda),
         cmocka_unit_test(durations_follow_the_calendar),
         cmocka_unit_test(months_between_undoes_a_duration),
