@@ -1,7 +1,7 @@
 /* Functions that match, extract, replace and split by regular expressions, and TOKENIZE. */
+#include "base/lanes.h"
 #include "data/regex.h"
-#include "stdlib/hooks.h"
-#include "stdlib/packages.h"
+#include "stdlib/collections.h"
 
 #include <unistr.h>
 
@@ -46,13 +46,14 @@ static void add_piece(Buffer *pieces, Value piece) {
 
 static Value pieces_result(Call *call) {
     size_t count = call->text->length / sizeof(Value);
-    const Value *pieces =
-        arena_copy(call->arena, buffer_text(call->text).bytes, call->text->length);
+    const Value *gathered = (const Value *)call->text->bytes;
     if (call->expr->field.type == TYPE_TUPLE)
-        return value_tuple(pieces, count);
-    Value *tuples = values_alloc(call->arena, count);
-    for (size_t i = 0; i < count; i++)
+        return tuple_copied(gathered, count, call->arena);
+    Value *pieces = values_alloc(call->arena, 2 * count), *tuples = pieces + count;
+    for (size_t i = 0; i < count; i++) {
+        pieces[i] = gathered[i];
         tuples[i] = value_tuple(&pieces[i], 1);
+    }
     return value_bag(tuples, count);
 }
 
@@ -200,14 +201,20 @@ static Value split(Call *call, const Value *args) {
 
 typedef struct Separators {
     Text text;
+    bool is_ascii;
     bool starts_one[256];
+    char (*repeated)[sizeof(Lanes)]; /* Each byte of `text` in every lane. */
 } Separators;
 
 static void *make_separators(Text text, Arena *arena, Error *err) {
     Separators *separators = ARENA_NEW(arena, Separators);
     separators->text = text;
-    for (size_t i = 0; i < text.length; i++)
+    separators->is_ascii = bytes_are_ascii(text.bytes, text.length);
+    separators->repeated = arena_alloc(arena, text.length * sizeof(Lanes));
+    for (size_t i = 0; i < text.length; i++) {
         separators->starts_one[(uint8_t)text.bytes[i]] = (text.bytes[i] & 0xC0) != 0x80;
+        memset(separators->repeated[i], text.bytes[i], sizeof(Lanes));
+    }
     return separators;
 }
 
@@ -220,11 +227,58 @@ static size_t separator_length(const Separators *separators, Text rest) {
     return memmem(separators->text.bytes, separators->text.length, rest.bytes, length) ? length : 0;
 }
 
+enum { BLOCK = 64 };
+
+/* A bit for each of BLOCK bytes that is no separator. */
+static uint64_t word_bits(const Separators *separators, const char *block) {
+    Lanes a = lanes_load(block), b = lanes_load(block + 16), c = lanes_load(block + 32),
+          d = lanes_load(block + 48);
+    Lanes in_a = {0}, in_b = {0}, in_c = {0}, in_d = {0};
+    for (size_t i = 0; i < separators->text.length; i++) {
+        Lanes separator = lanes_load(separators->repeated[i]);
+        in_a |= a == separator;
+        in_b |= b == separator;
+        in_c |= c == separator;
+        in_d |= d == separator;
+    }
+    return ~(lanes_bits(in_a) | (uint64_t)lanes_bits(in_b) << 16 |
+             (uint64_t)lanes_bits(in_c) << 32 | (uint64_t)lanes_bits(in_d) << 48);
+}
+
+/* A word starts or ends wherever a byte's bit differs from the one before. */
+static void add_words(Buffer *pieces, const Separators *separators, Text text) {
+    const char *start = NULL; /* Of a word that goes on past the last block. */
+    for (size_t done = 0; done <= text.length; done += BLOCK) {
+        const char *block = text.bytes + done;
+        size_t left = text.length - done;
+        char padded[BLOCK] = {0};
+        uint64_t bits = left >= BLOCK ? word_bits(separators, block)
+                                      : word_bits(separators, memcpy(padded, block, left)) &
+                                            ((UINT64_C(1) << left) - 1);
+        uint64_t before = bits << 1 | (start != NULL), starts = bits & ~before,
+                 ends = ~bits & before;
+        Value *first = (Value *)buffer_reserve(pieces, BLOCK / 2 * sizeof(Value)), *out = first;
+        for (; ends; ends &= ends - 1, start = NULL) {
+            if (!start) {
+                start = block + __builtin_ctzll(starts);
+                starts &= starts - 1;
+            }
+            *out++ = value_chararray(text_between(start, block + __builtin_ctzll(ends)));
+        }
+        start = starts ? block + __builtin_ctzll(starts) : start;
+        pieces->length += (size_t)(out - first) * sizeof(Value);
+    }
+}
+
 static Value tokenize(Call *call, const Value *args) {
     static const Preparer preparer = {make_separators};
     Value characters = call->arg_count > 1 ? args[1] : value_chararray(text_of(" \",()*"));
     const Separators *separators = call_prepare(call, &characters, 0, &preparer);
     Buffer *pieces = call_text(call);
+    if (separators->is_ascii && args[0].length) {
+        add_words(pieces, separators, value_text(args[0]));
+        return pieces_result(call);
+    }
     for (Text rest = value_text(args[0]); rest.length;) {
         size_t length = 0, gap = 0;
         while (length < rest.length &&

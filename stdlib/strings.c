@@ -16,8 +16,8 @@ static Value concat(Call *call, const Value *args) {
     if (length > UINT32_MAX)
         return call_fail(call, "the result would be longer than 4 GB");
     char *joined = arena_alloc(call->arena, length), *out = joined;
-    for (size_t i = 0; i < call->arg_count; i++)
-        out = args[i].length ? mempcpy(out, args[i].bytes, args[i].length) : out;
+    for (size_t i = 0; i < call->arg_count; out += args[i++].length)
+        bytes_copy(out, args[i].bytes, args[i].length);
     return value_of_text(call->expr->field.type, (Text){joined, length});
 }
 
@@ -56,8 +56,7 @@ static Value index_of(Call *call, const Value *args) {
     if (!args[1].length)
         return value_int((int32_t)size_min(start, utf16_length(text)));
     Text rest = text_from(text, utf16_offset(text, start));
-    const char *at =
-        rest.length ? memmem(rest.bytes, rest.length, args[1].bytes, args[1].length) : NULL;
+    const char *at = text_find(rest, value_text(args[1]));
     return value_int(at ? (int32_t)utf16_length(text_between(text.bytes, at)) : -1);
 }
 

@@ -57,14 +57,33 @@ uint32_t unicode_take(Text *text) {
     return c;
 }
 
-Text unicode_to_case(Text text, LetterCase to, Arena *arena) {
-    const uint8_t *in = (const uint8_t *)text.bytes;
-    if (bytes_are_ascii(text.bytes, text.length)) {
-        char *out = arena_alloc(arena, text.length), first = to == CASE_UPPER ? 'a' : 'A';
+/* Of four bytes. Adding carries into the top bit of each that is past a letter. */
+static inline uint32_t change_ascii_case(uint32_t word, LetterCase to) {
+    const uint32_t each = 0x01010101, first = to == CASE_UPPER ? 'a' : 'A';
+    uint32_t is_changed =
+        (word + each * (0x80 - first)) & ~(word + each * (0x80 - first - 26)) & each * 0x80;
+    return word ^ is_changed >> 2;
+}
+
+static Text ascii_to_case(Text text, LetterCase to, Arena *arena) {
+    char *out = arena_alloc(arena, text.length);
+    if (text.length < 4) {
         for (size_t i = 0; i < text.length; i++)
-            out[i] = (char)(in[i] ^ ((uint8_t)(in[i] - first) < 26) << 5);
+            out[i] = (char)change_ascii_case((uint8_t)text.bytes[i], to);
         return (Text){out, text.length};
     }
+    size_t last = text.length - 4, at = 0;
+    do {
+        store_u32(out + at, change_ascii_case(load_u32(text.bytes + at), to));
+    } while ((at += 4) < last);
+    store_u32(out + last, change_ascii_case(load_u32(text.bytes + last), to));
+    return (Text){out, text.length};
+}
+
+Text unicode_to_case(Text text, LetterCase to, Arena *arena) {
+    if (bytes_are_ascii(text.bytes, text.length))
+        return ascii_to_case(text, to, arena);
+    const uint8_t *in = (const uint8_t *)text.bytes;
     /* The library wants room for one more character of any size. */
     size_t length = CASE_GROWTH_MAX * text.length + 4;
     uint8_t *out = arena_alloc(arena, length);

@@ -1,6 +1,8 @@
 /* text.h: a borrowed run of bytes, which need not end in a NUL. */
 #pragma once
 
+#include "base/bytes.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
@@ -51,6 +53,20 @@ static inline bool text_starts_with(Text text, const char *prefix) {
 static inline bool text_ends_with(Text text, const char *suffix) {
     size_t length = strlen(suffix);
     return text.length >= length && memcmp(text_end(text) - length, suffix, length) == 0;
+}
+
+/* As memmem, which spends longer on getting ready than a short text takes to search. */
+static inline const char *text_find(Text text, Text part) {
+    if (part.length > text.length)
+        return NULL;
+    if (text.length > 256 || !part.length)
+        return memmem(text.bytes, text.length, part.bytes, part.length);
+    const char *at = text.bytes, *end = text_end(text) - part.length + 1;
+    for (; (at = memchr(at, part.bytes[0], (size_t)(end - at))); at++)
+        if (at[part.length - 1] == part.bytes[part.length - 1] &&
+            bytes_equal(at, part.bytes, part.length))
+            return at;
+    return NULL;
 }
 
 /* Drops spaces and control characters from both ends, as Java's String.trim does. */

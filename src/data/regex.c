@@ -26,13 +26,14 @@ struct Regex {
     size_t *bounds; /* The start and end of each group. */
     size_t literal_bounds[2];
     pcre2_code *code;
+    bool is_compiled; /* To machine code. */
     pcre2_match_data *match;
     pcre2_match_context *limits;
     pcre2_jit_stack *stack;
     char failure[512];
 };
 
-static bool skip(Text *text, const char *prefix) {
+static inline bool skip(Text *text, const char *prefix) {
     bool is_there = text_starts_with(*text, prefix);
     *text = text_from(*text, is_there ? strlen(prefix) : 0);
     return is_there;
@@ -80,7 +81,7 @@ static void compile_translated(Regex *regex, Text translated) {
         fail(regex, code);
         return;
     }
-    pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE);
+    regex->is_compiled = pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE) == 0;
     regex->match = pcre2_match_data_create_from_pattern(regex->code, NULL);
     regex->limits = pcre2_match_context_create(NULL);
     if (!regex->match || !regex->limits) {
@@ -122,8 +123,9 @@ void regex_release(Regex *regex) {
 static RegexResult run(Regex *regex, size_t start) {
     if (!regex->code || !regex->match || !regex->limits)
         return REGEX_FAILED;
-    int code = pcre2_match(regex->code, (PCRE2_SPTR)regex->subject.bytes, regex->subject.length,
-                           start, PCRE2_NO_UTF_CHECK, regex->match, regex->limits);
+    int code = (regex->is_compiled ? pcre2_jit_match : pcre2_match)(
+        regex->code, (PCRE2_SPTR)regex->subject.bytes, regex->subject.length, start,
+        PCRE2_NO_UTF_CHECK, regex->match, regex->limits);
     if (code == PCRE2_ERROR_JIT_STACKLIMIT && !regex->stack &&
         (regex->stack = pcre2_jit_stack_create(STACK_START, STACK_MAX, NULL))) {
         pcre2_jit_stack_assign(regex->limits, NULL, regex->stack);
@@ -144,7 +146,7 @@ static RegexResult search(Regex *regex, size_t start) {
     Text literal = regex->literal.text, rest = text_from(regex->subject, start);
     if (!literal.bytes)
         return run(regex, start);
-    const char *at = memmem(rest.bytes, rest.length, literal.bytes, literal.length);
+    const char *at = text_find(rest, literal);
     return at ? found(regex, (size_t)(at - regex->subject.bytes), literal.length) : REGEX_NO_MATCH;
 }
 
@@ -153,7 +155,7 @@ static bool has_literal(Text subject, const Literal *literal) {
     if (subject.length < text.length)
         return false;
     if (literal->has_any_before && literal->has_any_after)
-        return memmem(subject.bytes, subject.length, text.bytes, text.length) != NULL;
+        return text_find(subject, text) != NULL;
     size_t spare = subject.length - text.length;
     if (literal->has_any_before)
         return bytes_equal(subject.bytes + spare, text.bytes, text.length);
@@ -227,7 +229,14 @@ static bool read_group_number(const Regex *regex, Text *rest, size_t *group) {
 
 bool regex_expand(const Regex *regex, Text replacement, Buffer *out) {
     for (Text rest = replacement; rest.length;) {
-        size_t group;
+        char *at = buffer_reserve(out, rest.length);
+        size_t group, plain = 0;
+        for (; plain < rest.length && rest.bytes[plain] != '$' && rest.bytes[plain] != '\\';
+             plain++)
+            at[plain] = rest.bytes[plain];
+        out->length += plain;
+        if (!(rest = text_from(rest, plain)).length)
+            break;
         if (skip(&rest, "$")) {
             if (!(skip(&rest, "{") ? read_group_name : read_group_number)(regex, &rest, &group))
                 return false;

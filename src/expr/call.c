@@ -9,6 +9,7 @@ typedef struct Prepared {
     const Preparer *preparer;
     Arena arena;
     Text text;
+    const char *constant; /* Where that text is, if it never changes there. */
     void *made;
     Error err;
 } Prepared;
@@ -30,7 +31,18 @@ static void blame_call(Call *call, const Error *cause) {
     context_blame_row(call->context, call->batch, call->row);
 }
 
-void *call_prepare(Call *call, const Value *args, size_t index, const Preparer *preparer) {
+static const char *constant_place(const Expr *call, Text text) {
+    for (size_t i = 0; i < call->arg_count; i++) {
+        const Expr *arg = call->args[i];
+        if (arg->kind == EXPR_CONSTANT && type_is_text(arg->constant.type) &&
+            arg->constant.bytes == text.bytes)
+            return text.bytes;
+    }
+    return NULL;
+}
+
+static __attribute__((noinline)) void *prepare(Call *call, const Value *args, size_t index,
+                                               const Preparer *preparer) {
     Text text = value_text(args[index]);
     Prepared *prepared = call->prepared[index];
     if (!prepared || prepared->text.length != text.length ||
@@ -40,6 +52,7 @@ void *call_prepare(Call *call, const Value *args, size_t index, const Preparer *
         forget(prepared);
         prepared->preparer = preparer;
         prepared->text = (Text){arena_string(&prepared->arena, text), text.length};
+        prepared->constant = constant_place(call->expr, text);
         prepared->made = preparer->make(prepared->text, &prepared->arena, &prepared->err);
     }
     if (!prepared->made && preparer->failure_is_null)
@@ -47,6 +60,13 @@ void *call_prepare(Call *call, const Value *args, size_t index, const Preparer *
     else if (!prepared->made)
         blame_call(call, &prepared->err);
     return prepared->made;
+}
+
+void *call_prepare(Call *call, const Value *args, size_t index, const Preparer *preparer) {
+    const Prepared *prepared = call->prepared[index];
+    bool is_ready = prepared && prepared->made && prepared->constant == args[index].bytes &&
+                    prepared->text.length == args[index].length;
+    return is_ready ? prepared->made : prepare(call, args, index, preparer);
 }
 
 Value call_fail(Call *call, const char *format, ...) {
