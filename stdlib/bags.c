@@ -27,6 +27,39 @@ static Value top(Call *call, const Value *args) {
     return first_by_key(call, tuples, keys, extreme->order, args[0].integer);
 }
 
+static const Expr *limited(const Expr *bag, int64_t count, Arena *arena) {
+    ExprList args = EXPRS(bag, expr_constant(arena, bag->span, value_long(count)));
+    return expr_new(arena, (Expr){EXPR_BAG_LIMIT, bag->span, bag->field, args.at, args.count});
+}
+
+/* As a nested ORDER and LIMIT. NULL unless the tuples are known to have that column. */
+static const Expr *first_in_order(const Expr *bag, int64_t column, const KeyOrder *order,
+                                  int64_t count, Arena *arena) {
+    if (!bag->field.inner || (uint64_t)column >= bag->field.inner->count)
+        return NULL;
+    const Expr *key = expr_field(arena, expr_bag_element(arena, bag), (size_t)column);
+    Expr sort = {EXPR_BAG_SORT, bag->span, bag->field,
+                 &bag,          1,         expr_sort_key(arena, EXPRS(key), order)};
+    return limited(expr_new(arena, sort), count, arena);
+}
+
+static const Expr *top_of_group(const Expr *call, Arena *arena) {
+    const Extreme *extreme = call->callee->data;
+    const Expr *count = call->args[0], *column = call->args[1];
+    if (count->kind != EXPR_CONSTANT || column->kind != EXPR_CONSTANT ||
+        value_is_null(count->constant) || value_is_null(column->constant))
+        return NULL;
+    return first_in_order(call->args[2], column->constant.integer, &extreme->order,
+                          count->constant.integer, arena);
+}
+
+static const Expr *with_bag(const Expr *call, const Expr *bag, Arena *arena) {
+    Expr model = *call;
+    model.args = expr_list_copy((ExprList){call->args, call->arg_count}, arena).at;
+    model.args[0] = bag;
+    return expr_new(arena, model);
+}
+
 static bool bind_top(Binding *binding) {
     static const Extreme least = {.order = KEY_ASCENDING}, greatest = {.order = KEY_DESCENDING};
     binding->data = text_is_word(binding_option(binding, 0, "desc"), "asc") ? &least : &greatest;
@@ -50,6 +83,16 @@ static Value extreme_tuple(Call *call, const Value *args) {
         }
     }
     return best;
+}
+
+/* Only for the greatest, since the least of an ORDER may be a null. */
+static const Expr *extreme_of_group(const Expr *call, Arena *arena) {
+    const Extreme *extreme = call->callee->data;
+    const Expr *first =
+        extreme->order == KEY_DESCENDING
+            ? first_in_order(call->args[0], (int64_t)extreme->column, &extreme->order, 1, arena)
+            : NULL;
+    return first ? with_bag(call, first, arena) : NULL;
 }
 
 static bool asks_for_least(Text order) {
@@ -76,6 +119,10 @@ static bool bind_extreme_tuple(Binding *binding) {
 
 static Value first_tuple(Call *call, const Value *args) {
     return args[0].length ? value_items(args[0], call->arena).at[0] : args[1];
+}
+
+static const Expr *first_of_group(const Expr *call, Arena *arena) {
+    return with_bag(call, limited(call->args[0], 1, arena), arena);
 }
 
 static Value nth_tuple(Call *call, const Value *args) {
@@ -196,6 +243,7 @@ static const Function functions[] = {
     {.name = "TOP",
      .overloads = OVERLOADS({"(count:int, column:int, {}) -> {}", top}),
      .bind = bind_top,
+     .of_group = top_of_group,
      .doc = "The tuples with the greatest values in a column, counted from 0, best first. With "
             "'ASC' in DEFINE, the least.",
      .example = "TOP(2, 0, {(3), (9), (5)})",
@@ -217,6 +265,7 @@ static const Function functions[] = {
      .overloads = OVERLOADS({"({}) -> ()", extreme_tuple}),
      .variant = 2,
      .bind = bind_extreme_tuple,
+     .of_group = extreme_of_group,
      .doc = "The first tuple with the extreme value of a field. DEFINE gives its position, from 1, "
             "and 'max' or 'min'.",
      .define = "'2', 'min'",
@@ -226,6 +275,7 @@ static const Function functions[] = {
      .package = PIGGYBANK_EVALUATION,
      .overloads = OVERLOADS({"({}) -> ()", extreme_tuple}),
      .bind = bind_extreme_tuple,
+     .of_group = extreme_of_group,
      .doc = "The first tuple with the greatest first field.",
      .example = "MaxTupleBy1stField({(5, 'a'), (2, 'b')})",
      .result = "(5,a)"},
@@ -234,6 +284,7 @@ static const Function functions[] = {
      .overloads = OVERLOADS({"({}, default:()) -> ()", first_tuple}),
      .takes_nulls = true,
      .bind = bind_one_tuple,
+     .of_group = first_of_group,
      .doc = "The first tuple, or the default if there is none.",
      .example = "FirstTupleFromBag({(4), (7)}, null)",
      .result = "(4)"},

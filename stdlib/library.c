@@ -7,7 +7,7 @@ extern const Family aggregate_family, string_family, pattern_family, math_family
     constructor_family, map_family, bag_family, set_family, sequence_family, window_family,
     bag_join_family, statistics_family, choice_family, typed_aggregate_family, mongo_family,
     record_family, url_family, membership_family, invoker_family, sampling_family, entropy_family,
-    graph_family;
+    graph_family, quantile_family;
 
 const Family *const library_families[] = {
     &aggregate_family,
@@ -30,6 +30,7 @@ const Family *const library_families[] = {
     &window_family,
     &bag_join_family,
     &statistics_family,
+    &quantile_family,
     &entropy_family,
     &sampling_family,
     &graph_family,

@@ -2,8 +2,6 @@
 #include "data/number.h"
 #include "stdlib/collections.h"
 
-enum { QUANTILE_COUNT_MAX = 100001 };
-
 /* A variance is a small difference of large sums, so each sum is followed by its rounding error. */
 enum { COUNT, SUM, SUM_ERROR, SQUARES, SQUARES_ERROR, VARIANCE_WIDTH };
 
@@ -110,77 +108,6 @@ static bool bind_covariances(Binding *binding) {
     return true;
 }
 
-/* On a boundary between two members this is their mean. */
-static double interpolate(Items sorted, double fraction) {
-    double place = (double)sorted.count * fraction + 0.5;
-    size_t lower = size_min(size_max((size_t)ceil(place - 0.5), 1), sorted.count);
-    size_t upper = size_min(size_max((size_t)floor(place + 0.5), 1), sorted.count);
-    return (sorted.at[lower - 1].real + sorted.at[upper - 1].real) / 2;
-}
-
-/* The margin keeps a product such as 100 * 0.07 from being rounded up past a whole number. */
-static double pick(Items numbers, const SortEntry *order, double fraction) {
-    size_t rank = (size_t)ceil((double)numbers.count * fraction * (1 - 0x1p-50));
-    return numbers.at[entry_index(order[size_max(rank, 1) - 1])].real;
-}
-
-/* The variant is whether to sort. */
-static Value quantiles(Call *call, const Value *args) {
-    const double *fractions = call->data;
-    Value *fields = first_fields_as_doubles(call, args[0]);
-    Items numbers = {fields, 0};
-    for (size_t i = 0; i < args[0].length; i++)
-        if (!value_is_null(fields[i]))
-            fields[numbers.count++] = fields[i];
-    if (numbers.count == 0)
-        return value_null();
-    const SortEntry *order =
-        call->function->variant ? sort_keys(call, numbers, KEY_ASCENDING) : NULL;
-    size_t count = call->expr->field.inner->count;
-    Value *results = values_alloc(call->arena, count);
-    for (size_t i = 0; i < count; i++)
-        results[i] = value_double(order ? pick(numbers, order, fractions[i])
-                                        : interpolate(numbers, fractions[i]));
-    return value_tuple(results, count);
-}
-
-static const char *fraction_name(double fraction, Arena *arena) {
-    Buffer name = {0};
-    buffer_add(&name, "quantile_");
-    number_add_double(&name, fraction);
-    *(char *)memchr(name.bytes, '.', name.length) = '_';
-    return buffer_finish(&name, arena);
-}
-
-static bool bind_quantiles(Binding *binding) {
-    if (!binding_expect_options(binding, 1, SIZE_MAX))
-        return false;
-    int64_t steps = 0;
-    bool is_even = binding->option_count == 1 &&
-                   number_parse_integer(text_of(binding->options[0]), &steps) && steps > 1 &&
-                   steps <= QUANTILE_COUNT_MAX;
-    Schema *schema = schema_new(is_even ? (size_t)steps : binding->option_count, binding->arena);
-    double *fractions = ARENA_ARRAY(binding->arena, double, schema->count);
-    for (size_t i = 0; i < schema->count; i++) {
-        if (is_even)
-            fractions[i] = (double)i / (double)(steps - 1);
-        else if (!binding_fraction_option(binding, i, &fractions[i]))
-            return false;
-        schema->fields[i] = (Field){is_even ? arena_printf(binding->arena, "quantile_%zu", i)
-                                            : fraction_name(fractions[i], binding->arena),
-                                    TYPE_DOUBLE};
-    }
-    binding->data = fractions;
-    binding->result.inner = schema;
-    return true;
-}
-
-static bool bind_median(Binding *binding) {
-    static const double half = 0.5;
-    binding->data = &half;
-    return binding_expect_options(binding, 0, 0);
-}
-
 /* Wilson's score interval, with Poisson bounds next to either end. `data` is alpha, then z. */
 static Value wilson_interval(Call *call, const Value *args) {
     const double *confidence = call->data;
@@ -209,8 +136,6 @@ static bool bind_confidence(Binding *binding) {
 }
 
 static const Overload covariance_overloads[] = {{"({}, {}...) -> {}", covariances}, {0}};
-static const Overload quantile_overloads[] = {{"({}) -> ()", quantiles}, {0}};
-static const Overload median_overloads[] = {{"({}) -> (quantile_0_5:double)", quantiles}, {0}};
 
 static const Function functions[] = {
     {.name = "VAR",
@@ -232,39 +157,6 @@ static const Function functions[] = {
      .doc = "Pearson's correlation of each pair of bags. DEFINE may name the bags.",
      .example = "COR({(1), (3)}, {(8), (2)})",
      .result = "{(var0,var1,-1.0)}"},
-    {.name = "Quantile",
-     .package = DATAFU_STATS,
-     .overloads = quantile_overloads,
-     .bind = bind_quantiles,
-     .doc = "Quantiles of a bag that is already in order. DEFINE gives the fractions, or how many "
-            "evenly spaced ones there are. On a boundary two members are averaged.",
-     .define = "'0.5', '1.0'",
-     .example = "Quantile({(1), (2), (3), (9)})",
-     .result = "(2.5,9.0)"},
-    {.name = "Median",
-     .package = DATAFU_STATS,
-     .overloads = median_overloads,
-     .bind = bind_median,
-     .doc = "The Quantile at 0.5 of a bag that is already in order.",
-     .example = "Median({(1), (2), (9)})",
-     .result = "(2.0)"},
-    {.name = "StreamingQuantile",
-     .package = DATAFU_STATS,
-     .overloads = quantile_overloads,
-     .variant = true,
-     .bind = bind_quantiles,
-     .doc = "Exact quantiles of a bag in any order, defined as for Quantile. Each is a member.",
-     .define = "'3'",
-     .example = "StreamingQuantile({(9), (1), (3), (2)})",
-     .result = "(1.0,2.0,9.0)"},
-    {.name = "StreamingMedian",
-     .package = DATAFU_STATS,
-     .overloads = median_overloads,
-     .variant = true,
-     .bind = bind_median,
-     .doc = "The middle member of a bag in any order, or the lower of two.",
-     .example = "StreamingMedian({(9), (1), (2)})",
-     .result = "(2.0)"},
     {.name = "WilsonBinConf",
      .package = DATAFU_STATS,
      .overloads = OVERLOADS(

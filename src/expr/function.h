@@ -6,6 +6,7 @@
  * Threads: each thread has its own Call. Everything else is read-only. */
 #pragma once
 
+#include "base/bytes.h"
 #include "data/context.h"
 #include "expr/expr.h"
 
@@ -57,6 +58,10 @@ typedef struct Function {
 
     /* Optional. A cheaper expression that always gives the same value, or NULL. */
     const Expr *(*simplify)(const Expr *call, Arena *arena);
+
+    /* Optional. Where its one bag is a group's, and so is not null: the same value by way of an
+     * aggregate, or of an ORDER and a LIMIT, for which no bag need be built. Or NULL. */
+    const Expr *(*of_group)(const Expr *call, Arena *arena);
 
     /* Optional. The unit in ms, a minute or more, such that the result depends on the first
      * argument only through its wall time cut to that unit; or 0. */
@@ -140,7 +145,9 @@ static inline Buffer *call_text(Call *call) {
 
 static inline Value call_text_result(Call *call) {
     Text text = buffer_text(call->text);
-    return value_chararray((Text){arena_copy(call->arena, text.bytes, text.length), text.length});
+    char *copy = arena_alloc(call->arena, text.length);
+    bytes_copy(copy, text.bytes, text.length);
+    return value_chararray((Text){copy, text.length});
 }
 
 /* Stops the run with "NAME: message", and the place of the row. Returns null. */

@@ -180,9 +180,23 @@ static const Expr *fuse_size(Fusion *fusion, const Expr *call) {
                     (Expr){EXPR_COMPARE, call->span, call->field, args, 2, .op = COMPARE_EQUAL});
 }
 
+/* The form that a function offers for a group's bag, or else the call itself. */
+static const Expr *call_of_group(const Fusion *fusion, const Expr *call) {
+    for (size_t i = 0; call->callee->function->of_group && i < call->arg_count; i++) {
+        if (call->args[i]->field.type != TYPE_BAG ||
+            !find_members(fusion, call->args[i], &(Members){0}))
+            continue;
+        const Expr *other = call->callee->function->of_group(call, fusion->arena);
+        return other ? expr_with_field(fusion->arena, other, call->field) : call;
+    }
+    return call;
+}
+
 static const Expr *fuse(Fusion *fusion, const Expr *expr) {
     if (!expr->reads_input || fusion->has_failed)
         return expr;
+    if (expr->kind == EXPR_CALL)
+        expr = call_of_group(fusion, expr);
     const Expr *fused = expr->kind == EXPR_AGGREGATE   ? fuse_aggregate(fusion, expr)
                         : expr->kind == EXPR_BAG_LIMIT ? fuse_top_rows(fusion, expr)
                         : expr->kind == EXPR_CALL      ? fuse_size(fusion, expr)
