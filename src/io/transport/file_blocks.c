@@ -123,7 +123,7 @@ static bool fit_framing(const Framing *framing, const Piece *piece, Text *bytes,
     bool is_long = bytes->length > FILE_HEAD_SIZE;
     if (!framing->fit) {
         file->framing = framing;
-    } else if (bytes->length && (is_long || piece->is_last)) {
+    } else if (is_long || (piece->is_last && (bytes->length || framing->fits_empty_files))) {
         FileHead head = {file->path,
                          {bytes->bytes, size_min(bytes->length, FILE_HEAD_SIZE)},
                          .is_whole = !is_long,

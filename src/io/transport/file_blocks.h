@@ -14,7 +14,7 @@ enum { BLOCK_PADDING = 64 };
 
 enum { FILE_HEAD_SIZE = 250 << 10 };
 
-/* The first FILE_HEAD_SIZE bytes of a file that is not empty, after its preamble. */
+/* The first FILE_HEAD_SIZE bytes of a file, after its preamble. */
 typedef struct FileHead {
     const char *name;
     Text bytes;
@@ -37,6 +37,7 @@ typedef struct Framing {
 
     /* Optional, for a format whose files differ. Gives the framing of one, or NULL on failure. */
     const struct Framing *(*fit)(const struct Framing *framing, FileHead *head, Context *context);
+    bool fits_empty_files;
 } Framing;
 
 /* No file is opened before the first read. The listing is copied, but `framing` is not. */
