@@ -32,32 +32,9 @@ const AvroType *avro_primitive(AvroKind kind) {
     return &bare_types[kind];
 }
 
-Type avro_pig_type(AvroKind kind) {
-    static const Type types[AVRO_KIND_COUNT] = {
-        [AVRO_NULL] = TYPE_BYTEARRAY,  [AVRO_BOOLEAN] = TYPE_BOOLEAN,
-        [AVRO_INT] = TYPE_INT,         [AVRO_LONG] = TYPE_LONG,
-        [AVRO_FLOAT] = TYPE_FLOAT,     [AVRO_DOUBLE] = TYPE_DOUBLE,
-        [AVRO_BYTES] = TYPE_BYTEARRAY, [AVRO_STRING] = TYPE_CHARARRAY,
-        [AVRO_FIXED] = TYPE_BYTEARRAY, [AVRO_ENUM] = TYPE_CHARARRAY,
-        [AVRO_RECORD] = TYPE_TUPLE,    [AVRO_ARRAY] = TYPE_BAG,
-        [AVRO_MAP] = TYPE_MAP,         [AVRO_UNION] = TYPE_BYTEARRAY,
-    };
-    return types[kind];
-}
-
 Text avro_type_text(const AvroType *type, Arena *arena) {
     return type->json.text.length ? type->json.text
                                   : text_of(arena_printf(arena, "\"%s\"", type->name));
-}
-
-const AvroType *avro_without_null(const AvroType *type) {
-    if (type->kind != AVRO_UNION || type->member_count == 0 || type->member_count > 2)
-        return type;
-    const AvroType *first = type->members[0].type;
-    const AvroType *last = type->members[type->member_count - 1].type;
-    return first->kind == AVRO_NULL                   ? last
-           : last->kind == AVRO_NULL || first == last ? first
-                                                      : type;
 }
 
 size_t avro_find_member(const AvroType *type, Text name) {

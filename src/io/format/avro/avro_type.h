@@ -58,10 +58,29 @@ const AvroType *avro_type_parse(Text json, Arena *arena, Error *err);
 Text avro_type_text(const AvroType *type, Arena *arena);
 
 /* The other branch of a union with null, or the only one. Any other type is itself. */
-const AvroType *avro_without_null(const AvroType *type);
+static inline const AvroType *avro_without_null(const AvroType *type) {
+    if (type->kind != AVRO_UNION || type->member_count == 0 || type->member_count > 2)
+        return type;
+    const AvroType *first = type->members[0].type;
+    const AvroType *last = type->members[type->member_count - 1].type;
+    return first->kind == AVRO_NULL                   ? last
+           : last->kind == AVRO_NULL || first == last ? first
+                                                      : type;
+}
 
 /* The type that values of this kind load as. A union is untyped. */
-Type avro_pig_type(AvroKind kind);
+static inline Type avro_pig_type(AvroKind kind) {
+    static const Type types[AVRO_KIND_COUNT] = {
+        [AVRO_NULL] = TYPE_BYTEARRAY,  [AVRO_BOOLEAN] = TYPE_BOOLEAN,
+        [AVRO_INT] = TYPE_INT,         [AVRO_LONG] = TYPE_LONG,
+        [AVRO_FLOAT] = TYPE_FLOAT,     [AVRO_DOUBLE] = TYPE_DOUBLE,
+        [AVRO_BYTES] = TYPE_BYTEARRAY, [AVRO_STRING] = TYPE_CHARARRAY,
+        [AVRO_FIXED] = TYPE_BYTEARRAY, [AVRO_ENUM] = TYPE_CHARARRAY,
+        [AVRO_RECORD] = TYPE_TUPLE,    [AVRO_ARRAY] = TYPE_BAG,
+        [AVRO_MAP] = TYPE_MAP,         [AVRO_UNION] = TYPE_BYTEARRAY,
+    };
+    return types[kind];
+}
 
 /* The index of a field or symbol, or else `member_count`. */
 size_t avro_find_member(const AvroType *type, Text name);

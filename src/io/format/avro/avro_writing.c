@@ -14,10 +14,13 @@ static bool refuse(AvroWriter *writer, const AvroType *type, Value value) {
 
 /* In the unit that the logical type has, and as Pig's milliseconds if there is none. */
 static bool datetime_to_integer(Value time, const char *logical, int64_t *number) {
-    Text name = text_of(logical ? logical : "");
+    *number = time.integer;
+    if (!logical)
+        return true;
+    Text name = text_of(logical);
     bool is_date = text_is(name, "date");
-    *number = is_date || text_starts_with(name, "local-") ? zone_wall_time(time.zone, time.integer)
-                                                          : time.integer;
+    if (is_date || text_starts_with(name, "local-"))
+        *number = zone_wall_time(time.zone, time.integer);
     if (is_date)
         *number = *number / MILLISECONDS_IN_DAY - (*number % MILLISECONDS_IN_DAY < 0);
     int64_t scale = text_ends_with(name, "-micros")  ? 1000
@@ -68,6 +71,24 @@ static bool write_text(AvroWriter *writer, const AvroType *type, Value value) {
     return !lost_bytes && (type->kind != AVRO_FIXED || text.length == type->size);
 }
 
+/* What nearly every field comes to: a scalar of the very type that it has, or has besides null. */
+static inline bool write_quickly(Buffer *out, const AvroType *type, const Value *value) {
+    const AvroType *own = avro_without_null(type);
+    if (avro_pig_type(own->kind) != value->type ||
+        !(own->kind == AVRO_INT || own->kind == AVRO_LONG || own->kind == AVRO_DOUBLE ||
+          own->kind == AVRO_STRING))
+        return false;
+    if (own != type)
+        wire_add_long(out, own != type->members[0].type);
+    if (own->kind == AVRO_STRING)
+        wire_add_text(out, value_text(*value));
+    else if (own->kind == AVRO_DOUBLE)
+        buffer_add_bytes(out, &value->real, sizeof(double));
+    else
+        wire_add_long(out, value->integer);
+    return true;
+}
+
 /* A tuple fills the fields by position, and a map by name. */
 static bool write_record(AvroWriter *writer, const AvroType *type, Value value) {
     Arena *arena = writer->cast.arena;
@@ -76,6 +97,8 @@ static bool write_record(AvroWriter *writer, const AvroType *type, Value value) 
         return refuse(writer, type, value);
     for (size_t i = 0; i < type->member_count; i++) {
         const AvroMember *field = &type->members[i];
+        if (fields.count && write_quickly(writer->out, field->type, &fields.at[i]))
+            continue;
         if (!avro_write(writer, field->type,
                         fields.count ? fields.at[i]
                                      : map_lookup(value, text_of(field->name), arena))) {
