@@ -158,6 +158,27 @@ def test_many_blocks_keep_their_order(tmp_path, codec, block_rows):
     assert lines_of(tmp_path, "a = LOAD 'in,in' USING AvroStorage(); STORE a INTO '-';", threads=8) == texts * 2
 
 
+def test_a_pipe_is_read_with_a_given_schema(tmp_path):
+    write(tmp_path / "in", "string", ["fig", "x" * 600_000, "plum"], block_rows=1)
+    script = """a = LOAD '-' USING AvroStorage('"string"'); b = FOREACH a GENERATE SIZE($0); DUMP b;"""
+    assert lines_of(tmp_path, script, input=(tmp_path / "in").read_bytes()) == ["(3)", "(600000)", "(4)"]
+
+
+def test_a_very_long_header(tmp_path):
+    write(tmp_path / "in", record(k=("string", {"doc": "x" * 700_000})), [{"k": "fig"}])
+    assert shown(tmp_path) == ["a: {k: chararray}", "(fig)"]
+
+
+def test_empty_files_are_skipped_and_counted(tmp_path):
+    write(tmp_path / "in/1", "string", ["fig"])
+    (tmp_path / "in/0").touch()
+    (tmp_path / "in/2").touch()
+    for using in ["AvroStorage", PIGGYBANK]:
+        result = run(tmp_path, f"a = LOAD 'in' USING {using}(); DUMP a;")
+        assert result.stdout == b"(fig)\n"
+        assert b'has no Avro header in 2 rows, and was skipped; first "in/0"' in result.stderr
+
+
 def test_runs_that_give_their_size_are_read_and_skipped(tmp_path):
     write(tmp_path / "in", record(items=array("int"), last="int"), [])
     header = (tmp_path / "in").read_bytes()
@@ -324,7 +345,7 @@ def test_a_file_that_is_cut_off_is_an_error(tmp_path):
     write(tmp_path / "in/1", "string", ["good"])
     write(tmp_path / "whole", "string", ["fig", "plum"], block_rows=1)
     data = (tmp_path / "whole").read_bytes()
-    for length in range(len(data)):
+    for length in range(1, len(data)):
         if data[:length].endswith(data[-16:]):
             continue  # The format cannot tell a cut between two blocks.
         (tmp_path / "in/2").write_bytes(data[:length])
@@ -365,7 +386,8 @@ def test_bad_files_may_be_ignored_and_are_counted(tmp_path):
     assert '"in/2" is not an Avro data file' in error_of(tmp_path, f"a = LOAD 'in' USING {PIGGYBANK}(); DUMP a;")
     result = run(tmp_path, f"a = LOAD 'in' USING {PIGGYBANK}('ignore_bad_files'); DUMP a;")
     assert (result.returncode, result.stdout.decode()) == (0, "(p\ufffd!ar)\n(fig)\n")
-    assert b"a file is damaged in 3 rows" in result.stderr
+    assert b"a file is damaged in 2 rows" in result.stderr
+    assert b'has no Avro header in 1 row, and was skipped; first "in/2"' in result.stderr
     assert b"a string is not UTF-8 in 1 row" in result.stderr
 
 
@@ -376,7 +398,7 @@ def test_bad_files_may_be_ignored_and_are_counted(tmp_path):
         ('AvroStorage(\'["null", "Fruit"]\')', 'there is no type "Fruit"'),
         ("AvroStorage('', '-schemaclass a.B')", 'has no option "-schemaclass"'),
         (f"{PIGGYBANK}('no_schema_check', 'schema')", '"schema" needs a value'),
-        ("AvroStorage()", "cannot read a pipe"),
+        ("AvroStorage()", "cannot take a schema from a pipe"),
     ],
 )
 def test_bad_arguments(tmp_path, using, message):

@@ -15,12 +15,14 @@ from test_files import output_of, run
 VERSION_1 = Path(__file__).parent / "data/bin-storage-1"
 TYPES = (
     "{boolean,int,long,float,double,biginteger,bigdecimal,datetime,datetime,bytearray,chararray,"
-    "map[int],(int,chararray),{(long)},bytearray,bytearray}"
+    "map[int],(int,chararray),{(long)},bytearray,bytearray,(double,bytearray,datetime,datetime,int)}"
 )
 ROWS = [
     "(true,-7,5000000000,1.5,1.0E-300,12345678901234567890,1.50,2021-06-01T08:00:00.000+05:30,"
-    "2021-06-01T04:30:00.000+02:00,raw,año,[k#1],(2,x),{(3),(4)},0123456789abcdef01234567,[on#1000])",
-    "(,,,,,,,,,,,,,,,)",
+    "2021-06-01T04:30:00.000+02:00,raw,año,[k#1],(2,x),{(3),(4)},0123456789abcdef01234567,[on#1000],"
+    "(0.25,raw,2021-06-01T08:00:00.000+05:30,2021-06-01T04:30:00.000+02:00,))",
+    "(,,,,,,,,,,,,,,,,)",
+    "(false,300,-1,-0.0,NaN,-1,0,1969-12-31T00:00:00.000+05:30,1969-12-30T19:30:00.000+01:00,,,[],(,),{},,,)",
 ]
 MAGIC = b"\x89mpig\r\n\x1a"
 COPY = "a = LOAD 'in' USING BinStorage(); STORE a INTO 'out';"
@@ -95,6 +97,29 @@ def test_ragged_and_long_rows_keep_their_order(tmp_path):
     assert output_of(tmp_path, script, threads=8).decode().splitlines() == lines
 
 
+def test_numbers_of_every_range_are_kept(tmp_path):
+    rng = random.Random(1)
+    spans = [0, 1, *(2**bits - less for bits in range(8, 64, 8) for less in (1, 0)), 2**64 - 1]
+    columns = [[least, least + span, ""] for span in spans for least in (-(2**63), 2**63 - 1 - span, -span // 2)]
+    lines = ["\t".join(str(rng.choice(column)) for column in columns) for _ in range(30)]
+    (tmp_path / "in").write_text("\n".join(lines))
+    script = f"""a = LOAD 'in' AS ({", ".join(f"c{i}:long" for i in range(len(columns)))});
+                 STORE a INTO 'bin' USING BinStorage(); STORE (LOAD 'bin' USING BinStorage()) INTO '-';"""
+    assert output_of(tmp_path, script).decode().splitlines() == lines
+
+
+def test_an_untyped_column_keeps_each_type_and_zone(tmp_path):
+    (tmp_path / "in").write_text("1\t2021-06-01T08:00:00+05:30\n2\t2021-06-01T08:00:00-01:00\n")
+    script = """a = LOAD 'in' AS (n:int, time:chararray);
+                b = FOREACH a GENERATE TOMAP('1', 5, '2', 'five', 'x', 1.5) AS m, n, ToDate(time) AS time;
+                c = UNION (FOREACH b GENERATE m#'1' AS v, n, time), (FOREACH b GENERATE m#'2' AS v, n + 2 AS n, time);
+                d = ORDER c BY n; DUMP d;
+                STORE d INTO 'bin' USING BinStorage(); e = LOAD 'bin' USING BinStorage(); DUMP e;"""
+    lines = output_of(tmp_path, script).decode().splitlines()
+    assert lines[:4] == lines[4:]
+    assert lines[1:3] == ["(5,2,2021-06-01T08:00:00.000-01:00)", "(five,3,2021-06-01T08:00:00.000+05:30)"]
+
+
 def test_files_may_be_joined_piped_compressed_or_empty(tmp_path):
     assert shown(tmp_path, "-", input=VERSION_1.read_bytes() * 2) == ["Schema for a unknown.", *ROWS * 2]
     script = f"""a = LOAD '{VERSION_1}' USING BinStorage(); STORE a INTO 'small.gz' USING BinStorage();
@@ -139,8 +164,8 @@ def test_nonsense_with_right_checksums_never_crashes(tmp_path):
 
 
 def test_endless_nesting_is_an_error(tmp_path):
-    values = b"\x0c\x02" * 100_000 + b"\x00"
-    rows = b"\x02\x02" + struct.pack("<I", len(values)) + values
+    column = b"\x0e" + b"\x0c\x02" * 100_000 + b"\x00"
+    rows = b"\x02\x02\x02\x00" + struct.pack("<I", len(column)) + column
     (tmp_path / "in").write_bytes(joined([(b"H", b"\x02\x01"), (b"R", rows), (b"E", b"")]))
     assert "a value is malformed" in error_of(tmp_path)
 

@@ -1,5 +1,3 @@
-#include "base/utf8.h"
-#include "data/bignum.h"
 #include "data/cast.h"
 #include "io/format/bin_storage.h"
 #include "io/format/container.h"
@@ -10,25 +8,6 @@
 
 #define PIG_RECORD_START "\x01\x02\x03"
 
-enum { OFFSET_MAX = 24 * 60 * 60 * 1000 };
-
-const Type bin_types[BIN_ABSENT] = {
-    [BIN_NULL] = TYPE_NULL,
-    [BIN_BOOLEAN] = TYPE_BOOLEAN,
-    [BIN_INT] = TYPE_INT,
-    [BIN_LONG] = TYPE_LONG,
-    [BIN_FLOAT] = TYPE_FLOAT,
-    [BIN_DOUBLE] = TYPE_DOUBLE,
-    [BIN_BIGINTEGER] = TYPE_BIGINTEGER,
-    [BIN_BIGDECIMAL] = TYPE_BIGDECIMAL,
-    [BIN_DATETIME] = TYPE_DATETIME,
-    [BIN_BYTEARRAY] = TYPE_BYTEARRAY,
-    [BIN_CHARARRAY] = TYPE_CHARARRAY,
-    [BIN_MAP] = TYPE_MAP,
-    [BIN_TUPLE] = TYPE_TUPLE,
-    [BIN_BAG] = TYPE_BAG,
-};
-
 typedef struct Chunk {
     Text whole; /* From its checksum on. */
     char kind;
@@ -38,8 +17,6 @@ typedef struct Chunk {
 typedef struct BinDecoder {
     ChunkDecoder chunks;
     size_t tuple_width_max; /* With no schema, the fields after these are not used. */
-    Buffer columns;         /* A Wire for each one in the chunk. */
-    size_t width, rows_left;
 } BinDecoder;
 
 static bool starts_with_magic(const Wire *wire) {
@@ -74,26 +51,9 @@ static size_t frame_chunks(const Framing *framing, Text bytes, const char **dama
     return (size_t)(end - bytes.bytes);
 }
 
-static const Framing bin_framing = {.frame = frame_chunks};
-
 static bool has_right_checksum(const Chunk *chunk) {
     Text checked = text_from(chunk->whole, BIN_CHECKSUM_SIZE);
     return load_u64(chunk->whole.bytes) == XXH3_64bits(checked.bytes, checked.length);
-}
-
-/* Of things that each take a byte at least. */
-static size_t take_count(Wire *wire) {
-    uint64_t count = (uint64_t)wire_take_long(wire);
-    if (count <= wire_left(wire))
-        return count;
-    wire_fail(wire);
-    return 0;
-}
-
-static uint8_t take_byte(Wire *wire) {
-    uint8_t byte;
-    wire_take_into(wire, &byte, 1);
-    return byte;
 }
 
 static const Schema *take_types(Wire *wire, int depth, Arena *arena) {
@@ -102,10 +62,10 @@ static const Schema *take_types(Wire *wire, int depth, Arena *arena) {
         *wire = ahead;
         return NULL;
     }
-    Schema *schema = schema_new(take_count(wire), arena);
+    Schema *schema = schema_new(wire_take_count(wire), arena);
     for (Field *field = schema->fields; field < schema->fields + schema->count; field++) {
-        uint8_t tag = take_byte(wire);
-        if (tag >= BIN_ABSENT || depth > NESTING_MAX)
+        uint8_t tag = wire_take_byte(wire);
+        if (tag >= BIN_MIXED || depth > NESTING_MAX)
             wire_fail(wire);
         else if (tag != BIN_NULL)
             field->type = bin_types[tag];
@@ -151,101 +111,18 @@ static bool read_header(const char *path, Text start, Arena *arena, const Schema
     return error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" is cut off or damaged in its header", path);
 }
 
-/* A zone that this machine lacks, or has other rules for, gives way to the stored offset. */
-static Value take_datetime(Wire *wire) {
-    int64_t instant = wire_take_long(wire);
-    int32_t offset = wire_take_int(wire);
-    Text name = wire_take_text(wire);
-    Zone zone;
-    if (offset < -OFFSET_MAX || offset > OFFSET_MAX) {
-        wire_fail(wire);
-        return value_null();
-    }
-    bool is_known = name.length && zone_find(name, &zone) && zone_offset(zone, instant) == offset;
-    return value_datetime(instant, is_known ? zone : offset);
+/* A header that is longer than the head is left to the decoder, which checks every chunk. */
+static const Framing *check_head(const Framing *framing, FileHead *head, Context *context) {
+    Wire wire = wire_of(head->bytes);
+    bool is_long = !head->is_whole && starts_with_magic(&wire) && !take_chunk(&wire, &(Chunk){0});
+    Arena arena = {0};
+    const Schema *ignored;
+    bool ok = is_long || read_header(head->name, head->bytes, &arena, &ignored, &context->err);
+    arena_free(&arena);
+    return ok ? framing : NULL;
 }
 
-static Value take_rare_value(Wire *wire, uint8_t tag, int depth, Arena *arena);
-
-__attribute__((always_inline)) static inline Value take_value(Wire *wire, int depth, Arena *arena) {
-    uint8_t tag = take_byte(wire);
-    double real;
-    Text text;
-    switch (tag) {
-    case BIN_NULL:
-        return value_null();
-    case BIN_INT:
-        return value_int(wire_take_int(wire));
-    case BIN_LONG:
-        return value_long(wire_take_long(wire));
-    case BIN_DOUBLE:
-        wire_take_into(wire, &real, sizeof real);
-        return value_double(real);
-    case BIN_BYTEARRAY:
-        return value_bytearray(wire_take_text(wire));
-    case BIN_CHARARRAY:
-        if (utf8_is_valid(text = wire_take_text(wire)))
-            return value_chararray(text);
-        wire_fail(wire);
-        return value_null();
-    default:
-        return take_rare_value(wire, tag, depth, arena);
-    }
-}
-
-static Value take_items(Wire *wire, Type type, int depth, Arena *arena) {
-    size_t count = take_count(wire);
-    Value *items = values_alloc(arena, count);
-    bool is_sound = depth <= NESTING_MAX && (type != TYPE_MAP || count % 2 == 0);
-    for (size_t i = 0; is_sound && i < count; i++) {
-        items[i] = take_value(wire, depth, arena);
-        is_sound = type == TYPE_BAG
-                       ? items[i].type == TYPE_TUPLE || value_is_null(items[i])
-                       : type == TYPE_TUPLE || i % 2 || items[i].type == TYPE_CHARARRAY;
-    }
-    if (is_sound)
-        return type == TYPE_MAP ? value_map(items, count / 2) : value_of_items(type, items, count);
-    wire_fail(wire);
-    return value_null();
-}
-
-static Value take_rare_value(Wire *wire, uint8_t tag, int depth, Arena *arena) {
-    Value value = value_null();
-    float real;
-    uint8_t bson[2];
-    switch (tag) {
-    case BIN_ABSENT:
-        return value;
-    case BIN_BOOLEAN:
-        return value_boolean(wire_take_long(wire));
-    case BIN_FLOAT:
-        wire_take_into(wire, &real, sizeof real);
-        return value_float(real);
-    case BIN_DATETIME:
-        return take_datetime(wire);
-    case BIN_BIGINTEGER:
-    case BIN_BIGDECIMAL:
-        if (bignum_parse(wire_take_text(wire), bin_types[tag], arena, &value))
-            return value;
-        break;
-    case BIN_MAP:
-    case BIN_TUPLE:
-    case BIN_BAG:
-        return take_items(wire, bin_types[tag], depth + 1, arena);
-    case BIN_FROM_BSON:
-        wire_take_into(wire, bson, sizeof bson);
-        if (!wire_left(wire) || *wire->at == BIN_FROM_BSON)
-            break;
-        value = take_value(wire, depth, arena);
-        value.bson_type = bson[0];
-        value.bson_subtype = bson[1];
-        return value;
-    default:
-        break;
-    }
-    wire_fail(wire);
-    return value_null();
-}
+static const Framing bin_framing = {frame_chunks, .fit = check_head, .fits_empty_files = true};
 
 static bool has_type(Value value, const Field *field) {
     if (value_is_null(value) || field->type == TYPE_BYTEARRAY)
@@ -278,61 +155,73 @@ static Value convert(ChunkDecoder *chunks, Value value, size_t column, size_t ro
     return is_changed ? value_null() : result;
 }
 
-static void fill_columns(BinDecoder *decoder, size_t row_count) {
-    ChunkDecoder *chunks = &decoder->chunks;
-    for (size_t i = 0; i < chunks->store.used_count; i++) {
-        size_t column = chunks->store.used[i];
-        const Field *field = &chunks->loader->schema->fields[column];
-        Value *out = chunks->store.columns[column];
-        if (column >= decoder->width) {
-            memcpy(out, null_column, row_count * sizeof(Value));
+/* Skips the column if there is nowhere to put it. */
+static void take_column(Wire *rows, size_t count, Value *values, Arena *arena) {
+    uint32_t size;
+    wire_take_into(rows, &size, sizeof size);
+    Wire column = wire_of(wire_take(rows, size));
+    if (values)
+        bin_take_column(&column, count, values, arena);
+    if (column.is_damaged)
+        wire_fail(rows);
+}
+
+static void fill_columns(ChunkDecoder *chunks, Wire *rows, size_t count, size_t width) {
+    const Schema *schema = chunks->loader->schema;
+    for (size_t column = 0; column < schema->count; column++) {
+        const Field *field = &schema->fields[column];
+        Value *values = chunks->store.columns[column];
+        if (column < width)
+            take_column(rows, count, values, &chunks->batch_arena);
+        else if (values)
+            memcpy(values, null_column, count * sizeof(Value));
+        if (!values || field->type == TYPE_BYTEARRAY || rows->is_damaged)
             continue;
-        }
-        Wire *wire = (Wire *)decoder->columns.bytes + column;
         Type plain = field->inner ? TYPE_NULL : field->type;
-        for (size_t row = 0; row < row_count; row++) {
-            out[row] = take_value(wire, 0, &chunks->batch_arena);
-            if (out[row].type != plain && !has_type(out[row], field))
-                out[row] = convert(chunks, out[row], column, row);
-        }
+        for (size_t row = 0; row < count; row++)
+            if (values[row].type != plain && !has_type(values[row], field))
+                values[row] = convert(chunks, values[row], column, row);
     }
 }
 
-static void fill_tuples(BinDecoder *decoder, size_t row_count) {
-    Arena *arena = &decoder->chunks.batch_arena;
-    Wire *columns = (Wire *)decoder->columns.bytes;
-    size_t width = size_min(decoder->width, decoder->tuple_width_max);
-    for (size_t row = 0; row < row_count; row++) {
-        Value *fields = values_alloc(arena, width);
-        size_t count = 0;
-        for (size_t i = 0; i < width; i++) {
-            count += wire_left(&columns[i]) && *columns[i].at != BIN_ABSENT;
-            fields[i] = take_value(&columns[i], 0, arena);
-        }
-        decoder->chunks.store.columns[0][row] = value_tuple(fields, count);
+static void fill_tuples(ChunkDecoder *chunks, Wire *rows, size_t count, size_t width,
+                        const int64_t *widths) {
+    Value *fields[BIN_ROWS_MAX], values[BIN_ROWS_MAX];
+    for (size_t row = 0; row < count; row++) {
+        size_t length = size_min((size_t)widths[row], width);
+        fields[row] = values_alloc(&chunks->batch_arena, length);
+        chunks->store.columns[0][row] = value_tuple(fields[row], length);
+    }
+    for (size_t column = 0; column < width && !rows->is_damaged; column++) {
+        take_column(rows, count, values, &chunks->batch_arena);
+        for (size_t row = 0; row < count; row++)
+            if (column < (size_t)widths[row])
+                fields[row][column] = values[row];
     }
 }
 
-static bool begin_rows(BinDecoder *decoder, Text body) {
-    Wire wire = wire_of(body);
-    decoder->rows_left = (uint32_t)wire_take_int(&wire);
-    decoder->width = take_count(&wire);
-    Wire *columns = (Wire *)buffer_reserve(&decoder->columns, decoder->width * sizeof(Wire));
-    for (size_t i = 0; i < decoder->width; i++) {
-        uint32_t size;
-        wire_take_into(&wire, &size, sizeof size);
-        columns[i] = wire_of(wire_take(&wire, size));
-        wire.is_damaged |= size < decoder->rows_left;
-    }
-    const Schema *schema = decoder->chunks.loader->schema;
-    if (wire.is_damaged)
-        return chunk_decoder_fail(&decoder->chunks, "damaged", "a block's columns do not fit it");
-    return !schema || decoder->width <= schema->count ||
-           chunk_decoder_fail(&decoder->chunks, "unlike the first file",
-                              "its rows have more fields");
+/* Gives how many there are. */
+static size_t read_rows(BinDecoder *decoder, Wire rows) {
+    ChunkDecoder *chunks = &decoder->chunks;
+    const Schema *schema = chunks->loader->schema;
+    size_t count = (size_t)wire_take_long(&rows), width = wire_take_count(&rows);
+    if (count > BIN_ROWS_MAX)
+        return chunk_decoder_fail(chunks, "damaged", "a block has too many rows");
+    if (schema && width > schema->count)
+        return chunk_decoder_fail(chunks, "unlike the first file", "its rows have more fields");
+    int64_t widths[BIN_ROWS_MAX];
+    bin_take_numbers(&rows, count, widths);
+    for (size_t row = 0; row < count; row++)
+        chunks->row_offsets[row] = chunks->chunk_offset;
+    if (schema)
+        fill_columns(chunks, &rows, count, width);
+    else
+        fill_tuples(chunks, &rows, count, size_min(width, decoder->tuple_width_max), widths);
+    return rows.is_damaged ? chunk_decoder_fail(chunks, "damaged", "a value is malformed") : count;
 }
 
-static bool begin_chunk(BinDecoder *decoder) {
+/* Gives how many rows it has. */
+static size_t read_chunk(BinDecoder *decoder) {
     ChunkDecoder *chunks = &decoder->chunks;
     Text rest = text_between(chunks->chunks.at, chunks->chunks.end);
     Chunk chunk;
@@ -340,48 +229,24 @@ static bool begin_chunk(BinDecoder *decoder) {
     if (!take_chunk(&chunks->chunks, &chunk) || !has_right_checksum(&chunk))
         return chunk_decoder_fail(chunks, "damaged", "a block fails its checksum");
     if (chunk.kind == BIN_HEADER)
-        return read_header(chunks->block.name, rest, &chunks->batch_arena, &ignored,
-                           &chunks->context->err);
-    return chunk.kind != BIN_ROWS || begin_rows(decoder, chunk.body);
+        read_header(chunks->block.name, rest, &chunks->batch_arena, &ignored,
+                    &chunks->context->err);
+    return chunk.kind == BIN_ROWS ? read_rows(decoder, wire_of(chunk.body)) : 0;
 }
 
 static ReadResult next_batch(Decoder *base, const Batch **batch) {
-    BinDecoder *decoder = (BinDecoder *)base;
-    ChunkDecoder *chunks = &decoder->chunks;
-    arena_reset(&chunks->batch_arena);
-    while (!context_failed(chunks->context) && !decoder->rows_left && chunk_decoder_advance(chunks))
-        begin_chunk(decoder);
-    size_t count = context_failed(chunks->context) ? 0 : size_min(decoder->rows_left, BATCH_ROWS);
-    for (size_t row = 0; row < count; row++)
-        chunks->row_offsets[row] = chunks->chunk_offset;
-    decoder->rows_left -= count;
-    (chunks->loader->schema ? fill_columns : fill_tuples)(decoder, count);
-    for (size_t i = 0; count && i < decoder->width; i++)
-        if (((const Wire *)decoder->columns.bytes)[i].is_damaged)
-            chunk_decoder_fail(chunks, "damaged", "a value is malformed");
-    return chunk_decoder_end_batch(chunks, count, batch);
-}
-
-static void start_block(Decoder *base, const Block *block) {
     ChunkDecoder *chunks = (ChunkDecoder *)base;
-    Error *err = &chunks->context->err;
-    Text start;
-    const Schema *ignored;
-    ((BinDecoder *)base)->rows_left = 0;
-    if (chunk_decoder_start(chunks, block, &bin_framing, &start) &&
-        !read_header(block->name, start, &chunks->batch_arena, &ignored, err))
-        error_locate(err, chunks->loader->spec.location_span);
-}
-
-static void free_decoder(Decoder *decoder) {
-    buffer_free(&((BinDecoder *)decoder)->columns);
-    chunk_decoder_free(decoder);
+    arena_reset(&chunks->batch_arena);
+    size_t count = 0;
+    while (!count && !context_failed(chunks->context) && chunk_decoder_advance(chunks))
+        count = read_chunk((BinDecoder *)base);
+    return chunk_decoder_end_batch(chunks, count, batch);
 }
 
 static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Context *context) {
     BinDecoder *decoder = NEW(BinDecoder);
     chunk_decoder_init(&decoder->chunks, loader, request->usage, context);
-    decoder->chunks.decoder = (Decoder){start_block, next_batch, free_decoder};
+    decoder->chunks.decoder = (Decoder){chunk_decoder_start, next_batch, chunk_decoder_free};
     const Usage *tuple = usage_of_position(request->usage, 0);
     if (tuple)
         decoder->tuple_width_max = tuple->is_whole ? SIZE_MAX : tuple->position_count;
@@ -397,7 +262,7 @@ static bool find_schema(const StorageSpec *spec, Arena *arena, const Schema **sc
     Listing listing = {spec->folder};
     Error ignored = {0};
     if (!listing_add_location(&listing, spec->location, arena, &ignored) || !listing.count ||
-        container_is_pipe(listing.paths[0]))
+        listing.size < 0)
         return true;
     Buffer start = {0};
     bool ok = container_read_start(listing.paths[0], &bin_framing, &start, err) &&

@@ -2,23 +2,16 @@
 
 #include "io/format/record_formats.h"
 #include "io/transport/input_file.h"
-#include "io/transport/location.h"
+#include "io/transport/surroundings.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 enum { FIRST_READ = 16 << 10 };
 
-bool container_is_pipe(const char *path) {
-    struct stat status;
-    return location_is_standard(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
-}
-
 bool container_read_start(const char *path, const Framing *framing, Buffer *out, Error *err) {
-    atomic_bool never = false;
-    Context context = {.cancelled = &never};
+    Context context = {.cancelled = surroundings.cancelled};
     InputFile *file = input_file_open(path, &context.err);
     const char *damage = NULL;
     for (size_t known = 0; file && input_file_read(file, out, FIRST_READ + known, &context);
@@ -63,21 +56,10 @@ void chunk_decoder_free(Decoder *decoder) {
     free(chunks);
 }
 
-bool chunk_decoder_start(ChunkDecoder *chunks, const Block *block, const Framing *framing,
-                         Text *header) {
-    bool is_new = block->name != chunks->block.name;
+void chunk_decoder_start(Decoder *decoder, const Block *block) {
+    ChunkDecoder *chunks = (ChunkDecoder *)decoder;
     chunks->block = *block;
     chunks->chunks = wire_of(block->bytes);
-    chunks->chunk_offset = 0;
-    *header = block->bytes;
-    if (block->offset == 0 && block->bytes.length)
-        return true;
-    if (!is_new || container_is_pipe(block->name))
-        return false;
-    chunks->scratch.length = 0;
-    bool ok = container_read_start(block->name, framing, &chunks->scratch, &chunks->context->err);
-    *header = buffer_text(&chunks->scratch);
-    return ok;
 }
 
 bool chunk_decoder_advance(ChunkDecoder *chunks) {

@@ -9,9 +9,6 @@
 /* No chunk is as long as this, so a greater length is damage. */
 enum { CHUNK_MAX = 1 << 30 };
 
-/* Whether a file can be read only once, so that nobody may look ahead at its header. */
-bool container_is_pipe(const char *path);
-
 /* Appends the start of a file: as far as `framing` finds a first record, or else all of it. With
  * no `framing`, all of it. */
 bool container_read_start(const char *path, const Framing *framing, Buffer *out, Error *err);
@@ -36,13 +33,10 @@ typedef struct ChunkDecoder {
 void chunk_decoder_init(ChunkDecoder *chunks, const Loader *loader, const Usage *usage,
                         Context *context);
 
+void chunk_decoder_start(Decoder *decoder, const Block *block);
+
 /* Frees the whole of the format's decoder. */
 void chunk_decoder_free(Decoder *decoder);
-
-/* If the block's file is new to this thread, gives true and bytes that start with its header, which
- * last until `scratch` is next used. Failing to read them fails the context. */
-bool chunk_decoder_start(ChunkDecoder *chunks, const Block *block, const Framing *framing,
-                         Text *header);
 
 /* Sets `chunk_offset`. False if the block has no chunk left. */
 bool chunk_decoder_advance(ChunkDecoder *chunks);

@@ -69,13 +69,28 @@ static inline Text wire_take_text(Wire *wire) {
     return wire_take(wire, (uint64_t)wire_take_long(wire));
 }
 
-/* For a byte, a float or a double. */
+/* For something of a fixed size. */
 static inline void wire_take_into(Wire *wire, void *out, size_t size) {
     Text bytes = wire_take(wire, size);
     if (bytes.length)
         memcpy(out, bytes.bytes, size);
     else
         memset(out, 0, size);
+}
+
+static inline uint8_t wire_take_byte(Wire *wire) {
+    uint8_t byte;
+    wire_take_into(wire, &byte, 1);
+    return byte;
+}
+
+/* Of things that each take a byte at least. */
+static inline size_t wire_take_count(Wire *wire) {
+    uint64_t count = (uint64_t)wire_take_long(wire);
+    if (count <= wire_left(wire))
+        return count;
+    wire_fail(wire);
+    return 0;
 }
 
 static inline void wire_add_long(Buffer *out, int64_t number) {

@@ -51,6 +51,12 @@ static size_t frame_blocks(const Framing *framing, Text bytes, const char **dama
 
 const Framing avro_framing = {.frame = frame_blocks, .ending = ""};
 
+bool avro_header_is_cut_off(Text start) {
+    Wire wire = wire_of(start);
+    take_header(&wire, &(AvroHeader){0}, &(Text){0});
+    return wire.is_damaged && starts_like_header(start);
+}
+
 bool avro_header_parse(const char *path, Text start, AvroHeader *header, Error *err) {
     if (!starts_like_header(start))
         return error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" is not an Avro data file", path);
@@ -92,17 +98,19 @@ bool avro_list_files(Listing *listing, const char *location, Arena *arena, Error
     if (listing->count == 0)
         return error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" holds no file to take a schema from",
                          location);
-    return listing->size >= 0 ||
-           error_set(err, ERROR_DATA, NO_SPAN,
-                     "AvroStorage cannot read a pipe, since it needs the header before the run");
+    if (listing->size >= 0)
+        return true;
+    error_set(err, ERROR_DATA, NO_SPAN, "AvroStorage cannot take a schema from a pipe");
+    return error_hint(err, "give it one, as in AvroStorage('', '-schemafile FILE')");
 }
 
-const AvroType *avro_read_file_type(const char *path, Arena *arena, Error *err) {
+const AvroType *avro_read_file_type(const char *path, Arena *arena, bool *is_empty, Error *err) {
     Buffer start = {0};
     AvroHeader header;
     const AvroType *type = NULL;
-    if (container_read_start(path, &avro_framing, &start, err) &&
-        avro_header_parse(path, buffer_text(&start), &header, err))
+    bool is_read = container_read_start(path, &avro_framing, &start, err);
+    *is_empty = is_read && start.length == 0;
+    if (is_read && avro_header_parse(path, buffer_text(&start), &header, err))
         type = avro_header_type(path, &header, arena, err);
     buffer_free(&start);
     return type;

@@ -24,6 +24,7 @@ typedef enum AvroExtent { AVRO_WHOLE, AVRO_CUT_OFF, AVRO_DAMAGED } AvroExtent;
 
 extern const Framing avro_framing;
 
+bool avro_header_is_cut_off(Text start);
 bool avro_header_parse(const char *path, Text start, AvroHeader *header, Error *err);
 const AvroType *avro_header_type(const char *path, const AvroHeader *header, Arena *arena,
                                  Error *err);
@@ -42,4 +43,4 @@ static inline uint64_t avro_take_run(Wire *wire, int64_t *size) {
 /* As listing_add_location, but there must be a file, and no pipe. */
 bool avro_list_files(Listing *listing, const char *location, Arena *arena, Error *err);
 
-const AvroType *avro_read_file_type(const char *path, Arena *arena, Error *err);
+const AvroType *avro_read_file_type(const char *path, Arena *arena, bool *is_empty, Error *err);

@@ -7,17 +7,24 @@ enum { SMALL_BLOCK = BATCH_ROWS / 4 };
 
 typedef struct AvroLoader {
     Loader loader;
+    Framing framing;
     AvroOptions options;
     const AvroType *type; /* Of the rows. */
 } AvroLoader;
+
+typedef struct AvroFile {
+    Framing framing;
+    AvroHeader header;
+    bool is_skipped;
+} AvroFile;
 
 typedef struct AvroDecoder {
     ChunkDecoder chunks;
     const AvroLoader *format;
     const Usage *usage;
 
-    AvroHeader header;    /* Of the file in hand. Its schema is kept in `plan_arena`. */
-    const AvroPlan *plan; /* NULL if the header is bad. */
+    const AvroFile *file; /* The one in hand. */
+    const AvroPlan *plan; /* NULL if the file is skipped. */
     Arena plan_arena;
 
     Buffer plain; /* A block after decompression. */
@@ -52,44 +59,43 @@ static bool fail(AvroDecoder *decoder, const char *state, const char *reason, si
     return excuse_damage(decoder, row);
 }
 
-static bool begin_file(AvroDecoder *decoder, Text start, Error *err) {
-    const char *path = decoder->chunks.block.name;
-    Text known = decoder->header.schema;
-    const AvroPlan *known_plan = decoder->plan;
-    decoder->plan = NULL;
-    if (!avro_header_parse(path, start, &decoder->header, err))
-        return false;
-    Text *schema = &decoder->header.schema;
-    if (known_plan && text_equal(known, *schema)) {
-        *schema = known;
-        decoder->plan = known_plan;
-        return true;
-    }
+/* Files with the same schema share a plan. */
+static void begin_file(AvroDecoder *decoder, const AvroFile *file) {
+    ChunkDecoder *chunks = &decoder->chunks;
+    const AvroFile *previous = decoder->file;
+    decoder->file = file;
+    if (decoder->plan && text_equal(previous->header.schema, file->header.schema))
+        return;
     Arena *arena = &decoder->plan_arena;
     arena_reset(arena);
-    schema->bytes = arena_string(arena, *schema);
-    const AvroType *written = avro_header_type(path, &decoder->header, arena, err);
-    if (written)
+    decoder->plan = NULL;
+    if (file->is_skipped)
+        return;
+    Error *err = &chunks->context->err;
+    const AvroType *written = avro_header_type(chunks->block.name, &file->header, arena, err);
+    if (written) {
         decoder->plan = avro_plan_new(written, decoder->format->type, decoder->usage,
                                       decoder->format->options.merges_schemas, arena);
-    return written != NULL;
+    } else {
+        error_locate(err, chunks->loader->spec.location_span);
+        excuse_damage(decoder, 0);
+    }
 }
 
 static void start_block(Decoder *base, const Block *block) {
     AvroDecoder *decoder = (AvroDecoder *)base;
     ChunkDecoder *chunks = &decoder->chunks;
-    Error *err = &chunks->context->err;
-    Text start;
+    const AvroFile *file = (const AvroFile *)block->framing;
+    chunk_decoder_start(base, block);
     decoder->records_left = 0;
-    if (chunk_decoder_start(chunks, block, &avro_framing, &start) &&
-        !begin_file(decoder, start, err)) {
-        error_locate(err, chunks->loader->spec.location_span);
-        excuse_damage(decoder, 0);
-    }
+    if (block->bytes.length == 0)
+        return;
+    if (file != decoder->file)
+        begin_file(decoder, file);
     if (!decoder->plan)
         wire_fail(&chunks->chunks);
-    else if (block->offset == 0 && block->bytes.length)
-        wire_take(&chunks->chunks, decoder->header.size);
+    else if (block->offset == 0)
+        wire_take(&chunks->chunks, file->header.size);
 }
 
 static bool begin_records(AvroDecoder *decoder, size_t row) {
@@ -101,11 +107,11 @@ static bool begin_records(AvroDecoder *decoder, size_t row) {
     if (extent == AVRO_CUT_OFF)
         return fail(decoder, "cut off", "its last block does not end", row);
     if (extent == AVRO_DAMAGED ||
-        memcmp(block.marker.bytes, decoder->header.marker, AVRO_MARKER_SIZE) != 0)
+        memcmp(block.marker.bytes, decoder->file->header.marker, AVRO_MARKER_SIZE) != 0)
         return fail(decoder, "damaged", "a block does not end with the file's marker", row);
-    if (decoder->header.codec->decompress) {
+    if (decoder->file->header.codec->decompress) {
         decoder->plain.length = 0;
-        if (!decoder->header.codec->decompress(block.data, &decoder->plain))
+        if (!decoder->file->header.codec->decompress(block.data, &decoder->plain))
             return fail(decoder, "damaged", "a block cannot be decompressed", row);
         block.data = buffer_text(&decoder->plain);
         if (block.record_count < SMALL_BLOCK && row + SMALL_BLOCK <= BATCH_ROWS)
@@ -194,8 +200,42 @@ static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Co
     return &decoder->chunks.decoder;
 }
 
+/* The header is read again by itself if it is longer than the head. */
+static bool keep_header(const FileHead *head, AvroHeader *header, Error *err) {
+    Buffer longer = {0};
+    bool is_long = !head->is_whole && avro_header_is_cut_off(head->bytes);
+    bool ok =
+        (!is_long || container_read_start(head->name, &avro_framing, &longer, err)) &&
+        avro_header_parse(head->name, is_long ? buffer_text(&longer) : head->bytes, header, err);
+    if (ok)
+        header->schema.bytes = arena_string(head->arena, header->schema);
+    buffer_free(&longer);
+    return ok;
+}
+
+/* Hadoop passes over an empty file, so folders that hold one are about. */
+static const Framing *fit_file(const Framing *framing, FileHead *head, Context *context) {
+    const AvroLoader *format =
+        (const void *)((const char *)framing - offsetof(AvroLoader, framing));
+    AvroFile *file = ARENA_NEW(head->arena, AvroFile);
+    file->framing = avro_framing;
+    Error *err = &context->err;
+    if (head->bytes.length && keep_header(head, &file->header, err))
+        return &file->framing;
+    if (head->bytes.length && !(format->options.ignores_bad_files && err->kind == ERROR_DATA))
+        return NULL;
+    *err = (Error){0};
+    *file = (AvroFile){avro_framing, {text_of("")}, .is_skipped = true};
+    Cause cause = {format->loader.spec.location_span, "a file", "has no Avro header",
+                   "was skipped"};
+    return context_warn(context, &cause, value_chararray(text_of(head->name)), NULL, 0)
+               ? &file->framing
+               : NULL;
+}
+
 static BlockSource *open_files(const Loader *loader, const ScanRequest *request, Context *context) {
-    return file_blocks_open_location(&loader->spec, &avro_framing, &context->err);
+    const Framing *framing = &((const AvroLoader *)loader)->framing;
+    return file_blocks_open_location(&loader->spec, framing, &context->err);
 }
 
 static const AvroType *merge_file(const AvroType *known, const AvroType *type, const char *path,
@@ -216,8 +256,10 @@ static const AvroType *type_of_files(const Listing *listing, const AvroOptions *
     Map seen = {0};
     for (size_t i = 0; i < listing->count && (!known || options->merges_schemas); i++) {
         const char *path = listing->paths[starts_at_last ? listing->count - 1 - i : i];
-        const AvroType *type = avro_read_file_type(path, arena, err);
-        if (!type && options->ignores_bad_files && (known || i + 1 < listing->count)) {
+        bool is_empty;
+        const AvroType *type = avro_read_file_type(path, arena, &is_empty, err);
+        if (!type && (is_empty || options->ignores_bad_files) &&
+            (known || i + 1 < listing->count)) {
             *err = (Error){0};
             continue;
         }
@@ -237,12 +279,14 @@ const Loader *avro_loader_new(const StorageSpec *spec, const Environment *env, A
         return NULL;
     format->loader = (Loader){
         .spec = *spec, .open = open_files, .new_decoder = new_decoder, .size = file_blocks_size};
+    format->framing = avro_framing;
+    format->framing.fit = fit_file;
+    format->framing.fits_empty_files = true;
     format->type = format->options.schema;
     Listing listing = {spec->folder};
-    if (!spec->is_only_checked &&
+    if (!spec->is_only_checked && !format->type &&
         (!avro_list_files(&listing, spec->location, arena, err) ||
-         (!format->type &&
-          !(format->type = type_of_files(&listing, &format->options, arena, err))))) {
+         !(format->type = type_of_files(&listing, &format->options, arena, err)))) {
         error_locate(err, spec->location_span);
         return NULL;
     }

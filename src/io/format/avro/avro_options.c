@@ -35,7 +35,7 @@ static bool read_schema(OptionParser *parser, const char *location, bool is_data
         return false;
     const char *path = listing.paths[0];
     if (is_data)
-        return (*type = avro_read_file_type(path, parser->arena, parser->err)) != NULL;
+        return (*type = avro_read_file_type(path, parser->arena, &(bool){0}, parser->err)) != NULL;
     Buffer json = {0};
     bool ok = container_read_start(path, NULL, &json, parser->err) &&
               parse_schema(parser, buffer_text(&json), type);
