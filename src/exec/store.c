@@ -12,9 +12,19 @@ typedef struct Store {
     Output *output;
 } Store;
 
+static bool is_sorted(const PlanNode *node) {
+    if (node->kind == PLAN_SORT || node->kind == PLAN_RANK)
+        return !node->is_implied;
+    bool regroups = node->kind == PLAN_GROUP || node->kind == PLAN_AGGREGATE;
+    return !regroups && node->input_count && is_sorted(node->inputs[0].node);
+}
+
 static bool open_store(Operator *op, Context *context) {
     const Storer *storer = op->node->storer;
-    return (((Store *)op)->output = storer->open(storer, context)) != NULL;
+    Output *output = ((Store *)op)->output = storer->open(storer, context);
+    if (output)
+        output->is_sorted = is_sorted(op->node);
+    return output != NULL;
 }
 
 static bool compress_and_write(Stage *stage, Output *output, Text pending) {

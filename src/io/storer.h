@@ -23,6 +23,8 @@ struct Output {
     /* Optional, and the same as `write` in two steps, of which any thread may do the first. */
     bool (*compress)(const Output *output, Text bytes, Buffer *out, Context *context);
     bool (*write_compressed)(Output *output, Text bytes, Context *context);
+
+    bool is_sorted; /* The script asked for the order that the rows come in. Set after `open`. */
 };
 
 typedef struct Storer Storer;

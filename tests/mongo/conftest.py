@@ -4,6 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite("mongo_support")
 from mongo_support import Cluster, ReplicaSet, Server, running  # noqa: E402
+from write_support import place  # noqa: E402, F401
 
 database_numbers = itertools.count()
 

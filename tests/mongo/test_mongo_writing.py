@@ -1,114 +1,235 @@
-"""What a STORE to a server promises, above all when it fails."""
+"""Inserts, indexes and replacement, on each kind of server and in a dump."""
+
+from datetime import datetime
 
 import bson
 import pytest
-from mongo_support import PASSWORD, Run, into
+from mongo_support import PASSWORD, profiled
+from write_support import everywhere, on
+
+STORE = "STORE a INTO @out;"
+REPLACE = "SET mpig.mongo.write replace;"
 
 
-@pytest.fixture
-def rows(tmp_path):
-    """Gives the statement that loads these numbers as `a`."""
-
-    def statement(numbers):
-        (tmp_path / "rows").write_text("".join(f"{number}\n" for number in numbers))
-        return f"a = LOAD '{tmp_path}/rows' AS (n:int);"
-
-    return statement
+def batches_of(size):
+    return f"-Dmongo.output.batch.size={size}"
 
 
-def ids(collection):
-    return [document["_id"] for document in collection.find()]
+@everywhere
+def test_a_new_collection_and_then_an_append(place):
+    place.run(place.numbers(range(50)) + STORE, batches_of(7), "--threads", "3").succeeds()
+    assert place.ids() == list(range(50))
+    place.run(place.numbers(range(50, 70)) + STORE, batches_of(7)).succeeds()
+    assert place.ids() == list(range(70))
+    assert place.collections() == ["out"]
 
 
-def test_a_new_collection_and_then_an_append(server, db, rows):
-    Run(server.uri(), rows([1, 2]) + f"STORE a {into(db.out.full_name, 'n')};").succeeds()
+@on("server", "dump")
+def test_two_stores_into_one_new_collection(place):
+    store = "STORE a INTO @out USING MongoInsertStorage();"
+    place.run(place.numbers([1, 2]) + 2 * store, batches_of(1)).succeeds()
+    assert sorted(document["id"] for document in place.documents()) == [1, 1, 2, 2]
+    assert place.collections() == ["out"]
+
+
+@on("server", "dump")
+def test_no_rows_make_an_empty_collection(place):
+    place.run(place.numbers([]) + STORE).succeeds()
+    assert place.collections() == ["out"]
+
+
+@pytest.mark.parametrize("asking", ["a = ORDER a BY id;", "SET mongo.output.bulk.ordered true;"])
+def test_a_new_collection_keeps_an_order_that_is_asked_for(place, asking):
+    place.run(place.numbers(range(3000)) + asking + STORE, batches_of(20), "--threads", "4").succeeds()
+    assert [document["_id"] for document in place.documents()] == list(range(3000))
+
+
+def test_the_batch_size(place):
+    with profiled(place.db) as commands:
+        place.run(place.numbers(range(10)) + STORE, batches_of(3)).succeeds()
+    assert sum("insert" in command for command in commands) == 4
+    place.run(place.numbers([10]) + STORE, batches_of(0)).fails("mongo.output.batch.size must be at least 1")
+
+
+def test_a_lone_server_has_the_write_on_disk_unless_the_uri_decides(place):
+    def concerns(numbers, options=""):
+        with profiled(place.db) as commands:
+            place.run(place.numbers(numbers) + STORE, target=place.deployment.uri(options)).succeeds()
+        return [command.get("writeConcern") for command in commands if command.get("insert") == "out"]
+
+    place.add([{"_id": 0}])
+    assert concerns([1]) == [{"j": True}]
+    assert concerns([2], "?journal=false") == [{"j": False}]
+
+
+@on("server", "dump")
+def test_no_using_undoes_a_load_with_no_using(place):
+    documents = [{"_id": 1, "tags": ["a", "b"], "at": datetime(2024, 1, 2), "parts": [{"n": 1}], "who": {"name": "x"}}]
+    place.add(documents, "in")
+    place.run("a = LOAD @in AS (id, tags, at, parts, who);" + STORE).succeeds()
+    assert place.documents() == documents
+    place.run("a = LOAD @in; a = FOREACH a GENERATE u__id, 7 AS id; STORE a INTO @other;").succeeds()
+    assert place.documents("other") == [{"_id": 1, "id": 7}]
+
+
+@on("server", "dump")
+def test_keys_and_values_that_a_driver_or_server_might_change(place):
+    documents = [{"_id": 1, "a.b": 1, "c": {"$d": 2, "": 3}}]
+    place.add(documents, "in")
+    place.run("a = LOAD @in;" + STORE).succeeds()
+    assert place.documents() == documents
+
+
+@on("server", "dump")
+def test_mongo_storage_splices_maps_and_writes_every_type(place):
+    rows = place.load([(1, "true", "2024-01-02", "[x#1]")], "id:int, flag:boolean, at:datetime, rest:map[int]")
+    place.run(rows + "STORE a INTO @out USING com.mongodb.hadoop.pig.MongoStorage;").succeeds()
+    assert place.contents() == [{"id": 1, "flag": True, "at": datetime(2024, 1, 2), "x": 1}]
+
+
+INDEXED = """STORE a INTO @out USING MongoStorage('{id: 1, a.b: -1}, {unique: true, dropDups: true}',
+    '{at: 1}, {expireAfterSeconds: 60, name: "expiry"}', '{other: 1}');"""
+
+
+def check_indexes(collection):
+    indexes = collection.index_information()
+    assert sorted(indexes) == ["_id_", "expiry", "id_1_a.b_-1", "other_1"]
+    assert indexes["id_1_a.b_-1"]["key"] == [("id", 1), ("a.b", -1)]
+    assert indexes["id_1_a.b_-1"]["unique"]
+    assert indexes["expiry"]["expireAfterSeconds"] == 60
+
+
+@on("server", "replica_set", "cluster")
+def test_indexes(place):
+    place.run(place.numbers([1, 1]) + INDEXED).fails("duplicate key", "nothing was written")
+    assert place.collections() == []
+    for number in [1, 2]:
+        place.run(place.numbers([number]) + INDEXED).succeeds()
+    check_indexes(place.db.out)
+    clash = "STORE a INTO @out USING MongoStorage('{other: 1}, {unique: true}');"
+    place.run(place.numbers([3]) + clash).fails("index", "nothing was written")
+    assert place.contents() == [{"id": 1}, {"id": 2}]
+
+
+@on("dump")
+def test_mongorestore_builds_the_indexes_of_a_dump(place, server, db):
     db.out.create_index("other")
-    Run(server.uri(), rows([3]) + f"STORE a {into(db.out.full_name, 'n')};").succeeds()
-    assert ids(db.out) == [1, 2, 3]
-    assert "other_1" in db.out.index_information()
-    assert db.list_collection_names() == ["out"]
+    server.run_tool("mongodump", "--db", db.name, "--out", place.target)
+    for number in [1, 2]:
+        place.run(place.numbers([number]) + INDEXED).succeeds()
+    server.run_tool("mongorestore", "--drop", "--dir", place.target)
+    check_indexes(db.out)
+    assert db.out.count_documents({}) == 2
 
 
-def test_two_stores_into_one_new_collection(server, db, rows):
-    Run(server.uri(), rows([1, 2]) + f"STORE a {into(db.out.full_name)};" * 2).succeeds()
-    assert [document["n"] for document in db.out.find()] == [1, 2, 1, 2]
-    assert db.list_collection_names() == ["out"]
+@everywhere
+def test_replacing_can_be_repeated(place):
+    for numbers in [range(30), range(20, 40), []]:
+        place.run(place.numbers(numbers) + REPLACE + STORE, batches_of(7)).succeeds()
+        assert place.ids() == list(numbers)
+    assert place.collections() == ["out"]
 
 
-def test_no_rows_make_an_empty_collection(server, db, rows):
-    Run(server.uri(), rows([]) + f"STORE a {into(db.out.full_name)};").succeeds()
-    assert db.list_collection_names() == ["out"]
+@everywhere
+def test_a_failed_replacement_leaves_the_old_contents(place):
+    place.add([{"_id": 9}])
+    place.run(place.numbers([1, 2, 1]) + REPLACE + STORE).fails("duplicate key", "nothing was written")
+    assert place.ids() == [9]
+    assert place.collections() == ["out"]
 
 
-def test_many_megabytes_keep_their_order(server, db, rows):
-    script = f"b = FOREACH a GENERATE n, '{'x' * 2000}' AS filler; STORE b {into(db.out.full_name, 'n')};"
-    Run(server.uri(), rows(range(7000)) + script).succeeds()
-    assert ids(db.out) == list(range(7000))
+@on("server", "replica_set", "cluster")
+def test_replacing_keeps_indexes_and_options(place):
+    out = place.db.create_collection("out", validator={"_id": {"$gt": 0}}, collation={"locale": "fr"})
+    out.create_index("n", unique=True, sparse=True)
+    out.create_index("plain", collation={"locale": "simple"})
+    before = out.options(), out.index_information()
+    place.run(place.numbers([1, 2]) + REPLACE + STORE).succeeds()
+    assert (out.options(), out.index_information()) == before
+    place.run(place.numbers([3, 0]) + REPLACE + STORE).fails("validation", "nothing was written")
+    assert place.ids() == [1, 2]
 
 
-def test_a_duplicate_key_leaves_no_new_collection(server, db, rows):
-    script = rows([1, 2, 1]) + f"STORE a {into(db.out.full_name, 'n')};"
-    Run(server.uri(), script).fails("duplicate key", "nothing was written")
-    assert db.list_collection_names() == []
+@pytest.mark.parametrize(
+    "options", [{"capped": True, "size": 4096, "max": 2}, {"clusteredIndex": {"key": {"_id": 1}, "unique": True}}]
+)
+def test_replacing_special_collections(place, options):
+    out = place.db.create_collection("out", **options)
+    out.create_index([("words", "text")])
+    before = out.options(), out.index_information()
+    place.run(place.numbers([1, 2, 3]) + REPLACE + STORE, batches_of(1)).succeeds()
+    assert (out.options(), out.index_information()) == before
+    assert place.ids() == ([2, 3] if "capped" in options else [1, 2, 3])
 
 
-@pytest.mark.parametrize("effect", [{"errorCode": 8}, {"closeConnection": True}])
-def test_a_failed_rename_leaves_no_staging_collection(server, db, rows, effect):
-    with server.failing(["renameCollection"], **effect):
-        Run(server.uri(), rows([1]) + f"STORE a {into(db.out.full_name)};").fails("cannot write to")
-    assert db.list_collection_names() == []
+def test_a_time_series_takes_appends_only(place):
+    place.db.create_collection("out", timeseries={"timeField": "at"})
+    rows = place.load(["2024-01-02"], "at:datetime")
+    place.run(rows + STORE).succeeds()
+    place.run(rows + REPLACE + STORE).fails("it is a time series")
+    assert place.contents() == [{"at": datetime(2024, 1, 2)}]
 
 
-def test_a_failed_append_says_what_was_written(server, db, rows):
-    db.out.insert_one({"_id": 3})
-    script = rows([1, 2, 3, 4]) + f"STORE a {into(db.out.full_name, 'n')};"
-    run = Run(server.uri(), script).fails("duplicate key", "2 of 4 documents were written")
-    assert "may have" not in run.stderr
-    assert ids(db.out) == [3, 1, 2]
-    with server.failing(["insert"], closeConnection=True):
-        Run(server.uri(), script).fails("0 of 4 documents were written", "up to 4 more")
+@on("cluster")
+@pytest.mark.parametrize("count", [100, 100_001], ids=["in a transaction", "staged"])
+def test_replacing_keeps_a_collection_sharded(place, count):
+    place.deployment.shard(place.db.out)
+    place.add([{"_id": -1}])
+    place.run(place.numbers(range(count)) + REPLACE + STORE).succeeds()
+    assert (place.db.out.count_documents({"_id": {"$gte": 0}}), place.db.out.find_one(-1)) == (count, None)
+    shards = place.db.command("collStats", "out")["shards"]
+    assert [shards[name]["count"] > 0 for name in ["s0", "s1"]] == [True, True]
+    assert place.collections() == ["out"]
 
 
-def test_an_append_to_a_replica_set_is_all_or_nothing(replica_set, rows):
-    out, uri = replica_set.client.d.out, replica_set.uri("?replicaSet=pigs&w=majority&readPreference=nearest")
-    store = f"STORE a {into('d.out', 'n')};"
-    Run(uri, rows([3]) + store).succeeds()
-    Run(uri, rows([1, 2, 3, 4]) + store).fails("duplicate key", "nothing was written")
-    assert ids(out) == [3]
-    with replica_set.failing(["insert"], mode={"times": 1}, errorCode=112):  # A write conflict, which is retried.
-        Run(uri, rows([1, 2]) + store).succeeds()
-    assert ids(out) == [3, 1, 2]
+@on("dump")
+def test_the_write_mode_is_that_where_the_store_stands(place):
+    place.add([{"_id": 9}])
+    place.add([{"_id": 9}], "other")
+    place.run(place.numbers([1]) + STORE + REPLACE + "STORE a INTO @other;").succeeds()
+    assert (place.ids(), place.ids("other")) == ([1, 9], [1])
 
 
-def test_a_row_over_16_mb_stops_the_run_before_any_write(server, db, tmp_path):
-    db.out.insert_one({"_id": 0})
-    (tmp_path / "rows").write_text("small\n" + "x" * (16 << 20) + "\n")
-    script = f"a = LOAD '{tmp_path}/rows' AS (text:chararray); STORE a {into(db.out.full_name)};"
-    Run(server.uri(), script).fails("16 MB")
-    assert ids(db.out) == [0]
+@on("server", "dump")
+def test_a_collection_is_replaced_by_what_is_computed_from_it(place):
+    place.add({"_id": n} for n in range(500))
+    script = "a = LOAD @out AS (id:int); a = FOREACH a GENERATE id + 1 AS id;" + REPLACE + STORE
+    place.run(script, batches_of(100)).succeeds()
+    assert place.ids() == list(range(1, 501))
 
 
-def test_a_row_of_exactly_16_mb_is_stored(server, db, tmp_path):
+def test_a_row_of_exactly_16_mb_is_stored(place):
     length = (16 << 20) - len(bson.encode({"_id": bson.ObjectId(), "text": ""}))
-    (tmp_path / "rows").write_text("small\n" + "x" * length + "\n")
-    script = f"a = LOAD '{tmp_path}/rows' AS (text:chararray); STORE a {into(db.out.full_name)};"
-    Run(server.uri(), script).succeeds()
-    assert [len(document["text"]) for document in db.out.find()] == [5, length]
+    place.run(place.load(["small", "x" * length], "text:chararray") + STORE).succeeds()
+    assert sorted(len(document["text"]) for document in place.documents()) == [5, length]
 
 
-def test_unacknowledged_writes_and_views_are_refused(server, db, rows):
-    db.command("create", "view", viewOn="out", pipeline=[])
-    Run(server.uri("?w=0"), rows([1]) + f"STORE a {into(db.out.full_name)};").fails("w=0")
-    Run(server.uri(), rows([1]) + f"STORE a {into(db.view.full_name)};").fails("it is a view")
-    assert "out" not in db.list_collection_names()
+def test_unacknowledged_writes_and_views_are_refused(place):
+    place.db.command("create", "other", viewOn="out", pipeline=[])
+    place.run(place.numbers([1]) + STORE, target=place.deployment.uri("?w=0")).fails("w=0")
+    place.run(place.numbers([1]) + "STORE a INTO @other;").fails("it is a view")
+    assert "out" not in place.collections()
 
 
-def test_a_user_who_may_only_insert_into_the_target(server, db, rows):
-    insert = {"resource": {"db": db.name, "collection": "out"}, "actions": ["insert"]}
-    db.command("createRole", "inserter", privileges=[insert], roles=[])
-    db.command("createUser", "inserter", pwd=PASSWORD, roles=["inserter"])
-    uri = server.uri(db.name, user="inserter")
-    Run(uri, rows([1, 2]) + f"STORE a {into(db.out.full_name, 'n')};").succeeds()
-    Run(uri, rows([1, 2]) + f"STORE a {into(db.other.full_name)};").fails("not authorized", "0 of 2")
-    assert ids(db.out) == [1, 2]
-    assert db.list_collection_names() == ["out"]
+def as_user(place, roles):
+    place.db.command("createUser", "user", pwd=PASSWORD, roles=roles, mechanisms=["SCRAM-SHA-1"])
+    return place.deployment.uri(place.name, user="user")
+
+
+def test_the_read_write_role_is_enough(place):
+    uri = as_user(place, ["readWrite"])
+    place.run(place.numbers([1]) + INDEXED, target=uri).succeeds()
+    place.run(place.numbers([2]) + REPLACE + STORE, target=uri).succeeds()
+    assert place.ids() == [2]
+    check_indexes(place.db.out)
+
+
+def test_a_user_who_may_only_insert_into_the_target(place):
+    insert = {"resource": {"db": place.name, "collection": "out"}, "actions": ["insert"]}
+    place.db.command("createRole", "inserter", privileges=[insert], roles=[])
+    uri, rows = as_user(place, ["inserter"]), place.numbers([1, 2])
+    place.run(rows + STORE, target=uri).succeeds()
+    place.run(rows + "STORE a INTO @other;", target=uri).fails("not authorized", "0 of 2")
+    place.run(rows + REPLACE + STORE, target=uri).fails("cannot replace")
+    assert place.ids() == [1, 2]
+    assert place.collections() == ["out"]

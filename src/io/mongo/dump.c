@@ -5,13 +5,7 @@
 #include "io/mongo/backup.h"
 
 #include <dirent.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static const char metadata[] = "{\"options\":{},\"indexes\":[]}\n";
 
 static const char *database_folder(const MongoLocation *location, Arena *arena) {
     bool has_slash = text_ends_with(text_of(location->folder), "/");
@@ -185,88 +179,5 @@ bool dump_check_writable(const MongoLocation *location, Error *err) {
     bool ok = check_is_own_file(location, &arena, err) && check_kind(location, &arena, err) &&
               check_may_create_in(database_folder(location, &arena), &arena, err);
     arena_free(&arena);
-    return ok;
-}
-
-/* The files that one append works with. */
-typedef struct Append {
-    const char *folder, *path, *staging;
-    Arena arena;
-    Context *context;
-} Append;
-
-/* Through the framing, so that nothing is ever appended to a file that is cut off. */
-static bool copy_existing(Append *self, int to) {
-    Context *context = self->context;
-    Listing listing = {0};
-    if (file_exists(self->path) &&
-        !listing_add_path(&listing, self->path, &self->arena, &context->err))
-        return false;
-    BlockSource *source = file_blocks_open(&listing, &bson_file_framing);
-    Block block = {0};
-    ReadResult result;
-    do
-        result = source->read(source, &block, context);
-    while (result == READ_OK && file_write_all(to, self->staging, block.bytes, &context->err));
-    buffer_free(&block.storage);
-    source->close(source);
-    return result == READ_END;
-}
-
-static bool write_staging(Append *self, const Spool *spool) {
-    Error *err = &self->context->err;
-    struct stat existing;
-    bool exists = stat(self->path, &existing) == 0;
-    unlink(self->staging); /* Left by a run that was killed. */
-    int fd = open(self->staging, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
-    if (fd < 0)
-        return error_errno(err, "create", self->staging);
-    bool ok = (!exists || fchmod(fd, existing.st_mode & 0777) == 0 ||
-               error_errno(err, "set the permissions of", self->staging)) &&
-              copy_existing(self, fd);
-    Buffer piece = {0};
-    for (size_t i = 0; ok && i < spool->piece_count; i++)
-        ok = spool_read_piece(spool, i, &piece, err) &&
-             file_write_all(fd, self->staging, buffer_text(&piece), err);
-    buffer_free(&piece);
-    if (ok)
-        return file_sync_and_close(fd, self->staging, err);
-    close(fd);
-    return false;
-}
-
-/* The documents go first: mongorestore can do without the metadata, but not the other way round. */
-static bool replace_file(Append *self, const MongoLocation *location, const Spool *spool) {
-    Error *err = &self->context->err;
-    if (!write_staging(self, spool) ||
-        (rename(self->staging, self->path) != 0 && !error_errno(err, "replace", self->path))) {
-        unlink(self->staging);
-        return false;
-    }
-    const char *path = metadata_path(location, &self->arena);
-    bool ok = (file_exists(path) || file_create(path, text_of(metadata), err)) &&
-              folder_sync(self->folder, err);
-    return ok || error_hint(err, "all the documents were written to \"%s\"", self->path);
-}
-
-/* The database's folder is locked, so that two runs at once do not lose each other's documents. */
-bool dump_append(const MongoLocation *location, const Spool *spool, Context *context) {
-    Error *err = &context->err;
-    Append self = {.context = context};
-    self.folder = database_folder(location, &self.arena);
-    self.path = dump_path(location, &self.arena);
-    self.staging = arena_printf(&self.arena, "%s/.mpig-staging", self.folder);
-    bool ok = dump_check_writable(location, err) &&
-              (file_is_folder(self.folder) ||
-               (folder_create(self.folder, err) && folder_sync(location->folder, err) &&
-                folder_sync(path_folder(location->folder, &self.arena), err)));
-    if (ok) {
-        int lock = open(self.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        ok = lock >= 0 && flock(lock, LOCK_EX) == 0 ? replace_file(&self, location, spool)
-                                                    : error_errno(err, "lock", self.folder);
-        if (lock >= 0)
-            close(lock);
-    }
-    arena_free(&self.arena);
     return ok;
 }

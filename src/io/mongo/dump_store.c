@@ -1,0 +1,278 @@
+#include "io/mongo/dump_store.h"
+
+#include "base/file.h"
+#include "io/format/bson_text.h"
+#include "io/format/bson_writer.h"
+#include "io/mongo/dump.h"
+#include "io/mongo/dump_update.h"
+#include "io/mongo/equality_key.h"
+#include "io/transport/file_blocks.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum { PENDING_MAX = 1 << 20 };
+
+/* The 128-bit hashes of "_id"s, which are too many to keep whole. Zero marks a free slot. */
+typedef struct IdSet {
+    XXH128_hash_t *slots;
+    size_t count, capacity;
+} IdSet;
+
+typedef struct Rewrite {
+    const WritePlan *plan;
+    const char *folder, *path, *metadata_path, *staging;
+    Context *context;
+    Arena arena;
+
+    int fd;
+    Buffer pending, key;
+    IdSet ids;
+    DumpUpdates *updates;
+} Rewrite;
+
+/* False if it was there already. */
+static bool id_set_add(IdSet *set, XXH128_hash_t hash) {
+    if (4 * set->count >= 3 * set->capacity) {
+        IdSet old = *set;
+        size_t capacity = size_max(1024, 2 * old.capacity);
+        *set = (IdSet){NEW_ARRAY(XXH128_hash_t, capacity), 0, capacity};
+        for (size_t i = 0; i < old.capacity; i++)
+            if (old.slots[i].high64)
+                id_set_add(set, old.slots[i]);
+        free(old.slots);
+    }
+    hash.high64 |= 1;
+    size_t at = hash.low64 & (set->capacity - 1);
+    for (; set->slots[at].high64; at = (at + 1) & (set->capacity - 1))
+        if (XXH128_isEqual(set->slots[at], hash))
+            return false;
+    set->slots[at] = hash;
+    set->count++;
+    return true;
+}
+
+/* mongorestore would skip a repeat. Those that are there already may have come from two shards. */
+static bool check_id(Rewrite *self, Text document, bool is_new) {
+    BsonElement id;
+    if (!self->plan->may_repeat_ids || !bson_find(document, text_of("_id"), &id))
+        return true;
+    self->key.length = 0;
+    equality_key_add(&self->key, &id);
+    if (id_set_add(&self->ids, XXH3_128bits(self->key.bytes, self->key.length)) || !is_new)
+        return true;
+    self->key.length = 0;
+    bson_add_legacy_json(&self->key, &id, &self->arena);
+    return error_set(&self->context->err, ERROR_DATA, NO_SPAN,
+                     "cannot write to \"%s\": duplicate key, _id %.200s", self->plan->location.name,
+                     buffer_string(&self->key));
+}
+
+static bool flush(Rewrite *self) {
+    Text bytes = buffer_text(&self->pending);
+    self->pending.length = 0;
+    return *self->context->cancelled
+               ? context_give_up(self->context)
+               : file_write_all(self->fd, self->staging, bytes, &self->context->err);
+}
+
+static bool emit(Rewrite *self, Text document, bool is_new) {
+    buffer_add_text(&self->pending, document);
+    return check_id(self, document, is_new) && (self->pending.length < PENDING_MAX || flush(self));
+}
+
+static bool keep_document(Rewrite *self, Text document) {
+    Error *err = &self->context->err;
+    if (self->plan->may_repeat_ids && !(bson_document_size(document) && bson_is_sound(document)))
+        return error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" is damaged", self->path);
+    return (!self->updates || dump_updates_apply(self->updates, &document, err)) &&
+           emit(self, document, false);
+}
+
+/* Through the framing, so that nothing is ever appended to a file that is cut off. */
+static bool keep_existing(Rewrite *self) {
+    Context *context = self->context;
+    if (self->plan->replaces_contents || !file_exists(self->path))
+        return true;
+    Listing listing = {0};
+    if (!listing_add_path(&listing, self->path, &self->arena, &context->err))
+        return false;
+    BlockSource *source = file_blocks_open(&listing, &bson_file_framing);
+    Block block = {0};
+    ReadResult result = READ_OK;
+    bool ok = true;
+    while (ok && (result = source->read(source, &block, context)) == READ_OK)
+        for (Text documents = block.bytes; ok && documents.length;)
+            ok = keep_document(self, take_record(&documents));
+    buffer_free(&block.storage);
+    source->close(source);
+    return result == READ_END;
+}
+
+static bool write_inserts(Rewrite *self, Spool *spool) {
+    Buffer piece = {0};
+    ReadResult result = READ_OK;
+    bool ok = keep_existing(self);
+    for (size_t i = 0;
+         ok && (result = spool_read_piece(spool, i, &piece, &self->context->err)) == READ_OK; i++)
+        for (Text documents = buffer_text(&piece); ok && documents.length;)
+            ok = emit(self, take_record(&documents), true);
+    buffer_free(&piece);
+    return result == READ_END;
+}
+
+static bool write_updates(Rewrite *self, Spool *spool) {
+    Error *err = &self->context->err;
+    if (!(self->updates = dump_updates_read(self->plan, spool, err)))
+        return false;
+    ReadResult result = READ_OK;
+    bool ok = keep_existing(self);
+    for (Text document;
+         ok && (result = dump_updates_next_upsert(self->updates, &document, err)) == READ_OK;)
+        ok = emit(self, document, true);
+    dump_updates_free(self->updates);
+    return result == READ_END;
+}
+
+/* The staging file gets the permissions of the one that it will replace. */
+static bool begin_file(Rewrite *self, const char *path) {
+    Error *err = &self->context->err;
+    struct stat existing;
+    bool exists = stat(path, &existing) == 0;
+    unlink(self->staging); /* Left by a run that was killed. */
+    self->fd = open(self->staging, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+    if (self->fd < 0)
+        return error_errno(err, "create", self->staging);
+    return !exists || fchmod(self->fd, existing.st_mode & 0777) == 0 ||
+           error_errno(err, "set the permissions of", self->staging);
+}
+
+static bool end_file(Rewrite *self, const char *path, bool is_whole) {
+    Error *err = &self->context->err;
+    if (!is_whole && self->fd >= 0)
+        close(self->fd);
+    bool ok = is_whole && file_sync_and_close(self->fd, self->staging, err) &&
+              (rename(self->staging, path) == 0 || error_errno(err, "replace", path));
+    if (!ok)
+        unlink(self->staging);
+    return ok;
+}
+
+static void find_paths(Rewrite *self) {
+    self->path = dump_path(&self->plan->location, &self->arena);
+    self->folder = path_folder(self->path, &self->arena);
+    self->staging = arena_printf(&self->arena, "%s/.mpig-staging", self->folder);
+    self->metadata_path = arena_printf(&self->arena, "%.*s.metadata.json",
+                                       (int)(strlen(self->path) - strlen(".bson")), self->path);
+}
+
+static bool read_metadata(Rewrite *self, Text *metadata, Error *err) {
+    Buffer json = {0};
+    const char *path = self->metadata_path;
+    if (!file_exists(path))
+        buffer_add(&json, "{options: {}, indexes: []}");
+    bool ok = (json.length || file_read(path, &json, err)) &&
+              bson_parse_legacy_json(buffer_string(&json), path, &self->arena, metadata, err);
+    buffer_free(&json);
+    return ok;
+}
+
+static void add_indexes(Rewrite *self, Buffer *out, BsonElement listed) {
+    size_t start = bson_begin_nested(out, BSON_TYPE_ARRAY, text_of("indexes"));
+    Map by_name = {0};
+    BsonElement index;
+    if (listed.type == BSON_TYPE_ARRAY)
+        for (BsonWalk walk = bson_walk(listed.value); bson_next(&walk, &index);)
+            if (index.type == BSON_TYPE_DOCUMENT)
+                map_put(&by_name, reply_element(index.value, "name").value,
+                        arena_copy(&self->arena, &index.value, sizeof(Text)), &self->arena);
+    for (const Text *added = self->plan->indexes;
+         added < self->plan->indexes + self->plan->index_count; added++)
+        map_put(&by_name, reply_element(*added, "name").value, added, &self->arena);
+    for (size_t i = 0; i < by_name.count; i++)
+        bson_add_element(out, &(BsonElement){BSON_TYPE_DOCUMENT,
+                                             text_of(arena_printf(&self->arena, "%zu", i)),
+                                             *(const Text *)by_name.entries[i].value});
+    bson_end_document(out, start);
+}
+
+static bool write_metadata(Rewrite *self) {
+    Text old;
+    if (!self->plan->index_count && file_exists(self->metadata_path))
+        return true;
+    if (!read_metadata(self, &old, &self->context->err))
+        return false;
+    Buffer metadata = {0};
+    bson_begin_document(&metadata);
+    BsonElement member;
+    for (BsonWalk walk = bson_walk(old); bson_next(&walk, &member);)
+        if (!text_is(member.key, "indexes"))
+            bson_add_element(&metadata, &member);
+    add_indexes(self, &metadata, reply_element(old, "indexes"));
+    bson_end_document(&metadata, 0);
+    bson_t document;
+    bson_init_static(&document, (const uint8_t *)metadata.bytes, metadata.length);
+    char *json = bson_as_canonical_extended_json(&document, NULL);
+    bool ok = begin_file(self, self->metadata_path) &&
+              file_write_all(self->fd, self->staging, text_of(json), &self->context->err);
+    bson_free(json);
+    buffer_free(&metadata);
+    return end_file(self, self->metadata_path, ok);
+}
+
+/* The documents go first: mongorestore can do without the metadata, but not the other way round. */
+static bool rewrite(Rewrite *self, Spool *spool) {
+    Error *err = &self->context->err;
+    bool is_whole = begin_file(self, self->path) &&
+                    (self->plan->updates ? write_updates : write_inserts)(self, spool) &&
+                    flush(self);
+    if (!end_file(self, self->path, is_whole))
+        return error_hint(err, "nothing was written");
+    return (write_metadata(self) && folder_sync(self->folder, err)) ||
+           error_hint(err, "all the documents were written to \"%s\"", self->path);
+}
+
+bool dump_store_check(const WritePlan *plan, Error *err) {
+    if (!dump_check_writable(&plan->location, err))
+        return false;
+    if (!plan->updates && !plan->index_count)
+        return true;
+    Rewrite self = {plan};
+    find_paths(&self);
+    Text metadata;
+    bool ok =
+        read_metadata(&self, &metadata, err) &&
+        (!plan->updates || !reply_element(metadata, "options.collation").type ||
+         error_set(err, ERROR_IO, NO_SPAN, "\"%s\" has a collation, so updating it needs a server",
+                   plan->location.name));
+    arena_free(&self.arena);
+    return ok;
+}
+
+/* The database's folder is locked, so that two runs at once do not lose each other's documents. */
+bool dump_store(const WritePlan *plan, Spool *spool, Context *context) {
+    Error *err = &context->err;
+    const char *root = plan->location.folder;
+    Rewrite self = {plan, .context = context};
+    find_paths(&self);
+    bool ok = dump_store_check(plan, err) &&
+              (file_is_folder(self.folder) ||
+               (folder_create(self.folder, err) && folder_sync(root, err) &&
+                folder_sync(path_folder(root, &self.arena), err)));
+    if (ok) {
+        int lock = open(self.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        ok = lock >= 0 && flock(lock, LOCK_EX) == 0 ? rewrite(&self, spool)
+                                                    : error_errno(err, "lock", self.folder);
+        if (lock >= 0)
+            close(lock);
+    }
+    free(self.ids.slots);
+    buffer_free(&self.pending);
+    buffer_free(&self.key);
+    arena_free(&self.arena);
+    return ok;
+}
