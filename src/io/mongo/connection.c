@@ -39,9 +39,13 @@ void connection_close(Connection *connection) {
     mongoc_client_session_destroy(connection->session);
     connection->session = NULL;
     if (connection->is_broken) {
-        mongoc_client_destroy(connection->client);
-        bson_free(connection->uri);
-        free(connection);
+        /* The idle ones would each find out only by failing that the server has changed. */
+        for (Connection *next; connection; connection = next) {
+            next = take_idle(connection->uri);
+            mongoc_client_destroy(connection->client);
+            bson_free(connection->uri);
+            free(connection);
+        }
         return;
     }
     pthread_mutex_lock(&idle_lock);
