@@ -26,6 +26,9 @@ static bool run(Session *session, PlanNode *const *stores, size_t count, size_t 
     if (ok || result.committed_count)
         report_warnings(&result.warnings);
     *committed_count += result.committed_count;
+    if (!ok && result.committed_count)
+        error_hint(&session->err, "%zu earlier STORE%s committed", *committed_count,
+                   *committed_count == 1 ? " was" : "s were");
     warnings_free(&result.warnings);
     arena_free(&arena);
     return ok;
