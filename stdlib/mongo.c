@@ -60,7 +60,7 @@ static Value to_reference(Call *call, const Value *args) {
         return call_fail(call, "%s lacks \"$ref\" or \"$id\"", call_quote(call, args[0]));
     entries[3] = to_object_id(call, &entries[3]);
     Value reference = value_map(entries, value_is_null(entries[5]) ? 2 : 3);
-    reference.bson_type = BSON_TYPE_DOCUMENT; /* So that no storer splices it. */
+    reference.bson_type = BSON_TYPE_DBPOINTER; /* So that no storer splices it. */
     return reference;
 }
 

@@ -124,7 +124,7 @@ static bool add_entry(Encoding *self, Text key, Entry entry) {
 
 /* ToDBRef's result is a document, but says that it is not a map of the script's. */
 static bool is_splicable(Entry field) {
-    return field.value.type == TYPE_MAP ? field.value.bson_type != BSON_TYPE_DOCUMENT
+    return field.value.type == TYPE_MAP ? field.value.bson_type != BSON_TYPE_DBPOINTER
                                         : field.value.type == TYPE_TUPLE && field.shape->members;
 }
 
