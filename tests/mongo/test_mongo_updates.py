@@ -27,7 +27,11 @@ def test_multi_keys_change_every_match_but_no_id(place):
     place.add([{"_id": 1, "k": "a"}, {"_id": 2, "k": "a"}])
     rows = place.load([(8, "a", 1), (9, "b", 2)], "u__id:int, k:chararray, n:int")
     place.run(rows + "STORE a INTO @out USING MongoStorage('multi [k]');").succeeds()
-    assert place.documents() == [{"_id": 1, "k": "a", "n": 1}, {"_id": 2, "k": "a", "n": 1}, {"_id": 9, "k": "b", "n": 2}]
+    assert place.documents() == [
+        {"_id": 1, "k": "a", "n": 1},
+        {"_id": 2, "k": "a", "n": 1},
+        {"_id": 9, "k": "b", "n": 2},
+    ]
 
 
 @everywhere
@@ -64,7 +68,9 @@ def test_options(place, change, options, expected):
 
 
 def test_names_in_a_template(place):
-    rows = place.load([(1, "(x,2)", "[m#3]", "{(4),(5)}")], "id:int, t:(u:chararray, v:int), rest:map[int], b:{(w:int)}")
+    rows = place.load(
+        [(1, "(x,2)", "[m#3]", "{(4),(5)}")], "id:int, t:(u:chararray, v:int), rest:map[int], b:{(w:int)}"
+    )
     change = '{$set: {whole: "$t", member: "$v", key: "$m", absent: "$z", last: "$w", list: ["$id", "x$id"], b: "$b"}}'
     place.run(rows + update('{_id: "$id"}', change)).succeeds()
     filled = {"whole": {"u": "x", "v": 2}, "member": 2, "key": 3, "absent": None, "last": 5, "list": [1, "x$id"]}
@@ -108,9 +114,13 @@ def test_data_in_a_query_selects_only_its_equals(place):
     assert [document["k"] for document in place.documents()[1:]] == LOOK_LIKE_CODE
 
 
-@pytest.mark.parametrize("query", ['{$or: [{k: "$v"}]}', '{list: {$elemMatch: {a: "$v"}}}', '{$expr: {$eq: ["$$ROOT.k", "$v"]}}'])
+@pytest.mark.parametrize(
+    "query", ['{$or: [{k: "$v"}]}', '{list: {$elemMatch: {a: "$v"}}}', '{$expr: {$eq: ["$$ROOT.k", "$v"]}}']
+)
 def test_data_deep_in_a_query_stays_data(place, query):
-    place.run(with_values(place, LOOK_LIKE_CODE) + update(query, "{$set: {hit: 1}}", "", "", "{upsert: false}")).succeeds()
+    place.run(
+        with_values(place, LOOK_LIKE_CODE) + update(query, "{$set: {hit: 1}}", "", "", "{upsert: false}")
+    ).succeeds()
     assert place.documents() == [BYSTANDER]
 
 

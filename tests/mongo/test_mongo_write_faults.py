@@ -18,12 +18,12 @@ THIRD_BATCH = {"skip": 2}
 
 
 @contextlib.contextmanager
-def held_up(place, script, command="insert", mode=THIRD_BATCH, milliseconds=300):
-    """Gives a run of 100 rows in batches of ten, once the server has begun to sit on the command."""
-    with place.deployment.failing([command], mode, blockConnection=True, blockTimeMS=milliseconds) as wait_until_hit:
+def held_up(place, script):
+    """Gives a run of 100 rows in batches of ten, which the server keeps waiting until the block ends."""
+    with place.deployment.fail_point("hangDuringBatchInsert", THIRD_BATCH) as wait_until_hit:
         run = place.run(place.numbers(range(100)) + script, *IN_TENS)
         wait_until_hit()
-    yield run
+        yield run
 
 
 @everywhere
@@ -78,9 +78,14 @@ def test_a_row_over_16_mb_changes_nothing(place, store):
     assert place.collections() == ["out"]
 
 
-def test_a_failure_cancels_the_later_stores_and_names_the_earlier(place):
-    script = place.numbers([1, 1]) + "\nSTORE a INTO @in USING MongoStorage;\n" + STORE + "\nSTORE a INTO @other USING MongoStorage;"
-    run = place.run(script, "-Dmongo.output.batch.size=1").fails("duplicate key", "line 2")
+def test_a_failure_cancels_the_later_stores_and_counts_the_earlier(place):
+    script = (
+        place.numbers([1, 1])
+        + "STORE a INTO @in USING MongoStorage;"
+        + STORE
+        + "STORE a INTO @other USING MongoStorage;"
+    )
+    run = place.run(script, "-Dmongo.output.batch.size=1").fails("duplicate key", "1 earlier STORE was committed")
     assert run.process.returncode == 3
     assert place.collections() == ["in"]
 
@@ -112,11 +117,12 @@ def test_a_dropped_connection_is_survived_where_writes_can_be_resent(place, comm
 
 
 @on("replica_set")
-def test_a_rename_that_was_done_but_not_confirmed(place):
-    shutting_down = {"code": 91, "errmsg": "shutting down"}
-    with place.deployment.failing(["renameCollection"], {"times": 1}, writeConcernError=shutting_down):
-        place.run(place.numbers([1]) + STORE).succeeds()
-    assert place.ids() == [1]
+@pytest.mark.parametrize("command", ["update", "renameCollection"])
+def test_what_was_done_but_not_confirmed_is_not_done_twice(place, command):
+    stepped_down = {"code": 189, "errmsg": "stepped down"}
+    with place.deployment.failing([command], {"times": 1}, writeConcernError=stepped_down):
+        place.run(place.numbers([1]) + COUNT).succeeds()
+    assert place.documents() == [{"_id": 1, "n": 1}]
 
 
 @on("replica_set")
@@ -141,9 +147,12 @@ def test_a_transaction_that_meets_other_writers(place, times):
 def test_a_primary_steps_down_and_each_update_is_applied_once(place, way):
     if way != "staged":
         place.db.create_collection("out")
-    with held_up(place, (IN_BATCHES if way == "in batches" else "") + COUNT, "update", milliseconds=1000) as run:
+    script = (IN_BATCHES if way == "in batches" else "") + COUNT
+    with place.deployment.failing(["update"], THIRD_BATCH, blockConnection=True, blockTimeMS=200) as wait_until_hit:
+        run = place.run(place.numbers(range(100)) + script, *IN_TENS)
+        wait_until_hit()
         place.deployment.step_down()
-        run.succeeds()
+    run.succeeds()
     assert (place.ids(), place.contents()) == (list(range(100)), 100 * [{"n": 1}])
     assert place.collections() == ["out"]
 
@@ -151,13 +160,18 @@ def test_a_primary_steps_down_and_each_update_is_applied_once(place, way):
 def test_mongod_is_killed(own_server, tmp_path):
     appended, staged = OnServer(tmp_path, "appended", own_server), OnServer(tmp_path, "staged", own_server)
     appended.db.create_collection("out")
-    with (
-        held_up(staged, STORE, milliseconds=60_000) as staging,
-        held_up(appended, STORE, milliseconds=60_000) as appending,
-    ):
-        own_server.kill()
-        staging.fails("nothing was written", "could not be dropped")
-        appending.fails("20 of 100 documents were written", "up to 10 more")
+    admin, rows = own_server.client.admin, appended.numbers(range(100))
+    admin.command("configureFailPoint", "hangDuringBatchInsert", mode=THIRD_BATCH)
+    runs = []
+    for each in [appended, staged]:
+        runs.append(each.run(rows + STORE, *IN_TENS))
+        wait_for(
+            lambda: len(admin.command("currentOp", failpointMsg={"$exists": True})["inprog"]) == len(runs), "a batch"
+        )
+    admin.command("create", "flushes_the_journal", writeConcern={"j": True})
+    own_server.kill()
+    runs[0].fails("20 of 100 documents were written", "up to 10 more")
+    runs[1].fails("nothing was written", "could not be dropped")
     own_server.restart()
     assert appended.ids() == list(range(20))
     assert re.fullmatch(r"mpig\.staging\.[0-9a-f.]+", staged.collections()[0])
@@ -165,38 +179,39 @@ def test_mongod_is_killed(own_server, tmp_path):
     assert staged.collections() == ["other"]
 
 
-@on(*SERVERS)
+@on("server", "replica_set")
 def test_ctrl_c_leaves_a_replaced_collection_as_it_was(place):
     place.add([{"_id": -1}])
     with held_up(place, REPLACE + STORE) as run:
         run.process.send_signal(signal.SIGINT)
-        assert run.finish() == 130
+    assert run.finish() == 130
     assert place.ids() == [-1]
     assert place.collections() == ["out"]
 
 
-@on("server", "replica_set")
-def test_ctrl_c_during_an_append_says_what_was_written(place):
+@pytest.mark.parametrize(
+    ("place", "count", "phrase"),
+    [("server", 30, "30 of 100 documents were written"), ("replica_set", 0, "nothing was written")],
+    indirect=["place"],
+)
+def test_ctrl_c_during_an_append_says_what_was_written(place, count, phrase):
     place.db.create_collection("out")
     with held_up(place, STORE) as run:
         run.process.send_signal(signal.SIGINT)
-        assert run.finish() == 130
-    written = place.ids()
-    assert written == list(range(len(written)))
-    if "," in place.deployment.hosts:
-        assert (written, "nothing was written" in run.stderr) == ([], True)
-    else:
-        assert f"{len(written)} of 100 documents were written" in run.stderr
+    assert run.finish() == 130
+    assert phrase in run.stderr
+    assert place.ids() == list(range(count))
 
 
 def test_a_later_run_clears_what_a_killed_one_left_but_not_what_a_live_one_uses(place):
-    with held_up(place, STORE, milliseconds=60_000) as run:
+    with held_up(place, STORE) as run:
         wait_for(lambda: any(name.endswith(".alive") for name in place.collections()), "a sign of life")
         staging = place.collections()
         place.run(place.numbers([]) + "STORE a INTO @other;").succeeds()
         assert place.collections() == [*staging, "other"]
         run.process.kill()
         run.finish()
+    wait_for(lambda: place.db[staging[0]].count_documents({}) == 30, "the last batch")
     place.run(place.numbers([]) + "STORE a INTO @other;").succeeds()
     assert place.collections() == ["other"]
 
@@ -217,13 +232,13 @@ def test_a_staging_collection_that_lost_documents_is_not_published(place, loss):
     with held_up(place, STORE) as run:
         staging = place.db[place.collections()[0]]
         staging.drop() if loss == "drop" else staging.delete_one({})
-        run.fails("the server kept", "nothing was written")
+    run.fails("the server kept", "nothing was written")
     assert place.collections() == []
 
 
 def test_a_collection_that_is_made_meanwhile_is_appended_to(place):
-    with held_up(place, STORE, "renameCollection", {"times": 1}) as run:
-        place.add([{"_id": -1}])
-        run.succeeds()
+    with held_up(place, STORE) as run:
+        place.db.out.update_one({"_id": -1}, {"$set": {"n": 1}}, upsert=True)
+    run.succeeds()
     assert place.ids() == list(range(-1, 100))
     assert place.collections() == ["out"]

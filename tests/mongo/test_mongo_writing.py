@@ -87,6 +87,19 @@ def test_mongo_storage_splices_maps_and_writes_every_type(place):
     assert place.contents() == [{"id": 1, "flag": True, "at": datetime(2024, 1, 2), "x": 1}]
 
 
+@on("dump")
+@pytest.mark.parametrize("storer", ["MongoInsertStorage()", "MongoStorage()", "MongoStorage('update [o]')"])
+def test_the_connectors_functions_keep_their_types_through_a_group(place, storer):
+    key = bson.ObjectId()
+    script = f"""a = FOREACH a GENERATE ToObjectId(hex) AS o, ToBinary('oink') AS b, GenMinKey() AS low,
+            GenMaxKey() AS high, ToDBRef(TOMAP('\\$ref', 'pigs', '\\$id', hex)) AS r;
+        a = FOREACH (GROUP a BY o) GENERATE FLATTEN(a) AS (o, b, low, high, r);
+        STORE a INTO @out USING {storer};"""
+    place.run(place.load([key], "hex:chararray") + script).succeeds()
+    expected = {"o": key, "b": b"oink", "low": bson.MinKey(), "high": bson.MaxKey(), "r": bson.DBRef("pigs", key)}
+    assert place.contents() == [expected]
+
+
 INDEXED = """STORE a INTO @out USING MongoStorage('{id: 1, a.b: -1}, {unique: true, dropDups: true}',
     '{at: 1}, {expireAfterSeconds: 60, name: "expiry"}', '{other: 1}');"""
 

@@ -53,7 +53,7 @@ class OnServer(Place):
         return list(self.db[collection].find())
 
     def collections(self):
-        return sorted(self.db.list_collection_names())
+        return sorted(name for name in self.db.list_collection_names() if name != "system.profile")
 
 
 class InDump(Place):
@@ -62,7 +62,8 @@ class InDump(Place):
         return self.folder / "dump"
 
     def add(self, documents, collection="out"):
-        write_dump(self.target, f"{self.name}.{collection}", documents)
+        old = self.documents(collection) if collection in self.collections() else []
+        write_dump(self.target, f"{self.name}.{collection}", [*old, *documents])
 
     def documents(self, collection="out"):
         return read_dump(self.target, f"{self.name}.{collection}")
