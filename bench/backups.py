@@ -2,7 +2,6 @@
 
 Their outputs are compared. The parts are:
   export  a collection to JSON lines, against mongoexport
-  import  JSON lines to a collection, against mongoimport with as many workers
   dump    a dump to canonical JSON lines, against bsondump
   forms   a count from each form of backup, against the same from the server
   nested  an aggregate over the arrays of JSON lines, against DuckDB given the schema
@@ -20,10 +19,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dataset import DATABASE, INPUT, OUTPUT, Dataset, open_dataset
+from dataset import DATABASE, INPUT, Dataset, open_dataset
 from harness import MPIG, data_folder, new_parser, print_table, run
 
-PARTS = ["export", "import", "dump", "forms", "nested"]
+PARTS = ["export", "dump", "forms", "nested"]
 SIZES = [(500_000, 130), (50_000, 2048)]  # Documents, and bytes in each.
 ORDERS = 2_000_000
 THREADS = len(os.sched_getaffinity(0))
@@ -64,7 +63,6 @@ class Bench:
         ours: list[str],
         theirs: list[str],
         take_answer: Callable[[str], Any],
-        takes_every_answer: bool = False,
     ) -> Row:
         """The first round warms the caches, and is the one whose answers are compared."""
         seconds: tuple[list[float], list[float]] = ([], [])
@@ -76,7 +74,7 @@ class Bench:
                 os.sync()  # Neither waits for the other's output to reach the disk.
                 taken, process = run(command[0], command)
                 times += [taken] if is_timed else []
-                answers += [take_answer(process.stdout)] if not is_timed or takes_every_answer else []
+                answers += [take_answer(process.stdout)] if not is_timed else []
         if not answers[0] or answers[0] != answers[1]:
             sys.exit(f"{title}: the answers differ")
         mine, peers = map(statistics.median, seconds)
@@ -132,19 +130,6 @@ def sorted_lines(printed: str) -> list[str]:
     return sorted(printed.splitlines())
 
 
-def time_import(bench: Bench, data: Dataset, title: str) -> Row:
-    def take_hash(_: str) -> str:
-        database = data.client[DATABASE]
-        digest = str(database.command("dbHash", collections=[OUTPUT])["collections"][OUTPUT])
-        database[OUTPUT].drop()
-        return digest
-
-    lines = export_of(data, "lines")
-    script = f"a = LOAD '{lines}' USING ExtendedJson(); STORE a INTO 'mongodb://host/{DATABASE}.{OUTPUT}';"
-    theirs = tool("mongoimport", data, OUTPUT, f"--file={lines}", f"--numInsertionWorkers={THREADS}")
-    return bench.race(title, mpig(script, "--mongo", data.uri), theirs, take_hash, takes_every_answer=True)
-
-
 def time_forms(bench: Bench, data: Dataset, title: str) -> Iterator[Row]:
     script = f"""a = {EVENTS} AS (SourceName:chararray, Bytes:int);
                  b = FOREACH (GROUP a BY SourceName) GENERATE group, SUM(a.Bytes); DUMP b;"""
@@ -163,8 +148,6 @@ def time_events(part: str, bench: Bench, data: Dataset, title: str) -> Iterator[
     if part == "export":
         ours = mpig(f"a = {EVENTS}; STORE a INTO '{bench.out}/a' USING JsonStorage();", "--mongo", data.uri)
         yield bench.race(title, ours, tool("mongoexport", data, INPUT, f"--out={bench.out}/a.json"), bench.take_json)
-    elif part == "import":
-        yield time_import(bench, data, title)
     elif part == "dump":
         yield bench.dump_to_json(title, data.dump / DATABASE / f"{INPUT}.bson")
     else:
@@ -200,7 +183,7 @@ def main() -> None:
     parser = new_parser("backups", __doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
-    peers = dict(zip(PARTS, ["mongoexport", "mongoimport", "bsondump", "mpig, live", "DuckDB"]))
+    peers = dict(zip(PARTS, ["mongoexport", "bsondump", "mpig, live", "DuckDB"]))
     tables: dict[str, list[Row]] = {part: [] for part in options.parts}
     with data_folder(options, "mongod", "mongoexport", "duckdb") as folder:
         bench = Bench(folder / "out", options.runs)

@@ -62,9 +62,11 @@ def running_mongod(folder: Path) -> Iterator[tuple[str, int]]:
 
 
 @contextmanager
-def open_dataset(root: Path, count: int, size: int, seed: int) -> Iterator[Dataset]:
-    """Generates and loads the data, unless an earlier run left it whole in `root`."""
-    folder = root / f"events-{count}x{size}-seed{seed}"
+def open_dataset(root: Path, count: int, size: int, seed: int, log_days: int = 0) -> Iterator[Dataset]:
+    """Generates and loads the data, unless an earlier run left it whole in `root`.
+
+    With `log_days`, the events are in the order of their times, over so many days."""
+    folder = root / (f"events-{count}x{size}-seed{seed}" + (f"-{log_days}days" if log_days else ""))
     dump, password_file = folder / "dump", folder / "password"
     is_new = not password_file.exists()
     password = secrets.token_hex(16) if is_new else password_file.read_text()
@@ -73,7 +75,9 @@ def open_dataset(root: Path, count: int, size: int, seed: int) -> Iterator[Datas
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True, mode=0o700)
         (folder / "db").mkdir()
-        events.write_dump(dump / DATABASE / f"{INPUT}.bson", count, size, seed)
+        events.write_dump(
+            dump / DATABASE / f"{INPUT}.bson", count, size, seed, days=log_days or events.DAYS, is_log=log_days > 0
+        )
 
     with running_mongod(folder) as (address, pid):
         uri = f"mongodb://{USER}:{password}@{address}/?authSource=admin"

@@ -33,19 +33,21 @@ def other_fields(rng: random.Random, size: int) -> bytes:
     return elements
 
 
-def documents(count: int, size: int, seed: int, source_count: int, days: int) -> Iterator[bytes]:
-    """Documents of about `size` bytes. Times and sources are in random order."""
+def documents(count: int, size: int, seed: int, source_count: int, days: int, is_log: bool) -> Iterator[bytes]:
+    """Documents of about `size` bytes. Sources are in random order, and so are times unless it `is_log`."""
     rng = random.Random(seed)
     names = [f"{rng.choice(WORDS)}{rng.choice(['', '-feed', '-gateway'])}-{i}" for i in range(source_count)]
     sources = [text_element("SourceName", name) for name in names]
     hosts = [text_element("Host", f"node{i}") for i in range(40)]
     others = [other_fields(rng, size - 100) for _ in range(1000)]
     for serial in range(count):
+        time = serial * days * DAY_MS // count if is_log else None
         body = b"".join(
             [
                 b"\x07_id\0" + struct.pack(">IQ", FIRST_DAY_MS // 1000, serial),
                 rng.choice(hosts),
-                b"\x09RecordDate\0" + struct.pack("<q", FIRST_DAY_MS + rng.randrange(days * DAY_MS)),
+                b"\x09RecordDate\0"
+                + struct.pack("<q", FIRST_DAY_MS + (rng.randrange(days * DAY_MS) if time is None else time)),
                 rng.choice(sources),
                 int_element("Bytes", rng.randrange(100_000)),
                 rng.choice(others),
@@ -54,10 +56,12 @@ def documents(count: int, size: int, seed: int, source_count: int, days: int) ->
         yield struct.pack("<i", len(body) + 5) + body + b"\0"
 
 
-def write_dump(path: Path, count: int, size: int, seed: int, source_count: int = SOURCES, days: int = DAYS) -> None:
+def write_dump(
+    path: Path, count: int, size: int, seed: int, source_count: int = SOURCES, days: int = DAYS, is_log: bool = False
+) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file:
-        file.writelines(documents(count, size, seed, source_count, days))
+        file.writelines(documents(count, size, seed, source_count, days, is_log))
 
 
 def main() -> None:
