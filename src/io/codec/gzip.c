@@ -1,60 +1,73 @@
+/* ISA-L is several times as fast as zlib in both directions, and packs a little less tightly. */
 #include "io/codec/codec.h"
 
 #include "base/memory.h"
 
+#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
-enum { GZIP_WINDOW = 16 + MAX_WBITS, MEMORY_LEVEL = 8 };
+typedef struct Compressor {
+    struct isal_zstream stream;
+    uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
+} Compressor;
 
-static CodecResult step(z_stream *stream, CodecFlow *flow, int (*run)(z_stream *, int)) {
-    stream->next_in = (const Bytef *)flow->in.bytes;
-    stream->avail_in = (uInt)flow->in.length;
-    stream->next_out = (Bytef *)flow->out;
-    stream->avail_out = (uInt)flow->room;
-    int result = run(stream, flow->is_last ? Z_FINISH : Z_NO_FLUSH);
-    codec_flow_advance(flow, stream->avail_in, stream->avail_out);
-    if (result == Z_STREAM_END)
-        return CODEC_FRAME_END;
-    return result == Z_OK || result == Z_BUF_ERROR ? CODEC_MORE : CODEC_FAILED;
-}
+typedef struct Decompressor {
+    struct inflate_state stream;
+    struct isal_gzip_header header; /* Kept here, since it may come in several pieces. */
+    bool has_header;
+} Decompressor;
 
-/* A stream that could not be initialised fails its first step. */
 static void *start_compressing(void) {
-    z_stream *stream = NEW(z_stream);
-    deflateInit2(stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
-                 Z_DEFAULT_STRATEGY);
-    return stream;
+    Compressor *state = memory_alloc(sizeof *state);
+    isal_deflate_init(&state->stream);
+    state->stream.gzip_flag = IGZIP_GZIP;
+    state->stream.level = 2;
+    state->stream.level_buf = state->tables;
+    state->stream.level_buf_size = sizeof state->tables;
+    return state;
 }
 
-static CodecResult step_compressing(void *stream, CodecFlow *flow) {
-    return step(stream, flow, deflate);
-}
-
-static void end_compressing(void *stream) {
-    deflateEnd(stream);
-    free(stream);
+static CodecResult step_compressing(void *state, CodecFlow *flow) {
+    struct isal_zstream *stream = &((Compressor *)state)->stream;
+    stream->next_in = (uint8_t *)flow->in.bytes;
+    stream->avail_in = (uint32_t)flow->in.length;
+    stream->next_out = (uint8_t *)flow->out;
+    stream->avail_out = (uint32_t)flow->room;
+    stream->end_of_stream = flow->is_last;
+    if (isal_deflate(stream) != COMP_OK)
+        return CODEC_FAILED;
+    codec_flow_advance(flow, stream->avail_in, stream->avail_out);
+    return stream->internal_state.state == ZSTATE_END ? CODEC_FRAME_END : CODEC_MORE;
 }
 
 static void *start_decompressing(void) {
-    z_stream *stream = NEW(z_stream);
-    inflateInit2(stream, GZIP_WINDOW);
-    return stream;
+    Decompressor *state = memory_alloc(sizeof *state);
+    isal_inflate_init(&state->stream);
+    isal_gzip_header_init(&state->header);
+    state->stream.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    state->has_header = false;
+    return state;
 }
 
-static CodecResult step_decompressing(void *stream, CodecFlow *flow) {
-    return step(stream, flow, inflate);
-}
-
-static void end_decompressing(void *stream) {
-    inflateEnd(stream);
-    free(stream);
+static CodecResult step_decompressing(void *opaque, CodecFlow *flow) {
+    Decompressor *state = opaque;
+    struct inflate_state *stream = &state->stream;
+    stream->next_in = (uint8_t *)flow->in.bytes;
+    stream->avail_in = (uint32_t)flow->in.length;
+    stream->next_out = (uint8_t *)flow->out;
+    stream->avail_out = (uint32_t)flow->room;
+    int result =
+        state->has_header ? isal_inflate(stream) : isal_read_gzip_header(stream, &state->header);
+    if (result < 0)
+        return CODEC_FAILED;
+    state->has_header |= result == ISAL_DECOMP_OK;
+    codec_flow_advance(flow, stream->avail_in, stream->avail_out);
+    return stream->block_state == ISAL_BLOCK_FINISH ? CODEC_FRAME_END : CODEC_MORE;
 }
 
 const Codec codec_gzip = {
     .name = "gzip",
     .extension = ".gz",
-    .compressor = {start_compressing, step_compressing, end_compressing},
-    .decompressor = {start_decompressing, step_decompressing, end_decompressing},
+    .compressor = {start_compressing, step_compressing, free},
+    .decompressor = {start_decompressing, step_decompressing, free},
 };
