@@ -146,13 +146,13 @@ static bool rounds_away_from_zero(RoundingMode mode, bool is_negative, int side,
     }
 }
 
-static const double powers_of_ten[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+enum { QUICK_PLACES = 10 };
 
 static Value real_from_digits(Call *call, Value model, uint64_t digits, int64_t places) {
     double magnitude;
     if (model.type == TYPE_DOUBLE && digits >> DBL_MANT_DIG == 0 &&
-        (uint64_t)places < COUNT_OF(powers_of_ten)) {
-        magnitude = (double)digits / powers_of_ten[places]; /* Both are exact. */
+        (uint64_t)places < QUICK_PLACES) {
+        magnitude = (double)digits / (double)powers_of_ten[places]; /* Both are exact. */
     } else {
         Buffer *text = call_text(call);
         number_add_integer(text, (int64_t)digits);
@@ -170,9 +170,9 @@ static Value real_from_digits(Call *call, Value model, uint64_t digits, int64_t 
 /* Spares finding the decimal digits, unless the number is near enough to a whole or a half for the
  * error of scaling it, which is below 2^-12, to matter. */
 static bool round_in_binary(double x, int64_t places, RoundingMode mode, uint64_t *kept) {
-    if ((uint64_t)places >= COUNT_OF(powers_of_ten) || mode == MODE_EXACT)
+    if ((uint64_t)places >= QUICK_PLACES || mode == MODE_EXACT)
         return false;
-    double scaled = fabs(x) * powers_of_ten[places];
+    double scaled = fabs(x) * (double)powers_of_ten[places];
     if (scaled >= 0x1p40)
         return false;
     *kept = (uint64_t)scaled;

@@ -19,6 +19,11 @@ static inline char *buffer_reserve(Buffer *buffer, size_t extra) {
     return buffer->bytes + buffer->length;
 }
 
+/* The other way to do that. */
+static inline void buffer_end_at(Buffer *buffer, const char *end) {
+    buffer->length = (size_t)(end - buffer->bytes);
+}
+
 static inline void buffer_add_bytes(Buffer *buffer, const void *bytes, size_t length) {
     char *at = buffer_reserve(buffer, length);
     if (length)

@@ -19,6 +19,17 @@ static inline uint64_t load_u64(const void *at) {
     return word;
 }
 
+/* A run of 1 to 8 bytes with zeros after it, touching no others and with no branch on the length.
+ */
+static inline uint64_t load_short(const char *bytes, size_t length) {
+    static const char zeros[4];
+    const unsigned char *at = (const unsigned char *)bytes;
+    const char *wide = length >= 4 ? bytes : zeros;
+    size_t step = length >= 4 ? length - 4 : 0, middle = length / 2, last = length - 1;
+    return load_u32(wide) | (uint64_t)load_u32(wide + step) << 8 * step | at[0] |
+           (uint64_t)at[middle] << 8 * middle | (uint64_t)at[last] << 8 * last;
+}
+
 static inline void store_u32(void *at, uint32_t word) {
     memcpy(at, &word, sizeof word);
 }

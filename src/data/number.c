@@ -6,29 +6,110 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { DIGITS_MAX = 20 };
+const uint64_t powers_of_ten[] = {1,
+                                  10,
+                                  100,
+                                  1000,
+                                  10000,
+                                  100000,
+                                  1000000,
+                                  10000000,
+                                  100000000,
+                                  1000000000,
+                                  10000000000,
+                                  100000000000,
+                                  1000000000000,
+                                  10000000000000,
+                                  100000000000000,
+                                  1000000000000000,
+                                  10000000000000000,
+                                  100000000000000000,
+                                  1000000000000000000,
+                                  10000000000000000000U};
 
-/* Each is exact as a double, so one multiplication or division by it is correctly rounded. */
-static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                       1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                       1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+enum { FIVES_MAX = 27 }; /* The greatest power of five that fits in 64 bits. */
 
-/* A sign, then at most `most` digits with perhaps a point among them: most numbers in data. */
-static bool parse_plain(Text text, size_t most, double *digits, size_t *decimals) {
-    bool is_negative = text.length && text.bytes[0] == '-';
-    uint64_t magnitude = 0;
-    size_t count = 0, point = SIZE_MAX;
-    for (size_t at = is_negative; at < text.length; at++) {
-        if (is_digit(text.bytes[at]) && count++ < most)
-            magnitude = 10 * magnitude + (uint64_t)(text.bytes[at] - '0');
-        else if (text.bytes[at] == '.' && point == SIZE_MAX)
-            point = count;
-        else
-            return false;
+static uint64_t power_of_five(int exponent) {
+    int half = exponent / 2, rest = exponent - half;
+    return (powers_of_ten[half] >> half) * (powers_of_ten[rest] >> rest);
+}
+
+static double power_of_two(int exponent) {
+    double power;
+    store_u64(&power, (uint64_t)(exponent + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1));
+    return power;
+}
+
+static bool skip_sign(Text *text) {
+    bool is_negative = text_starts_with(*text, "-");
+    *text = text_from(*text, is_negative || text_starts_with(*text, "+"));
+    return is_negative;
+}
+
+bool number_parse_any_integer(Text text, int64_t *number) {
+    bool is_negative = skip_sign(&text);
+    while (text.length > DIGITS_EXACT_MAX && text.bytes[0] == '0')
+        text = text_from(text, 1);
+    uint64_t magnitude;
+    if (text.length - 1 >= DIGITS_EXACT_MAX || !digits_parse(text.bytes, text.length, &magnitude))
+        return false;
+    *number = (int64_t)(is_negative ? -magnitude : magnitude);
+    return magnitude <= (uint64_t)INT64_MAX + is_negative;
+}
+
+/* Takes the digits from the start of `text` and appends them to `number`, which may overflow. */
+static inline size_t take_digits(Text *text, uint64_t *number) {
+    size_t count = 0;
+    for (uint64_t eight;
+         text->length - count >= 8 && digits_from_word(load_u64(text->bytes + count), 8, &eight);
+         count += 8)
+        *number = *number * EIGHT_DIGITS + eight;
+    for (; count < text->length && is_digit(text->bytes[count]); count++)
+        *number = *number * 10 + (uint64_t)(text->bytes[count] - '0');
+    *text = text_from(*text, count);
+    return count;
+}
+
+/* A magnitude with up to 19 digits that matter, and perhaps a point and an exponent. */
+static bool parse_decimal(Text text, ShortestDigits *decimal) {
+    const char *start = text.bytes;
+    uint64_t digits = 0;
+    size_t count = take_digits(&text, &digits), decimals = 0;
+    if (text_starts_with(text, ".")) {
+        text = text_from(text, 1);
+        count += decimals = take_digits(&text, &digits);
     }
-    *digits = is_negative ? -(double)magnitude : (double)magnitude;
-    *decimals = point == SIZE_MAX ? 0 : count - point;
-    return count > 0;
+    for (; count > DIGITS_EXACT_MAX && (*start == '0' || *start == '.'); start++)
+        count -= *start == '0';
+    int64_t exponent = 0;
+    if (text.length && ((text.bytes[0] | 0x20) != 'e' || text.length > strlen("e+000") ||
+                        !number_parse_integer(text_from(text, 1), &exponent)))
+        return false;
+    exponent -= (int64_t)decimals;
+    *decimal = (ShortestDigits){digits, (int)exponent};
+    return count - 1 < DIGITS_EXACT_MAX && exponent >= -FIVES_MAX && exponent <= FIVES_MAX;
+}
+
+/* A power of ten is one of five times one of two. The product or quotient with the first is taken
+ * to more bits than a double has, and its last bit is set if any more would follow. */
+static double decimal_to_real(ShortestDigits decimal, bool is_float) {
+    if (decimal.digits == 0)
+        return 0;
+    uint64_t fives = power_of_five(abs(decimal.exponent));
+    int digits_shift = __builtin_clzll(decimal.digits), fives_shift = __builtin_clzll(fives);
+    __uint128_t digits = decimal.digits << digits_shift;
+    fives <<= fives_shift;
+    uint64_t bits;
+    int shift = decimal.exponent - digits_shift;
+    if (decimal.exponent >= 0) {
+        bits = (uint64_t)(digits * fives >> 65) | (digits * fives << 63 != 0);
+        shift += 65 - fives_shift;
+    } else {
+        bits = (uint64_t)((digits << 62) / fives);
+        bits |= (__uint128_t)bits * fives != digits << 62;
+        shift += fives_shift - 62;
+    }
+    return (is_float ? (float)(int64_t)bits : (double)(int64_t)bits) * power_of_two(shift);
 }
 
 /* strtod reads all that Java does, and more. This refuses the rest, and drops Java's suffix. */
@@ -50,6 +131,13 @@ static bool to_c_syntax(Text text, Buffer *out) {
 }
 
 static bool parse_any(Text text, bool is_float, double *number) {
+    Text magnitude = text;
+    bool is_negative = skip_sign(&magnitude);
+    ShortestDigits decimal;
+    if (parse_decimal(magnitude, &decimal)) {
+        *number = decimal_to_real(decimal, is_float) * (is_negative ? -1 : 1);
+        return true;
+    }
     Buffer copy = {0};
     char *end = NULL;
     if (to_c_syntax(text, &copy))
@@ -60,21 +148,15 @@ static bool parse_any(Text text, bool is_float, double *number) {
 }
 
 bool number_parse_double(Text text, double *number) {
-    size_t decimals;
-    if (!parse_plain(text, DBL_DIG, number, &decimals))
-        return parse_any(text, false, number);
-    *number /= powers_of_ten[decimals];
-    return true;
+    return number_parse_short_double(text, number) || parse_any(text, false, number);
 }
 
 bool number_parse_float(Text text, float *number) {
     double wide = 0;
-    size_t decimals = 0;
-    bool is_plain = parse_plain(text, FLT_DIG + 1, &wide, &decimals);
-    if (!is_plain && !parse_any(text, true, &wide))
-        return false;
-    *number = is_plain ? (float)wide / (float)powers_of_ten[decimals] : (float)wide;
-    return true;
+    /* So few digits never lie near enough to a midpoint of floats to be rounded wrongly twice. */
+    bool ok = number_parse_short_double(text, &wide) || parse_any(text, true, &wide);
+    *number = (float)wide;
+    return ok;
 }
 
 size_t number_read_digits(Text *text, size_t most, int *number) {
@@ -95,57 +177,33 @@ size_t number_read_fraction(Text *text, size_t most, int64_t unit, int *amount) 
 }
 
 static size_t digit_count(uint64_t number) {
-    static const uint64_t limits[DIGITS_MAX] = {0,
-                                                10,
-                                                100,
-                                                1000,
-                                                10000,
-                                                100000,
-                                                1000000,
-                                                10000000,
-                                                100000000,
-                                                1000000000,
-                                                10000000000,
-                                                100000000000,
-                                                1000000000000,
-                                                10000000000000,
-                                                100000000000000,
-                                                1000000000000000,
-                                                10000000000000000,
-                                                100000000000000000,
-                                                1000000000000000000,
-                                                10000000000000000000U};
     size_t at_least = (size_t)(64 - __builtin_clzll(number | 1)) * 1233 >> 12; /* log10(2) */
-    return at_least + (number >= limits[at_least]);
-}
-
-static void write_digits(char *out, uint64_t number, size_t count) {
-    for (; count >= 2; count -= 2, number /= 100) {
-        unsigned pair = (unsigned)(number % 100);
-        out[count - 2] = (char)('0' + pair / 10);
-        out[count - 1] = (char)('0' + pair % 10);
-    }
-    if (count)
-        out[0] = (char)('0' + number);
+    return at_least + ((number | 1) >= powers_of_ten[at_least]);
 }
 
 void number_add_padded(Buffer *out, int64_t number, size_t width) {
+    char *at = buffer_reserve(out, width + NUMBER_ROOM);
     uint64_t magnitude = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    size_t count = size_max(digit_count(magnitude), width);
-    char *at = buffer_reserve(out, count + 1);
     *at = '-';
-    write_digits(at + (number < 0), magnitude, count);
-    out->length += count + (number < 0);
+    at += number < 0;
+    if (width - 1 < 8 && magnitude < powers_of_ten[width]) {
+        store_u64(at, digits_spread((uint32_t)magnitude) >> (64 - 8 * width) | EACH_BYTE('0'));
+        buffer_end_at(out, at + width);
+        return;
+    }
+    for (size_t count = digit_count(magnitude); count < width; count++)
+        *at++ = '0';
+    buffer_end_at(out, digits_put(at, magnitude));
 }
 
 /* Two decimals of at most DBL_DIG digits never share a double (or of FLT_DIG, a float), so if one
  * of that length reads back the same, it is the shortest with zeros added. */
 static bool find_short_digits(double magnitude, bool is_float, ShortestDigits *found) {
     int precision = is_float ? FLT_DIG : DBL_DIG;
-    if (magnitude < 1e-4 || magnitude >= powers_of_ten[precision])
+    if (magnitude < 1e-4 || magnitude >= (double)powers_of_ten[precision])
         return false;
     int decimals = precision - (magnitude < 1 ? 0 : (int)digit_count((uint64_t)magnitude));
-    double scale = powers_of_ten[decimals];
+    double scale = (double)powers_of_ten[decimals];
     *found = (ShortestDigits){(uint64_t)(magnitude * scale + 0.5), -decimals};
     return is_float ? (float)found->digits / (float)scale == (float)magnitude
                     : (double)found->digits / scale == magnitude;
@@ -156,13 +214,12 @@ static bool find_short_digits(double magnitude, bool is_float, ShortestDigits *f
 static bool find_long_digits(double magnitude, bool is_float, ShortestDigits *found) {
     if (magnitude < 1e-9 || magnitude >= 1e15)
         return false;
-    int bits = is_float ? FLT_MANT_DIG : DBL_MANT_DIG, binary_exponent;
-    uint64_t mantissa = (uint64_t)ldexp(frexp(magnitude, &binary_exponent), bits);
+    int bits = is_float ? FLT_MANT_DIG : DBL_MANT_DIG;
+    int binary_exponent = (int)(load_u64(&magnitude) >> (DBL_MANT_DIG - 1)) + DBL_MIN_EXP - 1;
+    uint64_t mantissa = (uint64_t)(int64_t)(magnitude * power_of_two(bits - binary_exponent));
     int decimals = 17 - (binary_exponent * 1233 >> 12),
         shift = 2 + bits - binary_exponent - decimals;
-    uint64_t fives = 1;
-    for (int i = 0; i < decimals; i++)
-        fives *= 5;
+    uint64_t fives = power_of_five(decimals);
     __uint128_t exact = (__uint128_t)(4 * mantissa) * fives << (shift < 0 ? -shift : 0);
     __uint128_t gap = (__uint128_t)fives << (shift < 0 ? 1 - shift : 1);
     shift = shift < 0 ? 0 : shift;
@@ -218,42 +275,55 @@ ShortestDigits number_shortest_digits(double number, bool is_float) {
     return found;
 }
 
-/* Puts the point after `whole` digits, with at least one on each side. */
-static void add_with_point(Buffer *out, Text digits, int whole) {
-    size_t used = whole > 0 ? size_min((size_t)whole, digits.length) : 0;
-    buffer_add_bytes(out, digits.bytes, used);
-    buffer_repeat(out, '0', whole > 0 ? (size_t)whole - used : 1);
-    buffer_add_char(out, '.');
-    buffer_repeat(out, '0', whole < 0 ? (size_t)-whole : used == digits.length);
-    buffer_add_text(out, text_from(digits, used));
+/* Puts the point after `whole` digits, with at least one on each side. `whole` is -2 to 7. */
+static char *put_with_point(char *out, uint64_t digits, int count, int whole) {
+    if (whole <= 0) {
+        store_u32(out, load_u32("0.00"));
+        return digits_put(out + 2 - whole, digits);
+    }
+    if (whole >= count)
+        digits *= powers_of_ten[whole + 1 - count];
+    char *end = digits_put(out + 1, digits);
+    for (int i = 0; i < whole; i++)
+        out[i] = out[i + 1];
+    out[whole] = '.';
+    return end;
 }
 
-static void add_real(Buffer *out, double number, bool is_float) {
-    if (!isnan(number) && signbit(number))
-        buffer_add_char(out, '-');
-    if (!isfinite(number)) {
-        buffer_add(out, isnan(number) ? "NaN" : "Infinity");
-        return;
-    }
+static char *put_real(char *out, double number, bool is_float) {
+    *out = '-';
+    out += !isnan(number) && signbit(number);
+    if (!isfinite(number))
+        return stpcpy(out, isnan(number) ? "NaN" : "Infinity");
     ShortestDigits shortest = number_shortest_digits(number, is_float);
-    char written[DIGITS_MAX];
-    Text digits = {written, digit_count(shortest.digits)};
-    write_digits(written, shortest.digits, digits.length);
-    int whole = (int)digits.length + shortest.exponent;
-    bool is_plain = whole > -3 && whole <= 7;
-    add_with_point(out, digits, is_plain ? whole : 1);
-    if (!is_plain) {
-        buffer_add_char(out, 'E');
-        number_add_integer(out, whole - 1);
-    }
+    int count = (int)digit_count(shortest.digits),
+        whole = number == 0 ? 0 : count + shortest.exponent;
+    if (whole > -3 && whole <= 7)
+        return put_with_point(out, shortest.digits, count, whole);
+    out = put_with_point(out, shortest.digits, count, 1);
+    *out = 'E';
+    return number_put_integer(out + 1, whole - 1);
 }
 
-void number_add_double(Buffer *out, double number) {
-    add_real(out, number, false);
+/* Most doubles in data have up to seven digits before the point and eight after it, so the rule of
+ * find_short_digits applies with a fixed scale. */
+char *number_put_double(char *out, double number) {
+    double magnitude = fabs(number);
+    bool is_plain = (magnitude >= 1e-3 || magnitude == 0) && magnitude < 1e7;
+    int64_t scaled = is_plain ? (int64_t)(magnitude * EIGHT_DIGITS + 0.5) : 0;
+    if ((double)scaled / EIGHT_DIGITS != magnitude)
+        return put_real(out, number, false);
+    *out = '-';
+    out =
+        digits_put_short(out + (signbit(number) != 0), (uint32_t)((uint64_t)scaled / EIGHT_DIGITS));
+    uint64_t decimals = digits_spread((uint64_t)scaled % EIGHT_DIGITS);
+    *out++ = '.';
+    store_u64(out, decimals | EACH_BYTE('0'));
+    return out + 8 - __builtin_clzll(decimals | 1) / 8;
 }
 
-void number_add_float(Buffer *out, float number) {
-    add_real(out, number, true);
+char *number_put_float(char *out, float number) {
+    return put_real(out, number, true);
 }
 
 int64_t number_double_to_long(double number) {

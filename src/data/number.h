@@ -2,26 +2,39 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "data/digits.h"
 
-#include <stdint.h>
+/* The less common path of number_parse_integer. */
+bool number_parse_any_integer(Text text, int64_t *number);
 
 /* An optional sign and digits, with nothing else, that fit in 64 bits. */
 static inline bool number_parse_integer(Text text, int64_t *number) {
-    bool has_sign = text.length && (text.bytes[0] == '-' || text.bytes[0] == '+');
-    bool is_negative = has_sign && text.bytes[0] == '-';
-    size_t at = has_sign;
-    while (text.length - at > 19 && text.bytes[at] == '0')
-        at++;
-    if (at == text.length || text.length - at > 19)
+    if (text.length - 1 >= DIGITS_EXACT_MAX - 1)
+        return number_parse_any_integer(text, number);
+    size_t is_negative = (text.bytes[0] == '-') & (text.length > 1);
+    uint64_t magnitude;
+    if (!digits_parse(text.bytes + is_negative, text.length - is_negative, &magnitude))
+        return number_parse_any_integer(text, number);
+    *number = (int64_t)((magnitude ^ -is_negative) + is_negative);
+    return true;
+}
+
+/* Perhaps a minus, then up to eight digits and points, of which one at most is a point: most
+ * numbers in data. A quotient of two exact doubles is correctly rounded. */
+static inline bool number_parse_short_double(Text text, double *number) {
+    size_t is_negative = text.length && text.bytes[0] == '-', length = text.length - is_negative;
+    if (length - 1 >= 8)
         return false;
-    uint64_t magnitude = 0;
-    for (; at < text.length; at++) {
-        if (!is_digit(text.bytes[at]))
-            return false;
-        magnitude = 10 * magnitude + (uint64_t)(text.bytes[at] - '0');
-    }
-    *number = (int64_t)(is_negative ? -magnitude : magnitude);
-    return magnitude <= (uint64_t)INT64_MAX + is_negative;
+    uint64_t word = load_short(text.bytes + is_negative, length), others = word ^ EACH_BYTE('.');
+    uint64_t points = (others - EACH_BYTE(1)) & ~others & EACH_BYTE(0x80), digits;
+    uint64_t before = ((points & -points) >> 7) - 1;
+    size_t count = length - (points != 0),
+           whole = points ? (size_t)__builtin_ctzll(points) / 8 : count;
+    if (!count || !digits_from_word((word & before) | (word >> 8 & ~before), count, &digits))
+        return false;
+    *number = (double)(int64_t)digits /
+              (double)(int64_t)((powers_of_ten[count - whole] ^ -is_negative) + is_negative);
+    return true;
 }
 
 /* As Double.parseDouble and Float.parseFloat. */
@@ -33,16 +46,32 @@ bool number_parse_float(Text text, float *number);
 size_t number_read_digits(Text *text, size_t most, int *number);
 size_t number_read_fraction(Text *text, size_t most, int64_t unit, int *amount);
 
-/* With zeros in front, up to `width` digits. */
-void number_add_padded(Buffer *out, int64_t number, size_t width);
+/* These give the end of what they wrote, and need this much room. */
+enum { NUMBER_ROOM = 48 };
 
-static inline void number_add_integer(Buffer *out, int64_t number) {
-    number_add_padded(out, number, 1);
+static inline char *number_put_integer(char *out, int64_t number) {
+    *out = '-';
+    return digits_put(out + (number < 0), number < 0 ? -(uint64_t)number : (uint64_t)number);
 }
 
 /* As Double.toString and Float.toString, with the fewest digits that read back the same. */
-void number_add_double(Buffer *out, double number);
-void number_add_float(Buffer *out, float number);
+char *number_put_double(char *out, double number);
+char *number_put_float(char *out, float number);
+
+static inline void number_add_integer(Buffer *out, int64_t number) {
+    buffer_end_at(out, number_put_integer(buffer_reserve(out, NUMBER_ROOM), number));
+}
+
+static inline void number_add_double(Buffer *out, double number) {
+    buffer_end_at(out, number_put_double(buffer_reserve(out, NUMBER_ROOM), number));
+}
+
+static inline void number_add_float(Buffer *out, float number) {
+    buffer_end_at(out, number_put_float(buffer_reserve(out, NUMBER_ROOM), number));
+}
+
+/* With zeros in front, up to `width` digits. */
+void number_add_padded(Buffer *out, int64_t number, size_t width);
 
 /* Those digits of a finite number's magnitude, which is `digits` times ten to the `exponent`. */
 typedef struct ShortestDigits {

@@ -1,35 +1,5 @@
-#include "base/utf8.h"
 #include "data/cast.h"
-#include "data/number.h"
 #include "expr/step.h"
-
-/* What nearly every cast of loaded data comes to. The rest is left to value_cast. */
-__attribute__((always_inline)) static inline bool cast_quickly(const Value *in, Type to,
-                                                               Value *out) {
-    int64_t integer;
-    double real;
-    if (in->type == to && to != TYPE_NULL) {
-        *out = (Value){.type = (uint8_t)to, .integer = in->integer, .length = in->length};
-        return true;
-    }
-    if (type_is_integer(in->type) && (to == TYPE_LONG || to == TYPE_DOUBLE)) {
-        *out = to == TYPE_LONG ? value_long(in->integer) : value_double((double)in->integer);
-        return true;
-    }
-    if (in->type != TYPE_BYTEARRAY)
-        return false;
-    Text text = value_text(*in);
-    if (to == TYPE_CHARARRAY && utf8_is_valid(text))
-        *out = value_chararray(text);
-    else if (type_is_integer(to) && number_parse_integer(text, &integer) &&
-             (to == TYPE_LONG || integer == (int32_t)integer))
-        *out = (Value){.type = (uint8_t)to, .integer = integer};
-    else if (to == TYPE_DOUBLE && number_parse_double(text, &real))
-        *out = value_double(real);
-    else
-        return false;
-    return true;
-}
 
 static const char *subject_of(const Expr *expr, Arena *arena) {
     const Expr *arg = expr->args[0];
@@ -65,8 +35,9 @@ static void cast_slowly(Step *step, Value value, size_t row) {
 __attribute__((always_inline)) static inline void cast_rows(Step *step, Rows rows, Type to) {
     const Value *in = step_run(step->args[0], rows);
     Value *out = step->results;
+    Zone zone = step->evaluator->context->env->zone;
     FOR_EACH_ROW (row, rows) {
-        if (!cast_quickly(&in[row], to, &out[row]))
+        if (!cast_quickly(&in[row], to, zone, &out[row]))
             cast_slowly(step, in[row], row);
     }
 }
@@ -81,6 +52,12 @@ static void run_cast(Step *step, Rows rows) {
         break;
     case TYPE_DOUBLE:
         cast_rows(step, rows, TYPE_DOUBLE);
+        break;
+    case TYPE_FLOAT:
+        cast_rows(step, rows, TYPE_FLOAT);
+        break;
+    case TYPE_DATETIME:
+        cast_rows(step, rows, TYPE_DATETIME);
         break;
     case TYPE_CHARARRAY:
         cast_rows(step, rows, TYPE_CHARARRAY);

@@ -83,15 +83,38 @@ static void reals_print_as_in_java(void **state) {
 
 static void decimals_read_as_the_c_library_reads_them(void **state) {
     for (int i = 0; i < 100000; i++) {
-        char text[24] = "-";
-        size_t sign = next_below(2), length = sign + 2 + next_below(19);
+        char text[32] = "-";
+        size_t sign = next_below(2), length = sign + 2 + next_below(21);
         for (size_t at = sign; at < length; at++)
             text[at] = (char)('0' + next_below(10));
         text[sign + next_below(length - sign)] = '.';
+        if (next_below(2))
+            snprintf(text + length, sizeof text - length, "E%d", (int)next_below(70) - 30);
         double wide;
         float narrow;
         assert_true(number_parse_double(text_of(text), &wide) && wide == strtod(text, NULL));
         assert_true(number_parse_float(text_of(text), &narrow) && narrow == strtof(text, NULL));
+    }
+}
+
+static void midpoints_round_to_even(void **state) {
+    static const char *const texts[] = {"9007199254740993",
+                                        "9007199254740995",
+                                        "4503599627370496.5",
+                                        "4503599627370497.5",
+                                        "4503599627370496.501",
+                                        "16777217",
+                                        "16777219",
+                                        "16777217.00000001",
+                                        "1e23",
+                                        "0.000"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        double wide;
+        float narrow;
+        assert_true(number_parse_double(text_of(texts[i]), &wide) &&
+                    wide == strtod(texts[i], NULL));
+        assert_true(number_parse_float(text_of(texts[i]), &narrow) &&
+                    narrow == strtof(texts[i], NULL));
     }
 }
 
@@ -118,8 +141,17 @@ static void integers_print_and_read_back(void **state) {
         assert_string_equal(buffer_string(&out), expected);
         assert_true(number_parse_integer(buffer_text(&out), &read) && read == number);
     }
-    static const char *const bad[] = {
-        "", "-", "9223372036854775808", "-9223372036854775809", "18446744073709551617", "1 "};
+    static const char *const bad[] = {"",
+                                      "-",
+                                      "9223372036854775808",
+                                      "-9223372036854775809",
+                                      "18446744073709551617",
+                                      "1 ",
+                                      "--1",
+                                      "1:",
+                                      "/1",
+                                      "12345678x9",
+                                      "1\xB1"};
     for (size_t i = 0; i < COUNT_OF(bad); i++)
         assert_false(number_parse_integer(text_of(bad[i]), &(int64_t){0}));
 }
@@ -148,6 +180,7 @@ int main(void) {
         cmocka_unit_test(reals_print_the_shortest_text_that_reads_back),
         cmocka_unit_test(reals_print_as_in_java),
         cmocka_unit_test(decimals_read_as_the_c_library_reads_them),
+        cmocka_unit_test(midpoints_round_to_even),
         cmocka_unit_test(only_java_syntax_is_a_real),
         cmocka_unit_test(integers_print_and_read_back),
         cmocka_unit_test(big_decimals_keep_their_scale),

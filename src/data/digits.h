@@ -1,0 +1,65 @@
+/* digits.h: decimal digits to and from numbers, eight at a time in one word. */
+#pragma once
+
+#include "base/bytes.h"
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+enum { EIGHT_DIGITS = 100000000, DIGITS_EXACT_MAX = 19 };
+
+extern const uint64_t powers_of_ten[DIGITS_EXACT_MAX + 1];
+
+/* From the first `count` characters of `word`, which is 1 to 8. False if one is not a digit. */
+static inline bool digits_from_word(uint64_t word, size_t count, uint64_t *number) {
+    word = (word ^ EACH_BYTE('0')) << (64 - 8 * count);
+    uint64_t pairs = word * 10 + (word >> 8), mask = 0x000000FF000000FF;
+    *number = ((pairs & mask) * (100 + (UINT64_C(1000000) << 32)) +
+               (pairs >> 16 & mask) * (1 + (UINT64_C(10000) << 32))) >>
+              32;
+    return (((word + EACH_BYTE(0x80 - 10)) | word) & EACH_BYTE(0x80)) == 0;
+}
+
+/* `count` is 1 to DIGITS_EXACT_MAX. */
+static inline bool digits_parse(const char *at, size_t count, uint64_t *number) {
+    size_t done = (count - 1) % 8 + 1;
+    bool ok = digits_from_word(load_short(at, done), done, number);
+    for (uint64_t more; done < count; done += 8) {
+        ok &= digits_from_word(load_u64(at + done), 8, &more);
+        *number = *number * EIGHT_DIGITS + more;
+    }
+    return ok;
+}
+
+/* The eight digits of a number below EIGHT_DIGITS, each as a byte from 0 to 9, in written order.
+ * Each step halves every part at once, dividing by a multiplication and a shift. */
+static inline uint64_t digits_spread(uint32_t number) {
+    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+    uint64_t high = fours * 10486 >> 20 & 0x0000007F0000007F;
+    uint64_t twos = high | (fours - 100 * high) << 16;
+    high = twos * 103 >> 10 & 0x000F000F000F000F;
+    return high | (twos - 10 * high) << 8;
+}
+
+/* These give the end of what they wrote, and may write over the 8 bytes from there. */
+static inline char *digits_put_eight(char *out, uint32_t number) {
+    store_u64(out, digits_spread(number) | EACH_BYTE('0'));
+    return out + 8;
+}
+
+static inline char *digits_put_short(char *out, uint32_t number) {
+    uint64_t digits = digits_spread(number);
+    size_t zeros = (size_t)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+    store_u64(out, digits >> 8 * zeros | EACH_BYTE('0'));
+    return out + 8 - zeros;
+}
+
+static inline char *digits_put(char *out, uint64_t number) {
+    if (number < EIGHT_DIGITS)
+        return digits_put_short(out, (uint32_t)number);
+    uint64_t high = number / EIGHT_DIGITS;
+    out = high < EIGHT_DIGITS
+              ? digits_put_short(out, (uint32_t)high)
+              : digits_put_eight(digits_put_short(out, (uint32_t)(high / EIGHT_DIGITS)),
+                                 high % EIGHT_DIGITS);
+    return digits_put_eight(out, number % EIGHT_DIGITS);
+}
