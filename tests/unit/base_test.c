@@ -3,29 +3,8 @@
 #include "base/map.h"
 #include "base/pool.h"
 #include "base/redact.h"
-#include "base/scanner.h"
 #include "base/turnstile.h"
 #include "base/utf8.h"
-
-static void the_scanner_agrees_with_a_plain_loop(void **state) {
-    static const char alphabet[] = {'\t', '\n', '\0', '\xFF', 'a', 'b', '\x89', ' '};
-    Arena arena = {0};
-    for (int round = 0; round < 5000; round++, arena_reset(&arena)) {
-        size_t length = next_below(300), variety = 1 + next_below(sizeof alphabet);
-        char *bytes = arena_alloc(&arena, length), needles[SCANNER_NEEDLES];
-        for (size_t i = 0; i < length; i++)
-            bytes[i] = alphabet[next_below(variety)];
-        for (size_t i = 0; i < SCANNER_NEEDLES; i++)
-            needles[i] = alphabet[next_below(4)];
-        uint32_t *offsets = ARENA_ARRAY(&arena, uint32_t, length + SCANNER_SLACK);
-        size_t count = scanner_find_all((Text){bytes, length}, needles, offsets), seen = 0;
-        for (size_t i = 0; i < length; i++)
-            if (memchr(needles, bytes[i], sizeof needles))
-                assert_int_equal(offsets[seen++], i);
-        assert_int_equal(count, seen);
-    }
-    arena_free(&arena);
-}
 
 static void every_byte_of_a_short_run_counts(void **state) {
     static const char zeros[40];
@@ -128,7 +107,6 @@ static void repaired_text_is_valid(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_scanner_agrees_with_a_plain_loop),
         cmocka_unit_test(every_byte_of_a_short_run_counts),
         cmocka_unit_test(secrets_are_masked),
         cmocka_unit_test(a_turnstile_keeps_threads_in_order),

@@ -1,6 +1,7 @@
-/* delimited.h: lines of fields between delimiters, with no quoting. */
+/* delimited.h: records of fields between delimiters, which are taken by position. */
 #pragma once
 
+#include "io/format/delimited_fields.h"
 #include "io/storer.h"
 
 typedef enum FileTag { TAG_NONE, TAG_FILE_NAME, TAG_FILE_PATH } FileTag;
@@ -17,16 +18,33 @@ static inline size_t row_tag_count(RowTags tags) {
 
 typedef struct DelimitedLoader {
     Loader loader;
-    Text delimiter; /* If it is empty, a line is one field. */
+    Framing framing;
+    FieldRules rules;
     RowTags tags;
-    bool keeps_empty_fields; /* Otherwise they are null. */
+    const char *name; /* Of the class that takes a delimiter, for advice. */
 } DelimitedLoader;
 
-/* The rows are padded or cut to `schema`, and converted to its types. It may be NULL. */
+/* The rows are padded or cut to `schema`, and converted to its types. It may be NULL. A line is one
+ * field until the rules are changed. */
 DelimitedLoader *delimited_loader_new(const StorageSpec *spec, const Schema *schema, Arena *arena);
+
+/* Has each file's first record left out. */
+void delimited_loader_skip_header(DelimitedLoader *format);
+
+/* The names of AS without its types, for which the planner adds casts. */
+const Schema *delimited_untyped_schema(const Schema *declared, Arena *arena);
+
+/* How the spreadsheet formats write a field that could be misread. */
+typedef struct Protection {
+    bool guards_formulas;
+    bool quotes_blanks;     /* Empty text, and text with a space at either end. */
+    const char *separators; /* Besides the delimiter, text that holds one of these is quoted. */
+    const char *line_break; /* What those inside a field become, or NULL. */
+} Protection;
 
 typedef struct RowLayout {
     Text start, delimiter, end;
+    const Protection *protection; /* NULL writes every field as it is. */
 } RowLayout;
 
 /* Appends `count` rows from `first` on, and gives how many delimiters that took. With no `schema`,

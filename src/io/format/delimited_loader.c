@@ -1,113 +1,52 @@
-/* A block is decoded in two passes. The scanner marks every delimiter and line break, and then a
- * field is just the bytes between two marks, so those that nothing uses are never touched. */
 #include "io/format/delimited.h"
 
-#include "base/bytes.h"
 #include "base/file.h"
-#include "base/scanner.h"
-#include "io/format/lines.h"
 #include "io/transport/location.h"
 
-enum { NO_BYTE = 256, SAMPLE_LINES = 100 };
-
-typedef struct Row {
-    const uint32_t *ends; /* The marks that end its fields. */
-    uint32_t start, field_count;
-} Row;
+enum { SAMPLE_LINES = 100 };
 
 typedef struct DelimitedDecoder {
     LineDecoder lines;
     const DelimitedLoader *format;
     size_t tuple_width_max; /* With no schema, the fields after these are not used. */
-    Buffer marks;           /* Offsets into the block, of type uint32_t. */
-    const uint32_t *mark;   /* The first in the next line. */
-    Row rows[BATCH_ROWS];
+    Splitter splitter;
     const char *tagged_name;
     Value tag;
 } DelimitedDecoder;
-
-/* Takes the lines for a batch, and gives how many there are. */
-static size_t find_rows(DelimitedDecoder *decoder) {
-    LineDecoder *lines = &decoder->lines;
-    const Text text = lines->block.bytes, delimiter = decoder->format->delimiter;
-    const int first_byte = delimiter.length ? (unsigned char)delimiter.bytes[0] : NO_BYTE;
-    const uint32_t *mark = decoder->mark;
-    uint32_t start = (uint32_t)(lines->at - text.bytes);
-    size_t count = 0;
-    for (; count < BATCH_ROWS && start < text.length; count++) {
-        const uint32_t *ends = mark;
-#pragma GCC unroll 8
-        while ((unsigned char)text.bytes[*mark] == first_byte)
-            mark++;
-        decoder->rows[count] = (Row){ends, start, (uint32_t)(mark - ends) + 1};
-        lines->row_starts[count] = text.bytes + start;
-        if (__builtin_expect(text.bytes[*mark] == '\r', false) && text.bytes[*mark + 1] == '\n')
-            mark++;
-        start = *mark++ + 1;
-    }
-    lines->at = text.bytes + start;
-    decoder->mark = mark;
-    return count;
-}
-
-static inline Value field_at(const Row *row, size_t index, const char *bytes,
-                             uint32_t delimiter_length, bool keeps_empty) {
-    if (index >= row->field_count)
-        return value_null();
-    uint32_t start = index ? row->ends[index - 1] + delimiter_length : row->start;
-    Text field = {bytes + start, row->ends[index] - start};
-    return field.length || keeps_empty ? value_bytearray(field) : value_null();
-}
 
 static Value tag_at(const DelimitedDecoder *decoder, size_t index, const Row *row) {
     bool is_file = index == 0 && decoder->format->tags.file != TAG_NONE;
     return is_file ? decoder->tag : value_long((int64_t)(decoder->lines.block.offset + row->start));
 }
 
-static void fill_column(const DelimitedDecoder *decoder, size_t column, size_t row_count) {
-    const DelimitedLoader *format = decoder->format;
-    const char *bytes = decoder->lines.block.bytes.bytes;
-    const size_t tag_count = row_tag_count(format->tags);
-    const uint32_t delimiter_length = (uint32_t)format->delimiter.length;
-    const bool keeps_empty = format->keeps_empty_fields;
-    Value *out = decoder->lines.store.columns[column];
-    if (column < tag_count) {
-        for (size_t i = 0; i < row_count; i++)
-            out[i] = tag_at(decoder, column, &decoder->rows[i]);
-        return;
-    }
-    for (size_t i = 0; i < row_count; i++)
-        out[i] =
-            field_at(&decoder->rows[i], column - tag_count, bytes, delimiter_length, keeps_empty);
-}
-
-static void fill_tuples(DelimitedDecoder *decoder, size_t row_count) {
+static void fill_tuples(DelimitedDecoder *decoder) {
     LineDecoder *lines = &decoder->lines;
-    const char *bytes = lines->block.bytes.bytes;
+    const Splitter *splitter = &decoder->splitter;
     const size_t tag_count = row_tag_count(decoder->format->tags);
-    const uint32_t delimiter_length = (uint32_t)decoder->format->delimiter.length;
-    const bool keeps_empty = decoder->format->keeps_empty_fields;
-    for (size_t i = 0; i < row_count; i++) {
-        const Row row = decoder->rows[i];
-        size_t width = size_min(tag_count + row.field_count, decoder->tuple_width_max);
+    for (size_t i = 0; i < splitter->row_count; i++) {
+        const Row *row = &splitter->rows[i];
+        size_t width = size_min(tag_count + row->field_count, decoder->tuple_width_max);
         Value *fields = values_alloc(&lines->batch_arena, width);
-        for (size_t j = 0; j < size_min(tag_count, width); j++)
-            fields[j] = tag_at(decoder, j, &row);
-        for (size_t j = tag_count; j < width; j++)
-            fields[j] = field_at(&row, j - tag_count, bytes, delimiter_length, keeps_empty);
+        size_t tags = size_min(tag_count, width);
+        for (size_t j = 0; j < tags; j++)
+            fields[j] = tag_at(decoder, j, row);
+        splitter_fill_row(splitter, row, width - tags, fields + tags);
         lines->store.columns[0][i] = value_tuple(fields, width);
     }
 }
 
-static void fill_columns(DelimitedDecoder *decoder, size_t row_count) {
+static void fill_columns(DelimitedDecoder *decoder) {
     LineDecoder *lines = &decoder->lines;
+    const Splitter *splitter = &decoder->splitter;
+    const size_t tag_count = row_tag_count(decoder->format->tags);
     for (size_t i = 0; i < lines->store.used_count; i++) {
         size_t column = lines->store.used[i];
-        fill_column(decoder, column, row_count);
-        const Field *field = &lines->loader->schema->fields[column];
-        Value *values = lines->store.columns[column];
-        for (size_t row = 0; field->type != TYPE_BYTEARRAY && row < row_count; row++)
-            values[row] = line_decoder_cast(lines, values[row], field, column, row);
+        Value *out = lines->store.columns[column];
+        if (column >= tag_count)
+            splitter_fill_column(splitter, column - tag_count, out);
+        for (size_t row = 0; column < tag_count && row < splitter->row_count; row++)
+            out[row] = tag_at(decoder, column, &splitter->rows[row]);
+        line_decoder_cast_column(lines, column, splitter->row_count);
     }
 }
 
@@ -117,24 +56,9 @@ static ReadResult next_batch(Decoder *base, const Batch **batch) {
     ReadResult result = line_decoder_begin_batch(lines);
     if (result != READ_OK)
         return result;
-    size_t count = find_rows(decoder);
-    (lines->loader->schema ? fill_columns : fill_tuples)(decoder, count);
-    return line_decoder_end_batch(lines, count, batch);
-}
-
-/* The scanner looks only for a delimiter's first byte. */
-static void drop_false_marks(Text bytes, Text delimiter, uint32_t *marks, size_t count) {
-    size_t kept = 0, delimiter_end = 0;
-    for (size_t i = 0; i < count; i++) {
-        Text rest = text_from(bytes, marks[i]);
-        if (rest.bytes[0] == delimiter.bytes[0]) {
-            if (marks[i] < delimiter_end || rest.length < delimiter.length ||
-                !bytes_equal(rest.bytes, delimiter.bytes, delimiter.length))
-                continue;
-            delimiter_end = marks[i] + delimiter.length;
-        }
-        marks[kept++] = marks[i];
-    }
+    splitter_next_batch(&decoder->splitter, lines);
+    (lines->loader->schema ? fill_columns : fill_tuples)(decoder);
+    return line_decoder_end_batch(lines, decoder->splitter.row_count, batch);
 }
 
 typedef struct FieldCounts {
@@ -168,18 +92,19 @@ static void check_separator(const DelimitedLoader *format, const Block *block, E
     const StorageSpec *spec = &format->loader.spec;
     const Schema *schema = spec->schema ? spec->schema : format->loader.schema;
     size_t tag_count = row_tag_count(format->tags);
-    Text bytes = block->bytes, delimiter = format->delimiter;
-    if (!schema || schema->count < tag_count + 2 || !delimiter.length ||
+    Text bytes = block->bytes;
+    char delimiter = format->rules.dialect.delimiter;
+    if (!schema || schema->count < tag_count + 2 || delimiter == '\n' ||
         type_is_nested(schema->fields[tag_count].type))
         return;
     size_t width = schema->count - tag_count;
-    FieldCounts given = sample_field_counts(bytes, delimiter.bytes[0]);
+    FieldCounts given = sample_field_counts(bytes, delimiter);
     for (size_t i = 0; given.first == 1 && given.most < width && i < COUNT_OF(separators); i++) {
         if (sample_field_counts(bytes, separators[i][0][0]).least >= width) {
             error_set(err, ERROR_DATA, spec->location_span,
                       "the fields of \"%s\" are separated by '%s', not by this LOAD's delimiter",
                       block->name, separators[i][1]);
-            error_hint(err, "load it USING PigStorage('%s')", separators[i][1]);
+            error_hint(err, "load it USING %s('%s')", format->name, separators[i][1]);
             return;
         }
     }
@@ -194,26 +119,18 @@ static Value tag_of(FileTag tag, const char *path, Arena *arena) {
 static void start_block(Decoder *base, const Block *block) {
     DelimitedDecoder *decoder = (DelimitedDecoder *)base;
     const DelimitedLoader *format = decoder->format;
-    Text bytes = block->bytes, delimiter = format->delimiter;
     line_decoder_start(base, block);
-    if (block->offset <= strlen(BYTE_ORDER_MARK))
+    if (block->offset <= strlen(BYTE_ORDER_MARK) || block->index == 0)
         check_separator(format, block, &decoder->lines.context->err);
     if (format->tags.file != TAG_NONE && decoder->tagged_name != block->name) {
         decoder->tag = tag_of(format->tags.file, block->name, &decoder->lines.lasting);
         decoder->tagged_name = block->name;
     }
-
-    const char needles[] = {'\n', '\r', *(delimiter.length ? delimiter.bytes : "\n")};
-    uint32_t *marks =
-        (uint32_t *)buffer_reserve(&decoder->marks, (bytes.length + SCANNER_SLACK) * sizeof *marks);
-    size_t count = scanner_find_all(bytes, needles, marks);
-    if (delimiter.length > 1)
-        drop_false_marks(bytes, delimiter, marks, count);
-    decoder->mark = marks;
+    splitter_start(&decoder->splitter, &format->rules, block->bytes, &decoder->lines.batch_arena);
 }
 
 static void free_decoder(Decoder *decoder) {
-    buffer_free(&((DelimitedDecoder *)decoder)->marks);
+    splitter_free(&((DelimitedDecoder *)decoder)->splitter);
     line_decoder_free(decoder);
 }
 
@@ -228,13 +145,58 @@ static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Co
     return &decoder->lines.decoder;
 }
 
+static const DelimitedLoader *format_of(const Framing *framing) {
+    return (const void *)((const char *)framing - offsetof(DelimitedLoader, framing));
+}
+
+static size_t frame_records(const Framing *framing, Text bytes, const char **damage) {
+    return scanner_whole_records(bytes, format_of(framing)->rules.dialect);
+}
+
+static const Framing *skip_header(const Framing *framing, FileHead *head, Context *context) {
+    const DelimitedLoader *format = format_of(framing);
+    if (!lines_refuse_utf16(head->bytes, head->name, CONVERT_UTF16, &context->err))
+        return NULL;
+    Marks marks = {0};
+    scanner_split(head->bytes, format->rules.dialect, &marks);
+    head->first_record = head->bytes.length;
+    if (marks.record_ends.length) {
+        Text rest =
+            text_from(head->bytes, marks_of(&marks.field_ends)[*marks_of(&marks.record_ends)]);
+        head->first_record -= rest.length - (text_starts_with(rest, "\r\n") ? 2 : 1);
+    } else if (!head->is_whole || scanner_count(head->bytes, '\n')) {
+        error_set(&context->err, ERROR_DATA, format->loader.spec.location_span,
+                  "the header of \"%s\" does not end", head->name);
+    }
+    marks_free(&marks);
+    return context_failed(context) ? NULL : framing;
+}
+
+void delimited_loader_skip_header(DelimitedLoader *format) {
+    format->framing.fit = skip_header;
+}
+
+static BlockSource *open_blocks(const Loader *loader, const ScanRequest *request,
+                                Context *context) {
+    const DelimitedLoader *format = (const DelimitedLoader *)loader;
+    return file_blocks_open_location(&loader->spec, &format->framing, &context->err);
+}
+
 DelimitedLoader *delimited_loader_new(const StorageSpec *spec, const Schema *schema, Arena *arena) {
     DelimitedLoader *format = ARENA_NEW(arena, DelimitedLoader);
     format->loader = (Loader){.spec = *spec,
                               .schema = schema,
-                              .open = lines_open,
+                              .open = open_blocks,
                               .new_decoder = new_decoder,
                               .size = file_blocks_size};
-    format->delimiter = text_of("");
+    format->framing = (Framing){frame_records, .ending = "\n", .preamble = BYTE_ORDER_MARK};
+    format->rules.dialect.delimiter = '\n';
     return format;
+}
+
+const Schema *delimited_untyped_schema(const Schema *declared, Arena *arena) {
+    Schema *schema = declared ? schema_new(declared->count, arena) : NULL;
+    for (size_t i = 0; schema && i < schema->count; i++)
+        schema->fields[i].name = declared->fields[i].name;
+    return schema;
 }

@@ -1,5 +1,6 @@
 #include "io/format/lines.h"
 
+#include "base/scanner.h"
 #include "data/cast.h"
 #include "io/transport/input_file.h"
 #include "io/transport/location.h"
@@ -12,14 +13,17 @@
 enum { COUNTING_CHUNK = 256 << 10 };
 
 static size_t frame_lines(const Framing *framing, Text bytes, const char **damage) {
-    const char *feed = memrchr(bytes.bytes, '\n', bytes.length);
-    Text rest = feed ? text_between(feed + 1, text_end(bytes)) : bytes;
-    /* A CR at the very end may be half of a CRLF. */
-    const char *lone_return = rest.length ? memrchr(rest.bytes, '\r', rest.length - 1) : NULL;
-    return (size_t)((lone_return ? lone_return + 1 : rest.bytes) - bytes.bytes);
+    return scanner_whole_records(bytes, (Dialect){'\n'});
 }
 
 static const Framing line_framing = {frame_lines, .ending = "\n", .preamble = BYTE_ORDER_MARK};
+
+bool lines_refuse_utf16(Text start, const char *name, const char *advice, Error *err) {
+    if (!text_starts_with(start, "\xFF\xFE") && !text_starts_with(start, "\xFE\xFF"))
+        return true;
+    error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" is UTF-16 text, not UTF-8", name);
+    return error_hint(err, "%s", advice);
+}
 
 BlockSource *lines_open(const Loader *loader, const ScanRequest *request, Context *context) {
     return file_blocks_open_location(&loader->spec, &line_framing, &context->err);
@@ -32,6 +36,8 @@ uint64_t line_place_number(const Place *place) {
     atomic_bool never = false;
     Context context = {.cancelled = &never};
     InputFile *file = input_file_open(place->name, &context.err);
+    if (file && place->id[0])
+        input_file_set_encoding(file, place->id, &context.err);
     Buffer chunk = {0};
     uint64_t line = 1, left = place->offset;
     for (char previous = 0; file && left; left -= chunk.length) {
@@ -62,6 +68,9 @@ static void locate_row(const RowOrigin *origin, size_t row, Place *place) {
     place->offset =
         lines->block.offset + (size_t)(lines->row_starts[row] - lines->block.bytes.bytes);
     snprintf(place->name, sizeof place->name, "%s", lines->block.name);
+    const Framing *framing = lines->block.framing;
+    if (framing && framing->encoding) /* Offsets count converted bytes. */
+        snprintf(place->id, sizeof place->id, "%s", framing->encoding);
 }
 
 void line_decoder_init(LineDecoder *lines, const Loader *loader, const Usage *usage,
@@ -71,6 +80,7 @@ void line_decoder_init(LineDecoder *lines, const Loader *loader, const Usage *us
     lines->origin.locate = locate_row;
     lines->loader = loader;
     lines->context = context;
+    lines->encoding_advice = "got U+FFFD for each bad byte";
     batch_store_init(&lines->store, width, schema ? usage : &usage_whole, &lines->lasting);
     lines->store.batch.origin = &lines->origin;
     lines->subjects = ARENA_ARRAY(&lines->lasting, const char *, width);
@@ -99,11 +109,8 @@ ReadResult line_decoder_begin_batch(LineDecoder *lines) {
     Text bytes = lines->block.bytes;
     Error *err = &lines->context->err;
     if (lines->block.offset == 0 &&
-        (text_starts_with(bytes, "\xFF\xFE") || text_starts_with(bytes, "\xFE\xFF"))) {
-        error_set(err, ERROR_DATA, lines->loader->spec.location_span,
-                  "\"%s\" is UTF-16 text, not UTF-8", lines->block.name);
-        error_hint(err, "convert it with: iconv -f UTF-16 -t UTF-8");
-    }
+        !lines_refuse_utf16(bytes, lines->block.name, CONVERT_UTF16, err))
+        error_locate(err, lines->loader->spec.location_span);
     if (context_failed(lines->context))
         return READ_FAILED;
     arena_reset(&lines->batch_arena);
@@ -132,8 +139,26 @@ Value line_decoder_cast(LineDecoder *lines, Value value, const Field *to, size_t
     }
     if (cast.lost_bytes) {
         cause.problem = "is not UTF-8";
-        cause.outcome = "got U+FFFD for each bad byte";
+        cause.outcome = lines->encoding_advice;
         line_decoder_warn(lines, cause, value, row);
     }
     return result;
+}
+
+__attribute__((always_inline)) static inline void cast_rows(LineDecoder *lines, size_t column,
+                                                            size_t row_count, Type to) {
+    const Field *field = &lines->loader->schema->fields[column];
+    const Zone zone = lines->context->env->zone;
+    Value *values = lines->store.columns[column];
+    for (size_t row = 0; row < row_count; row++)
+        if (!cast_quickly(&values[row], to, zone, &values[row]))
+            values[row] = line_decoder_cast(lines, values[row], field, column, row);
+}
+
+void line_decoder_cast_column(LineDecoder *lines, size_t column, size_t row_count) {
+    Type to = lines->loader->schema->fields[column].type;
+    if (to == TYPE_CHARARRAY)
+        cast_rows(lines, column, row_count, TYPE_CHARARRAY);
+    else if (to != TYPE_BYTEARRAY)
+        cast_rows(lines, column, row_count, type_is_word(to) ? to : TYPE_NULL);
 }

@@ -6,6 +6,11 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
+#define CONVERT_UTF16 "convert it with: iconv -f UTF-16 -t UTF-8"
+
+/* Fails for a file that starts as UTF-16 text does. `advice` says how to read it. */
+bool lines_refuse_utf16(Text start, const char *name, const char *advice, Error *err);
+
 /* A Loader's `open`. */
 BlockSource *lines_open(const Loader *loader, const ScanRequest *request, Context *context);
 
@@ -34,7 +39,8 @@ typedef struct LineDecoder {
     const Loader *loader;
     Context *context;
     BatchStore store;
-    const char **subjects; /* Each column's name, for warnings. */
+    const char **subjects;       /* Each column's name, for warnings. */
+    const char *encoding_advice; /* The outcome, in the warning of bytes that are not UTF-8. */
     Arena lasting, batch_arena;
     Buffer scratch;
 
@@ -53,6 +59,9 @@ ReadResult line_decoder_begin_batch(LineDecoder *lines);
 ReadResult line_decoder_end_batch(LineDecoder *lines, size_t row_count, const Batch **batch);
 
 void line_decoder_warn(LineDecoder *lines, Cause cause, Value offender, size_t row);
+
+/* Converts the values in a column of the batch. */
+void line_decoder_cast_column(LineDecoder *lines, size_t column, size_t row_count);
 
 /* Converts all or part of a column's value, and counts what is lost. */
 Value line_decoder_cast(LineDecoder *lines, Value value, const Field *to, size_t column,

@@ -10,8 +10,6 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum { COUNTING_WINDOW = 4096 };
-
 typedef struct Options {
     Text delimiter;
     RowTags tags;
@@ -85,14 +83,6 @@ static bool parse_options(const StorageSpec *spec, Arena *arena, Options *option
     return true;
 }
 
-/* The names of AS without its types, for which the planner adds casts. */
-static const Schema *untyped(const Schema *declared, Arena *arena) {
-    Schema *schema = declared ? schema_new(declared->count, arena) : NULL;
-    for (size_t i = 0; schema && i < schema->count; i++)
-        schema->fields[i].name = declared->fields[i].name;
-    return schema;
-}
-
 static const Schema *with_tags(const Schema *stored, RowTags tags, Arena *arena) {
     const Field fields[] = {
         {tags.file == TAG_FILE_NAME ? "INPUT_FILE_NAME" : "INPUT_FILE_PATH", TYPE_CHARARRAY},
@@ -112,10 +102,13 @@ const Loader *pig_storage_new_loader(const StorageSpec *spec, const Environment 
         return NULL;
     schema = with_tags(schema, options.tags, arena);
     if (spec->schema && (!schema || schema->count != spec->schema->count))
-        schema = untyped(spec->schema, arena);
+        schema = delimited_untyped_schema(spec->schema, arena);
     DelimitedLoader *format = delimited_loader_new(spec, schema, arena);
-    if (!text_is(options.delimiter, "\n") && !text_is(options.delimiter, "\r"))
-        format->delimiter = options.delimiter;
+    if (!text_is(options.delimiter, "\r"))
+        format->rules.dialect.delimiter = options.delimiter.bytes[0];
+    if (options.delimiter.length > 1)
+        format->rules.long_delimiter = options.delimiter;
+    format->name = "PigStorage";
     format->tags = options.tags;
     if (spec->is_only_checked && !schema && !options.ignores_schema)
         format->loader.unchecked = "a schema stored with the input";
@@ -126,20 +119,10 @@ const Loader *text_loader_new(const StorageSpec *spec, const Environment *env, A
                               Error *err) {
     if (!options_check_count(spec, 0, "TextLoader()", err))
         return NULL;
-    DelimitedLoader *format = delimited_loader_new(spec, untyped(spec->schema, arena), arena);
-    format->keeps_empty_fields = true;
+    DelimitedLoader *format =
+        delimited_loader_new(spec, delimited_untyped_schema(spec->schema, arena), arena);
+    format->rules.keeps_empty = true;
     return &format->loader;
-}
-
-static size_t count_breaks(Text text, char delimiter) {
-    const char needles[] = {'\n', '\r', delimiter};
-    uint32_t offsets[COUNTING_WINDOW + SCANNER_SLACK];
-    size_t count = 0;
-    for (size_t at = 0; at < text.length; at += COUNTING_WINDOW) {
-        Text window = {text.bytes + at, size_min(text.length - at, COUNTING_WINDOW)};
-        count += scanner_find_all(window, needles, offsets);
-    }
-    return count;
 }
 
 /* Appends rows, and tells whether loading them again would give the same fields. */
@@ -151,9 +134,9 @@ static bool add_rows(const PigStorer *storer, const Batch *batch, size_t first, 
         out, &storer->layout, storer->file.storer.spec.schema, batch, first, count);
     Text rows = text_from(buffer_text(out), start);
     if (delimiter.length > 1)
-        return count_breaks(rows, '\n') == count;
+        return scanner_count(rows, '\n') == count;
     /* Rows of one field are how scripts write lines that they have laid out themselves. */
-    return count_breaks(rows, *(delimiter_count ? delimiter.bytes : "\n")) ==
+    return scanner_count(rows, *(delimiter_count ? delimiter.bytes : "\n")) ==
            delimiter_count + count;
 }
 
