@@ -176,8 +176,9 @@ static const Function functions[] = {
      .example = "STARTSWITH(FileStamp('one.tsv'), '2@')",
      .result = "true"},
     {.name = "RecordsAt",
-     .overloads = OVERLOADS(
-         {"(path:chararray, stamp:chararray, offsets:bag) -> bag{(record:chararray)}", records_at}),
+     .overloads =
+         OVERLOADS({"(path:chararray, stamp:chararray, offsets:bag{}) -> bag{(record:chararray)}",
+                    records_at}),
      .is_volatile = true,
      .doc = "The lines that start at these byte offsets of a local or remote file, which are all "
             "that is read. It is an error if the file no longer has that FileStamp, or if no line "
