@@ -1,17 +1,29 @@
 #include "base/utf8.h"
 
+#include "base/lanes.h"
+
 #include <unistr.h>
 
 enum { UTF8_MAX = 4, QUOTED_MAX = 60 };
 
-/* The library takes a byte at a time, so it is spared the ASCII at either end. */
+/* The library takes a byte at a time, so it is given only the stretches that are not ASCII. */
 bool utf8_is_valid_beyond_ascii(Text text) {
-    enum { WORD = sizeof(uint64_t) };
-    while (text.length >= WORD && bytes_are_ascii(text.bytes, WORD))
-        text = text_from(text, WORD);
-    while (text.length >= WORD && bytes_are_ascii(text_end(text) - WORD, WORD))
-        text.length -= WORD;
-    return u8_check((const uint8_t *)text.bytes, text.length) == NULL;
+    const char *at = text.bytes, *end = text_end(text);
+    while ((size_t)(end - at) >= sizeof(Lanes)) {
+        uint32_t beyond = lanes_bits(lanes_load(at));
+        if (!beyond) {
+            at += sizeof(Lanes);
+            continue;
+        }
+        const char *start = at + __builtin_ctz(beyond), *stop = at + (32 - __builtin_clz(beyond));
+        while (stop < end && (*stop & 0x80))
+            stop++;
+        if (u8_check((const uint8_t *)start, (size_t)(stop - start)))
+            return false;
+        at = stop;
+    }
+    size_t left = (size_t)(end - at);
+    return bytes_are_ascii(at, left) || !u8_check((const uint8_t *)at, left);
 }
 
 Text utf8_repair(Text text, Arena *arena) {

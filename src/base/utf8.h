@@ -7,7 +7,9 @@
 bool utf8_is_valid_beyond_ascii(Text text);
 
 static inline bool utf8_is_valid(Text text) {
-    return bytes_are_ascii(text.bytes, text.length) || utf8_is_valid_beyond_ascii(text);
+    bool is_short = text.length <= 4 * SHORT_BYTES_MAX;
+    return (is_short && bytes_are_ascii(text.bytes, text.length)) ||
+           utf8_is_valid_beyond_ascii(text);
 }
 
 /* A copy in which each invalid sequence is U+FFFD. */

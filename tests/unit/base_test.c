@@ -105,6 +105,22 @@ static void repaired_text_is_valid(void **state) {
     arena_free(&arena);
 }
 
+static void a_bad_byte_is_found_anywhere_in_a_long_text(void **state) {
+    static const char *const pieces[] = {"a", "some ASCII that fills a vector", "é", "果", "😀"};
+    Arena arena = {0};
+    Buffer text = {0};
+    for (int round = 0; round < 10000; round++, text.length = 0, arena_reset(&arena)) {
+        for (size_t count = 1 + next_below(20); count; count--)
+            buffer_add(&text, pieces[next_below(COUNT_OF(pieces))]);
+        assert_true(utf8_is_valid(buffer_text(&text)));
+        text.bytes[next_below(text.length)] = (char)next_bits();
+        Text changed = buffer_text(&text);
+        assert_int_equal(utf8_is_valid(changed), text_equal(changed, utf8_repair(changed, &arena)));
+    }
+    buffer_free(&text);
+    arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_byte_of_a_short_run_counts),
@@ -112,6 +128,7 @@ int main(void) {
         cmocka_unit_test(a_turnstile_keeps_threads_in_order),
         cmocka_unit_test(a_map_keeps_the_order_of_insertion),
         cmocka_unit_test(repaired_text_is_valid),
+        cmocka_unit_test(a_bad_byte_is_found_anywhere_in_a_long_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
