@@ -124,16 +124,19 @@ void bin_take_numbers(Wire *wire, size_t count, int64_t *numbers) {
         numbers[i] = (int64_t)(least + (load_u64(at) & mask));
 }
 
-static inline void take_texts(Wire *wire, Type type, const int64_t *lengths, size_t count,
-                              Value *values) {
+/* Each is UTF-8 if all of them together are, and none starts inside a character. */
+__attribute__((always_inline)) static inline void
+take_texts(Wire *wire, Type type, const int64_t *lengths, size_t count, Value *values) {
+    Text all = text_between(wire->at, wire->end);
     Wire texts = *wire; /* A copy can stay in registers. */
-    for (size_t i = 0; i < count; i++)
+    bool splits_character = false;
+    for (size_t i = 0; i < count; i++) {
+        splits_character |= (wire_left(&texts) > 0) & ((*texts.at & 0xC0) == 0x80);
         values[i] = value_of_text(type, wire_take(&texts, (uint64_t)lengths[i]));
-    bool is_valid = type == TYPE_BYTEARRAY || bytes_are_ascii(wire->at, wire_left(wire));
+    }
     *wire = texts;
-    for (size_t i = 0; !is_valid && i < count; i++)
-        if (!utf8_is_valid(value_text(values[i])))
-            wire_fail(wire);
+    if (type == TYPE_CHARARRAY && (splits_character || !utf8_is_valid(all)))
+        wire_fail(wire);
 }
 
 static void take_datetimes(Wire *wire, const int64_t *instants, size_t count, Value *values) {

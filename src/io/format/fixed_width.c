@@ -160,15 +160,28 @@ const Loader *fixed_width_loader_new(const StorageSpec *spec, const Environment 
     return &format->records.loader;
 }
 
-/* Appends the gap before field `index`, and then `text` at the right of its range, if it fits. */
-static bool add_aligned(Buffer *out, const Range *ranges, size_t index, Text text) {
-    Range range = ranges[index];
-    size_t width = 0, breaks = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        width += columns_of(text.bytes[i]);
-        breaks += text.bytes[i] == '\n' || text.bytes[i] == '\r';
+/* In columns, or SIZE_MAX if it holds a line break. */
+static size_t width_of(Text text) {
+    size_t width = 0;
+    for (; text.length - width >= sizeof(uint64_t); width += sizeof(uint64_t)) {
+        uint64_t word = load_u64(text.bytes + width);
+        if ((word | (word - 0x2020202020202020U)) &
+            0x8080808080808080U) /* Not all printable ASCII. */
+            break;
     }
-    if (breaks || width > range.end - range.start)
+    for (const char *at = text.bytes + width; at < text_end(text); at++) {
+        if (*at == '\n' || *at == '\r')
+            return SIZE_MAX;
+        width += columns_of(*at);
+    }
+    return width;
+}
+
+/* Appends the gap before field `index`, and then `text` at the right of its range, if it fits. */
+static bool add_aligned(Buffer *out, const Range *ranges, size_t index, Text text, bool is_plain) {
+    Range range = ranges[index];
+    size_t width = is_plain ? text.length : width_of(text);
+    if (width > range.end - range.start)
         return false;
     size_t start = range.end == OPEN_END ? range.start : range.end - width;
     buffer_repeat(out, ' ', start - (index ? ranges[index - 1].end : 0));
@@ -193,14 +206,16 @@ static bool add_field(const FixedWidthStorer *storer, const Batch *batch, size_t
     if (value.type == TYPE_DATETIME)
         value.zone = ZONE_UTC;
     scratch->length = 0;
-    value_format(scratch, value);
-    if (add_aligned(out, storer->ranges, column, buffer_text(scratch)))
+    if (!type_is_text(value.type))
+        value_format(scratch, value);
+    Text text = type_is_text(value.type) ? value_text(value) : buffer_text(scratch);
+    if (add_aligned(out, storer->ranges, column, text, type_is_word(value.type)))
         return true;
     Range range = storer->ranges[column];
     Cause cause = {storer->file.storer.spec.function_span, storer->subjects[column],
                    "has too many digits for its columns", "was rounded"};
     if (type_is_real(value.type) && isfinite(value.real) &&
-        add_aligned(out, storer->ranges, column, round_to_fit(value.real, range, scratch)))
+        add_aligned(out, storer->ranges, column, round_to_fit(value.real, range, scratch), true))
         return context_warn(context, &cause, value, batch, row);
     Buffer quoted = {0};
     scratch->length = 0;
@@ -230,7 +245,7 @@ static bool add_header(const FileStorer *file, Buffer *out, Context *context) {
     const Range *ranges = ((const FixedWidthStorer *)file)->ranges;
     for (size_t i = 0; i < schema->count; i++) {
         Text name = text_of(schema->fields[i].name ? schema->fields[i].name : "");
-        for (size_t width = name.length; !add_aligned(out, ranges, i, name);)
+        for (size_t width = name.length; !add_aligned(out, ranges, i, name, false);)
             name.length = offset_of_column(name, --width);
     }
     buffer_add_char(out, '\n');
