@@ -1,6 +1,7 @@
 /* Digests and encodings of text, which is taken as UTF-8. */
 #include "stdlib/hashes.h"
 
+#include "base/hash.h"
 #include "base/utf8.h"
 #include "stdlib/hooks.h"
 #include "stdlib/java_hashes.h"
@@ -129,6 +130,12 @@ static bool bind_hasher(Binding *binding) {
     return error_hint(binding->err, "%s", binding->function->doc);
 }
 
+static bool bind_random_seed(Binding *binding) {
+    return binding_expect_options(binding, 0, 1) && bind_hasher(binding) &&
+           (((const Hasher *)binding->data)->seed_digits ||
+            binding_fail(binding, "\"%s\" takes no seed", binding->options[0]));
+}
+
 static bool sip_hash(Text text, const uint64_t key[2], uint64_t *hash) {
     size_t size = sizeof *hash;
     const OSSL_PARAM settings[] = {OSSL_PARAM_size_t(OSSL_MAC_PARAM_SIZE, &size), OSSL_PARAM_END};
@@ -137,9 +144,7 @@ static bool sip_hash(Text text, const uint64_t key[2], uint64_t *hash) {
 }
 
 /* Guava prints a hash's bytes from the least significant. */
-static Value hash_as_guava(Call *call, const Value *args) {
-    const Hasher *hasher = call->data;
-    Text text = value_text(args[0]);
+static Value hash_as_guava(Call *call, const Hasher *hasher, Text text) {
     uint64_t hash[2];
     size_t size = sizeof(uint32_t);
     switch (hasher->kind) {
@@ -165,6 +170,16 @@ static Value hash_as_guava(Call *call, const Value *args) {
         return hex_of(call, call_digest(call, hasher->name, text));
     }
     return hex_of(call, (Text){(const char *)hash, size});
+}
+
+static Value hash_with_given_seed(Call *call, const Value *args) {
+    return hash_as_guava(call, call->data, value_text(args[0]));
+}
+
+static Value hash_with_random_seed(Call *call, const Value *args) {
+    Hasher hasher = *(const Hasher *)call->data;
+    hasher.seed[0] = hash_pair(call->context->env->random_seed, call->expr->span.offset);
+    return hash_as_guava(call, &hasher, value_text(args[0]));
 }
 
 static Value encode_base64(Call *call, const Value *args) {
@@ -219,13 +234,20 @@ static const Function functions[] = {
      .result = "2cd4ba93087f27499adb46f6a91ddeb729b9966b"},
     {.name = "Hasher",
      .package = DATAFU_HASH,
-     .overloads = OVERLOADS({"(chararray) -> chararray", hash_as_guava}),
+     .overloads = OVERLOADS({"(chararray) -> chararray", hash_with_given_seed}),
      .bind = bind_hasher,
      .doc = "A hash in hexadecimal. DEFINE may choose 'murmur3-32' (the default), 'murmur3-128' or "
             "'sip24', each perhaps with a seed in hexadecimal; or 'crc32', 'adler32', 'md5', "
             "'sha1', 'sha256' or 'sha512'.",
      .example = "Hasher('hello')",
      .result = "47fa8b24"},
+    {.name = "HasherRand",
+     .package = DATAFU_HASH,
+     .overloads = OVERLOADS({"(chararray) -> chararray", hash_with_random_seed}),
+     .bind = bind_random_seed,
+     .doc = "As Hasher, with a new seed for each run and each call in the script.",
+     .example = "SIZE(HasherRand('hello'))",
+     .result = "8"},
     {.name = "HashFNV",
      .package = PIGGYBANK_STRING,
      .overloads = OVERLOADS({"(chararray) -> long", hash_fnv},

@@ -7,7 +7,7 @@ extern const Family aggregate_family, string_family, pattern_family, math_family
     constructor_family, map_family, bag_family, set_family, sequence_family, window_family,
     bag_join_family, statistics_family, choice_family, typed_aggregate_family, mongo_family,
     record_family, url_family, membership_family, invoker_family, sampling_family, entropy_family,
-    graph_family, quantile_family;
+    graph_family, quantile_family, tuple_diff_family;
 
 const Family *const library_families[] = {
     &aggregate_family,
@@ -36,6 +36,7 @@ const Family *const library_families[] = {
     &graph_family,
     &membership_family,
     &choice_family,
+    &tuple_diff_family,
     &invoker_family,
     &mongo_family,
     &record_family,
@@ -79,6 +80,8 @@ const char *library_substitute(const char *name) {
         {"replace", "REPLACE"},
         {"regex", "REGEX_EXTRACT"},
         {"date", "ToDate or ToString"},
+        {"FORMAT_DT", "ToString"},
+        {"format", "SPRINTF"},
         {"hour", "GetHour"},
         {"coalesce", "Coalesce"},
         {"md5", "MD5"},
@@ -90,6 +93,8 @@ const char *library_substitute(const char *name) {
         {"SearchTerm", "SearchQuery"},
         {"SearchEngine", "HostExtractor"},
         {"domain", "URLInfo"},
+        {"json", "JsonStringToMap"},
+        {"extract", "REGEX_EXTRACT_ALL"},
     };
     for (size_t i = 0; i < COUNT_OF(by_word); i++)
         if (strcasestr(name, by_word[i][0]))

@@ -1,4 +1,7 @@
-/* Functions that take maps apart. */
+/* Functions that take maps apart, and that read one from JSON. */
+#include "base/utf8.h"
+#include "data/json.h"
+#include "data/number.h"
 #include "stdlib/collections.h"
 
 enum { KEYS, VALUES };
@@ -45,6 +48,37 @@ static Value invert(Call *call, const Value *args) {
     return value_of_items(TYPE_MAP, groups.at, groups.count);
 }
 
+static Value member_as_text(Call *call, Json json) {
+    Text text = json_text(json, call->arena);
+    int64_t integer;
+    double real;
+    if (json.kind == JSON_NULL)
+        return value_null();
+    if (json.kind == JSON_NUMBER && !number_parse_integer(text, &integer) &&
+        number_parse_double(text, &real)) {
+        number_add_double(call_text(call), real);
+        return call_text_result(call);
+    }
+    if (json.kind == JSON_ARRAY || json.kind == JSON_OBJECT)
+        text = json_compact(text, call->arena);
+    return value_chararray(utf8_is_valid(text) ? text : utf8_repair(text, call->arena));
+}
+
+static Value read_json(Call *call, const Value *args) {
+    char *padded = arena_zeroed(call->arena, args[0].length + 1 + JSON_PADDING);
+    bytes_copy(padded, args[0].bytes, args[0].length);
+    const char *start = json_skip_blanks(padded);
+    JsonWalk walk = *start == '{' ? json_walk(start) : (JsonWalk){0};
+    ValueList entries = {0};
+    for (Json key, value; json_next(&walk, &key, &value);) {
+        value_list_add(&entries, member_as_text(call, key), call->arena);
+        value_list_add(&entries, member_as_text(call, value), call->arena);
+    }
+    if (!walk.at || json_skip_blanks(walk.at) != padded + args[0].length)
+        return call_warn(call, "got text that is not a JSON object", args[0]);
+    return value_map(entries.at, entries.count / 2);
+}
+
 static const Function functions[] = {
     {.name = "KEYSET",
      .overloads = OVERLOADS({"([]) -> {(chararray)}", list_side}),
@@ -70,6 +104,12 @@ static const Function functions[] = {
      .doc = "A map from the text of each value that is not null to the bag of its keys.",
      .example = "INVERSEMAP(['ears'#2, 'eyes'#2])",
      .result = "[2#{(ears),(eyes)}]"},
+    {.name = "JsonStringToMap",
+     .package = "com.twitter.elephantbird.pig.piggybank",
+     .overloads = OVERLOADS({"(chararray) -> json:[chararray]", read_json}),
+     .doc = "The members of a JSON object as text, or null. Objects and arrays in it stay JSON.",
+     .example = "JsonStringToMap('{\"pens\": [1, 2]}')#'pens'",
+     .result = "[1,2]"},
 };
 
 const Family map_family = FAMILY("Maps", functions);

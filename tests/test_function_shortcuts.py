@@ -78,7 +78,8 @@ def test_quantiles(tmp_path, options):
 @pytest.mark.parametrize("options", MODES)
 def test_best_tuples(tmp_path, options):
     script = f"""{GROUPED} {{ sorted = ORDER $1 BY n;
-        GENERATE TOP(3, 0, $1.(n, place)), MaxTupleBy1stField($1.(n, place)), FirstTupleFromBag(sorted.place, null); }};"""
+        GENERATE TOP(3, 0, $1.(n, place)), MaxTupleBy1stField($1.(n, place)),
+            FirstTupleFromBag(sorted.place, null); }};"""
 
     def row(members):
         best = sorted(members, key=lambda member: math.inf if member[0] is None else -member[0])

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/suggest.h"
+#include "stdlib/macros.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -321,13 +322,17 @@ static const char *find_import(const Parser *parser, const char *path, Span span
 /* A file is read once, however often and by whatever path it is named. */
 static bool import(Parser *parser, const char *path, Span span) {
     ParserState *state = parser->parse->state;
-    char real_path[PATH_MAX];
-    if (!realpath(path, real_path))
+    char resolved[PATH_MAX];
+    const char *built_in = file_exists(path) ? NULL : library_macros(path);
+    const char *real_path = built_in ? path : realpath(path, resolved);
+    if (!real_path)
         return error_errno(parser->err, "import", path);
     if (map_get(&state->imported, text_of(real_path)))
         return true;
     map_put(&state->imported, text_of(real_path), path, parser->arena);
-    const Source *source = source_read(path, parser->arena, parser->err);
+    const Source *source = built_in
+                               ? source_new(path, text_of(built_in), parser->arena, parser->err)
+                               : source_read(path, parser->arena, parser->err);
     if (source && (source = parameters_substitute(state->parameters, source, parser->err)) &&
         parse_inner_source(parser, source, NULL, span))
         return true;

@@ -53,10 +53,23 @@ static const Expr *fail_unknown(Binder *binder, const char *name, Span span) {
     return NULL;
 }
 
-static const Expr *bind_function(Binder *binder, AstFunction named, ExprList args, Span span) {
-    const Function *function = library_find(named.name);
-    if (!function)
-        return fail_unknown(binder, named.name, named.span);
+/* The packages in udf.import.list come before the builtins, as in Pig. */
+static const Function *find_function(Binder *binder, AstFunction named) {
+    const char *packages = environment_setting(binder->env, "udf.import.list");
+    const Function *function = NULL;
+    while (!function && packages && *packages) {
+        Text package = {packages, strcspn(packages, ":")};
+        packages = text_end(package) + (*text_end(package) == ':');
+        function = library_find(arena_printf(binder->arena, "%.*s%s%s", TEXT_ARGS(package),
+                                             text_ends_with(package, ".") ? "" : ".", named.name));
+    }
+    if (!function && !(function = library_find(named.name)))
+        fail_unknown(binder, named.name, named.span);
+    return function;
+}
+
+static const Expr *bind_function(Binder *binder, const Function *function, AstFunction named,
+                                 ExprList args, Span span) {
     return function_bind(&(Binding){
         function, .options = named.options, .option_count = named.option_count, .args = args.at,
         .arg_count = args.count, .span = span, .arena = binder->arena, .err = binder->err});
@@ -64,11 +77,11 @@ static const Expr *bind_function(Binder *binder, AstFunction named, ExprList arg
 
 bool binder_knows_function(Binder *binder, const AstName *name) {
     AstFunction named = resolve_define(binder, (AstFunction){name->text, .span = name->span});
-    return library_find(named.name) || fail_unknown(binder, named.name, named.span);
+    return find_function(binder, named);
 }
 
 const Expr *bind_builtin(Binder *binder, const char *name, ExprList args, Span span) {
-    return bind_function(binder, (AstFunction){name, .span = span}, args, span);
+    return bind_function(binder, library_find(name), (AstFunction){name, .span = span}, args, span);
 }
 
 const Expr *bind_call(Scope *scope, const AstExpr *ast) {
@@ -79,10 +92,12 @@ const Expr *bind_call(Scope *scope, const AstExpr *ast) {
     Binder *binder = scope->binder;
     if (ast->kind == AST_TUPLE)
         return expr_tuple(binder->arena, ast->span, args);
-    if (ast->kind == AST_CALL)
-        return bind_function(
-            binder, resolve_define(binder, (AstFunction){ast->name.text, .span = ast->name.span}),
-            args, ast->span);
+    if (ast->kind == AST_CALL) {
+        AstFunction named =
+            resolve_define(binder, (AstFunction){ast->name.text, .span = ast->name.span});
+        const Function *function = find_function(binder, named);
+        return function ? bind_function(binder, function, named, args, ast->span) : NULL;
+    }
     if (args.count == 0)
         return expr_constant(binder->arena, ast->span,
                              value_of_items(ast->kind == AST_BAG ? TYPE_BAG : TYPE_MAP, NULL, 0));

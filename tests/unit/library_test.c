@@ -6,6 +6,7 @@
 #include <cmocka.h>
 
 #include "stdlib/aliases.h"
+#include "stdlib/java_hashes.h"
 #include "stdlib/library.h"
 
 static void for_each_row(void (*check)(const Function *function, Arena *arena)) {
@@ -58,11 +59,22 @@ static void every_alias_has_a_target(void **state) {
     }
 }
 
+/* Well-known values of lookup3 and MurmurHash3. */
+static void hashes_match_their_references(void **state) {
+    assert_int_equal(hash_jenkins(text_of(""), 0), 0xdeadbeef);
+    assert_int_equal(hash_jenkins(text_of("Four score and seven years ago"), 0), 0x17770551);
+    assert_int_equal(hash_jenkins(text_of("Four score and seven years ago"), 1), 0xcd628161);
+    Text fox = text_of("The quick brown fox jumps over the lazy dog");
+    assert_int_equal(hash_murmur3_32(fox, 0), 0x2e4ff723);
+    uint64_t hash[2];
+    hash_murmur3_128(fox, 0, hash);
+    assert_true(hash[0] == 0xe34bbc7bbc071b6c && hash[1] == 0x7a433ca9c49a9347);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_row_is_documented),
-        cmocka_unit_test(every_signature_parses),
-        cmocka_unit_test(every_class_has_one_row),
+        cmocka_unit_test(every_row_is_documented),  cmocka_unit_test(hashes_match_their_references),
+        cmocka_unit_test(every_signature_parses),   cmocka_unit_test(every_class_has_one_row),
         cmocka_unit_test(every_alias_has_a_target),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
