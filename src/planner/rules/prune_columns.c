@@ -24,6 +24,16 @@ static void mark_bag_operation(const Expr *expr, const Usage *wanted, Usage *row
     mark_arguments(expr, 1, row, arena);
 }
 
+/* The one field that an untyped value gives is each element if it is a bag, and else itself. */
+static void mark_flattened(const Expr *expr, const Usage *wanted, Usage *row, Arena *arena) {
+    const Usage *field = expr->op ? usage_of_position(wanted, 0) : NULL;
+    Usage either = {0};
+    usage_merge(&either, wanted, arena);
+    usage_merge(&either, field, arena);
+    bool is_bag = expr->args[0]->field.type == TYPE_BAG;
+    mark(expr->args[0], is_bag ? wanted : field ? &either : &usage_whole, row, arena);
+}
+
 /* Adds to `row` what `expr` reads when `wanted` is read of its result. */
 static void mark(const Expr *expr, const Usage *wanted, Usage *row, Arena *arena) {
     if (!expr->reads_input)
@@ -47,8 +57,7 @@ static void mark(const Expr *expr, const Usage *wanted, Usage *row, Arena *arena
              arena);
         break;
     case EXPR_FLATTEN:
-        mark(expr->args[0], expr->args[0]->field.type == TYPE_BAG ? wanted : &usage_whole, row,
-             arena);
+        mark_flattened(expr, wanted, row, arena);
         break;
     case EXPR_AGGREGATE:
     case EXPR_BAG_FILTER:
