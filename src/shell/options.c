@@ -43,8 +43,7 @@ typedef struct Option {
 static const Option known_options[] = {
     {OPTION_FILE, "f", "file", "FILE", "run this script"},
     {OPTION_EXECUTE, "e", "execute", "STATEMENTS", "run these statements"},
-    {OPTION_MONGO, NULL, "mongo", "TARGET",
-     "use this URI or mongodump folder for every mongodb:// location"},
+    {OPTION_MONGO, NULL, "mongo", "TARGET", "use this URI or backup for every mongodb:// location"},
     {OPTION_REMAP, NULL, "remap", "FROM=TO", "move every location that starts with FROM to TO"},
     {OPTION_PARAM, "p", "param", "NAME=VALUE", "set a parameter"},
     {OPTION_PARAM_FILE, "m", "param_file", "FILE", "set the parameters in a file"},

@@ -1,5 +1,4 @@
 /* Files of documents: the connector's BSONLoader and BSONStorage, and mpig's ExtendedJson. */
-#include "base/file.h"
 #include "io/format/bson_decoder.h"
 #include "io/format/bson_encoder.h"
 #include "io/format/json_storage.h"
@@ -7,6 +6,7 @@
 #include "io/mongo/backup.h"
 #include "io/storage_class.h"
 #include "io/transport/file_storer.h"
+#include "io/transport/file_system.h"
 #include "io/transport/location.h"
 
 typedef struct BackupLoader {
@@ -50,28 +50,33 @@ static bool keep_documents(Listing *listing, const char *location, bool only_bso
     return true;
 }
 
-/* Whether the location is "FILE#database.collection". If so, the backup is that. */
-static bool find_archive_member(const StorageSpec *spec, Backup *backup, Arena *arena) {
+/* The "#" of "FILES#database.collection", or NULL. A name of a file or folder may hold one too. */
+static const char *find_member_mark(const StorageSpec *spec, Arena *arena) {
     const char *mark = strchr(spec->location, '#');
-    if (!mark || file_exists(spec->location))
-        return false;
-    Listing listing = {spec->folder};
-    const char *path = arena_string(arena, text_between(spec->location, mark));
-    if (!listing_add_location(&listing, path, arena, &(Error){0}) || listing.count != 1)
-        return false;
-    *backup = (Backup){listing, BACKUP_ARCHIVE, mark + 1};
-    return true;
+    Listing as_written = {spec->folder};
+    bool is_file = mark && !path_is_remote(spec->location) &&
+                   listing_add_location(&as_written, spec->location, arena, &(Error){0});
+    return mark && strchr(mark, '.') && !is_file ? mark : NULL;
+}
+
+static bool find_archives(const char *location, Backup *backup, Arena *arena, Error *err) {
+    backup->form = BACKUP_ARCHIVE;
+    return listing_add_location(&backup->listing, location, arena, err) &&
+           backup_find_form(&backup->listing, &backup->form, err) &&
+           (backup_is_archive(backup->form) ||
+            error_set(err, ERROR_IO, NO_SPAN, "\"%s\" is not an archive from mongodump",
+                      backup->listing.paths[0]));
 }
 
 static bool find_backup(const BackupLoader *self, const Environment *env, Backup *backup,
                         Arena *arena, Error *err) {
     const StorageSpec *spec = &self->loader.spec;
-    *backup = (Backup){{spec->folder, .test = spec->folder_test}, self->form};
-    if (find_archive_member(spec, backup, arena))
-        return backup_find_form(&backup->listing, &backup->form, err) &&
-               (backup_is_archive(backup->form) ||
-                error_set(err, ERROR_IO, NO_SPAN, "\"%s\" is not an archive from mongodump",
-                          backup->listing.paths[0]));
+    const char *mark = find_member_mark(spec, arena);
+    *backup =
+        (Backup){{spec->folder, .test = spec->folder_test}, self->form, mark ? mark + 1 : NULL};
+    if (mark)
+        return find_archives(arena_string(arena, text_between(spec->location, mark)), backup, arena,
+                             err);
     bool only_bson = false;
     return (self->form != BACKUP_BSON || wants_only_bson(env, &only_bson, err)) &&
            listing_add_location(&backup->listing, spec->location, arena, err) &&
@@ -85,7 +90,7 @@ static BlockSource *open_source(const Loader *loader, const ScanRequest *request
     Backup backup;
     BlockSource *source = NULL;
     if (find_backup((const BackupLoader *)loader, context->env, &backup, &arena, &context->err))
-        source = backup_open(&backup, &context->err);
+        source = backup_open(&backup);
     if (!source)
         error_locate(&context->err, loader->spec.location_span);
     arena_free(&arena);
@@ -162,8 +167,11 @@ static bool names_bson(const char *location) {
 }
 
 static bool names_dump(const char *location) {
-    BackupForm form = backup_form_of_name((Text){location, strcspn(location, "#")});
-    return names_bson(location) || (!location_is_mongo(location) && backup_is_archive(form));
+    Text file = {location, strcspn(location, "#")};
+    bool is_member_of_gzip = *text_end(file) && text_ends_with(file, ".gz");
+    return names_bson(location) ||
+           (!location_is_mongo(location) &&
+            (is_member_of_gzip || backup_is_archive(backup_form_of_name(file))));
 }
 
 const StorageClass bson_classes[] = {

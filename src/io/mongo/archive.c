@@ -23,21 +23,24 @@ typedef struct Collection {
 
 typedef struct Archive {
     BlockSource source;
-    const char *path, *wanted_name;
+    const char **paths, *wanted_name;
+    size_t path_count;
     bool is_gzipped, allows_missing;
 
     pthread_mutex_t lock; /* Guards the rest. */
     Arena arena;
+    size_t begun_count;
+    const char *path;
     Map collections; /* By "database.collection". */
     const Collection *wanted;
     const char *label;
-    InputFile *file;
+    InputFile *file; /* NULL between files. */
     Buffer window;   /* What has been read. */
     size_t taken;    /* Of the window. */
     uint64_t offset; /* Of the window in the file. */
     Collection *segment;
     uint64_t block_count;
-    bool is_finished;
+    bool has_failed;
 } Archive;
 
 static bool fail(const Archive *self, const char *state, const char *reason, Error *err) {
@@ -144,9 +147,12 @@ static bool read_prelude(Archive *self, Context *context) {
     ReadResult result = fill(self, strlen(ARCHIVE_MAGIC), context);
     if (result == READ_FAILED)
         return false;
-    if (!text_starts_with(untaken(self), ARCHIVE_MAGIC))
-        return error_set(&context->err, ERROR_DATA, NO_SPAN,
-                         "\"%s\" is not an archive from mongodump", self->path);
+    if (!text_starts_with(untaken(self), ARCHIVE_MAGIC)) {
+        error_set(&context->err, ERROR_DATA, NO_SPAN, "\"%s\" is not an archive from mongodump",
+                  self->path);
+        return text_starts_with(untaken(self), GZIP_MAGIC) &&
+               error_hint(&context->err, "it is compressed; send it through gunzip");
+    }
     self->taken = strlen(ARCHIVE_MAGIC);
     Text document;
     if (!take_expected(self, &document, context)) /* The versions of the tool and the server. */
@@ -193,7 +199,8 @@ static bool begin_segment(Archive *self, Text header, Context *context) {
 }
 
 static bool finish(Archive *self, Error *err) {
-    self->is_finished = true;
+    input_file_close(self->file);
+    self->file = NULL;
     for (size_t i = 0; i < self->collections.count; i++) {
         const MapEntry *entry = &self->collections.entries[i];
         if (((const Collection *)entry->value)->is_open)
@@ -271,6 +278,9 @@ static bool choose_collection(Archive *self, Error *err) {
 }
 
 static bool begin(Archive *self, Context *context) {
+    self->path = self->paths[self->begun_count++];
+    self->collections = (Map){0};
+    self->offset = self->taken = self->window.length = 0;
     self->file = self->is_gzipped ? input_file_open_as(self->path, &codec_gzip, &context->err)
                                   : input_file_open(self->path, &context->err);
     return self->file && read_prelude(self, context) && choose_collection(self, &context->err);
@@ -282,9 +292,12 @@ static ReadResult read_block(BlockSource *source, Block *block, Context *context
     documents->length = 0;
     bool ok = true;
     pthread_mutex_lock(&self->lock);
-    while (ok && !self->is_finished && documents->length < PIECE_SIZE / 2)
+    /* A block ends with its file, since it has that file's name. */
+    while (!self->has_failed && documents->length < PIECE_SIZE / 2 &&
+           (self->file || (!documents->length && self->begun_count < self->path_count))) {
         ok = self->file ? advance(self, documents, context) : begin(self, context);
-    self->is_finished |= !ok;
+        self->has_failed = !ok;
+    }
     block->index = self->block_count++;
     block->name = self->label;
     pthread_mutex_unlock(&self->lock);
@@ -305,7 +318,9 @@ static void close_archive(BlockSource *source) {
 BlockSource *archive_open(const Backup *backup) {
     Archive *self = NEW(Archive);
     self->source = (BlockSource){read_block, close_archive};
-    self->path = arena_string(&self->arena, text_of(backup->listing.paths[0]));
+    for (size_t i = 0; i < backup->listing.count; i++)
+        ARENA_APPEND(&self->arena, self->paths, self->path_count,
+                     arena_string(&self->arena, text_of(backup->listing.paths[i])));
     if (backup->collection)
         self->wanted_name = arena_string(&self->arena, text_of(backup->collection));
     self->is_gzipped = backup->form == BACKUP_GZIPPED_ARCHIVE;

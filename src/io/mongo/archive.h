@@ -1,4 +1,4 @@
-/* archive.h: reads one collection from the file that `mongodump --archive` writes.
+/* archive.h: reads one collection from the files that `mongodump --archive` writes.
  * After a magic number come a header and a document for each collection, and then segments. Each is
  * a document that names a collection, and some of that collection's documents. Four bytes of 0xFF
  * end the first part and each segment. A collection's last segment holds only its CRC.
@@ -8,6 +8,7 @@
 #include "io/mongo/backup.h"
 
 #define ARCHIVE_MAGIC "\x6D\xE2\x99\x81"
+#define GZIP_MAGIC "\x1F\x8B\x08"
 
-/* The backup's one file is not opened before it is read. Its blocks have no offsets. */
+/* The backup's files are read in turn, and none is opened sooner. Its blocks have no offsets. */
 BlockSource *archive_open(const Backup *backup);

@@ -4,9 +4,8 @@
 #include "io/format/bson_decoder.h"
 #include "io/format/json_records.h"
 #include "io/mongo/archive.h"
+#include "io/transport/file_system.h"
 #include "io/transport/input_file.h"
-
-#define GZIP_MAGIC "\x1F\x8B\x08"
 
 static const Codec *const codecs[] = {&codec_gzip, &codec_bzip2, &codec_zstd};
 
@@ -19,6 +18,8 @@ static const struct {
 };
 
 Text backup_plain_name(Text path) {
+    if (file_system_of(path.bytes) == &web_files)
+        path.length = size_min(path.length, strcspn(path.bytes, "?"));
     const char *slash = memrchr(path.bytes, '/', path.length);
     Text name = slash ? text_between(slash + 1, text_end(path)) : path;
     for (size_t i = 0; i < COUNT_OF(codecs); i++)
@@ -90,13 +91,8 @@ bool backup_find_form(const Listing *listing, BackupForm *form, Error *err) {
     return true;
 }
 
-BlockSource *backup_open(const Backup *backup, Error *err) {
+BlockSource *backup_open(const Backup *backup) {
     const Listing *listing = &backup->listing;
-    if (backup_is_archive(backup->form) && listing->count > 1) {
-        error_set(err, ERROR_SCRIPT, NO_SPAN, "an archive must be the only file of its LOAD");
-        error_hint(err, "load each on its own, and UNION them");
-        return NULL;
-    }
     if (backup_is_archive(backup->form))
         return archive_open(backup);
     return file_blocks_open(listing,

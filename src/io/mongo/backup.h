@@ -18,7 +18,8 @@ static inline bool backup_is_archive(BackupForm form) {
     return form == BACKUP_ARCHIVE || form == BACKUP_GZIPPED_ARCHIVE;
 }
 
-/* A file's name, less its folder and any extension of a compression. */
+/* A file's name, less its folder, a URL's query and any extension of a compression.
+ * `path` must be the start of a string. */
 Text backup_plain_name(Text path);
 
 BackupForm backup_form_of_name(Text path);
@@ -40,4 +41,4 @@ typedef struct Backup {
 } Backup;
 
 /* The backup is copied. */
-BlockSource *backup_open(const Backup *backup, Error *err);
+BlockSource *backup_open(const Backup *backup);

@@ -1,12 +1,14 @@
 /* dump.h: a backup in place of a server.
  * In a folder, a collection is FOLDER/database/collection.bson, with its name escaped as mongodump
  * escapes it and its metadata.json beside it. Only that can be written. Also read are a compressed
- * file, mongoexport's JSON, a folder with no databases in it, an archive, and one file alone. */
+ * file, mongoexport's JSON, a folder with no databases in it, an archive, one file alone, and
+ * any of these at a remote location. */
 #pragma once
 
 #include "io/mongo/query.h"
 
-/* The collection's file, whether or not it exists. */
+/* The collection's file, whether or not it exists. For a remote backup, which this does not
+ * contact, it is the backup's URL as it may be shown. */
 const char *dump_path(const MongoLocation *location, Arena *arena);
 
 /* Its blocks are BSON_BACK_TO_BACK. */

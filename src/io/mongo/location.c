@@ -1,6 +1,8 @@
 #include "io/mongo/location.h"
 
 #include "base/utf8.h"
+#include "io/transport/file_system.h"
+#include "io/transport/location.h"
 
 /* The parts of a URI, which together are all of it but the "/" before the path. */
 typedef struct UriParts {
@@ -75,13 +77,14 @@ bool mongo_location_parse(const char *text, const Environment *env, Arena *arena
     parts.path.length = strcspn(parts.path.bytes, ".?");
 
     const char *target = env->mongo_target;
-    if (target && !strstr(target, "://")) {
-        location->folder = target;
-        return *target || error_set(err, ERROR_USAGE, NO_SPAN, "--mongo is empty");
-    }
+    if (target && !*target)
+        return error_set(err, ERROR_USAGE, NO_SPAN, "--mongo is empty");
+    if (target && (file_system_of(target) || text_is(location_scheme(target), "file")))
+        return (location->folder = location_normalize(target, arena, err)) != NULL;
     if (target && !is_mongo_uri(target))
-        return error_set(err, ERROR_USAGE, NO_SPAN,
-                         "--mongo takes a mongodb:// or mongodb+srv:// URI, or a backup's path");
+        return error_set(
+            err, ERROR_USAGE, NO_SPAN,
+            "--mongo takes a mongodb:// or mongodb+srv:// URI, or a backup's location");
     if (target && !split_uri(target, "the URI of --mongo", &parts, err))
         return false;
     location->uri = arena_printf(arena, "%.*s/%.*s%s", TEXT_ARGS(parts.server),

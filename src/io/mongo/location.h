@@ -1,6 +1,6 @@
 /* location.h: where a collection is, from "mongodb://[user:password@]hosts/db.collection?options".
  * --mongo stands in for everything but the two names: it is another URI, or a backup.
- * Secrets: only `uri` holds the password. Every other member may be shown. */
+ * Secrets: only `uri` and a remote `folder` hold a password. Every other member may be shown. */
 #pragma once
 
 #include "base/arena.h"
