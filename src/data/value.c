@@ -26,7 +26,7 @@ const char *type_name(Type type) {
     return names[type];
 }
 
-static const Value *find_entry(Items entries, Text key) {
+static inline const Value *find_entry(Items entries, Text key) {
     for (size_t i = 0; i < entries.count; i += 2)
         if (entries.at[i].length == key.length &&
             bytes_equal(entries.at[i].bytes, key.bytes, key.length))

@@ -44,10 +44,16 @@ typedef struct Value {
         uint32_t length; /* Of bytes or items. */
         Zone zone;
     };
-    uint8_t type;
-    bool is_encoded;      /* A map or tuple that is still BSON, in `bytes`. */
-    uint8_t bson_type;    /* What it was read as, where that is not what its type is written as. */
-    uint8_t bson_subtype; /* Of binary data. */
+    union {
+        struct {
+            uint8_t type;
+            bool is_encoded;      /* A map or tuple that is still BSON, in `bytes`. */
+            uint8_t bson_type;    /* What it was read as, if its type is not written as that. */
+            uint8_t bson_subtype; /* Of binary data. */
+        };
+        /* Constructors set the four at once: GCC would assemble them in memory, and stall. */
+        uint32_t tag_;
+    };
 } Value;
 
 _Static_assert(sizeof(Value) == 16, "a Value is passed in two registers");
@@ -119,7 +125,7 @@ static inline Value value_datetime(int64_t instant, Zone zone) {
 }
 
 static inline Value value_of_text(Type type, Text text) {
-    return (Value){.type = (uint8_t)type, .bytes = text.bytes, .length = (uint32_t)text.length};
+    return (Value){.tag_ = type, .bytes = text.bytes, .length = (uint32_t)text.length};
 }
 
 static inline Value value_chararray(Text text) {
@@ -131,7 +137,7 @@ static inline Value value_bytearray(Text bytes) {
 }
 
 static inline Value value_of_items(Type type, const Value *items, size_t count) {
-    return (Value){.type = (uint8_t)type, .items_ = items, .length = (uint32_t)count};
+    return (Value){.tag_ = type, .items_ = items, .length = (uint32_t)count};
 }
 
 static inline Value value_tuple(const Value *fields, size_t count) {

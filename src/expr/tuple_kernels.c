@@ -162,13 +162,14 @@ static Value flatten(Value value, Arena *arena) {
 static Value flatten_narrowly(Value value, Arena *arena) {
     Items members = value.type == TYPE_BAG ? value_items(value, arena)
                                            : (Items){arena_copy(arena, &value, sizeof value), 1};
-    Value *tuples = values_alloc(arena, members.count);
+    Value *tuples = NULL; /* Until a member does not fit. */
     for (size_t i = 0; i < members.count; i++) {
-        bool fits =
-            members.at[i].type == TYPE_TUPLE && value_items(members.at[i], arena).count == 1;
-        tuples[i] = fits ? members.at[i] : value_tuple(&members.at[i], 1);
+        if (members.at[i].type == TYPE_TUPLE && value_items(members.at[i], arena).count == 1)
+            continue;
+        tuples = tuples ? tuples : arena_copy(arena, members.at, members.count * sizeof(Value));
+        tuples[i] = value_tuple(&members.at[i], 1);
     }
-    return value_bag(tuples, members.count);
+    return value_bag(tuples ? tuples : members.at, members.count);
 }
 
 static void run_flatten(Step *step, Rows rows) {
