@@ -42,8 +42,7 @@ __attribute__((always_inline)) static inline const char *json_take_integer(const
     const char *end = json_take_whole_part(at + (*at == '-'), &magnitude);
     if (!end || *end == '.' || (*end | 0x20) == 'e' || (type == TYPE_INT && magnitude > INT32_MAX))
         return NULL;
-    *out =
-        (Value){.type = (uint8_t)type, .integer = (int64_t)(*at == '-' ? -magnitude : magnitude)};
+    *out = (Value){.tag_ = type, .integer = (int64_t)(*at == '-' ? -magnitude : magnitude)};
     return end;
 }
 

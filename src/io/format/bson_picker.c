@@ -3,11 +3,12 @@
  * One masked comparison then replaces finding the key's end and looking the key up. */
 #include "io/format/bson_picker.h"
 
+#include "data/value_list.h"
+
 enum {
     SLOT_COUNT = 128,
     HEAD_MAX = 16,                  /* A type, a key and a NUL that two words can hold. */
     COLUMN_STRIDE = BATCH_ROWS + 4, /* So that the cells of a row fall in different cache sets. */
-    BAG_CAPACITY_MIN = 4,
 };
 
 typedef enum Action {
@@ -251,18 +252,16 @@ static bool take_lone_element(BsonPicker *self, const Pick *bag, const BsonEleme
 static bool take_bag(BsonPicker *self, const Pick *pick, Text array, Value *out) {
     Arena *arena = self->converter->cast.arena;
     Picks *members = pick->field.type == TYPE_BAG ? pick->element->members : NULL;
-    size_t count = 0, capacity = BAG_CAPACITY_MIN;
-    Value *tuples = values_alloc(arena, capacity);
+    ValueList tuples = {0};
     BsonWalk walk = bson_walk(array);
-    for (BsonElement element; bson_next(&walk, &element); count++) {
-        if (count == capacity)
-            tuples = memcpy(values_alloc(arena, capacity *= 4), tuples, count * sizeof(Value));
+    for (BsonElement element; bson_next(&walk, &element);) {
+        Value *tuple = value_list_next(&tuples, arena);
         if (!(members && element.type == BSON_TYPE_DOCUMENT
-                  ? take_members(self, members, element.value, &tuples[count])
-                  : take_lone_element(self, pick, &element, &tuples[count])))
+                  ? take_members(self, members, element.value, tuple)
+                  : take_lone_element(self, pick, &element, tuple)))
             return false;
     }
-    *out = value_bag(tuples, count);
+    *out = value_bag(tuples.at, tuples.count);
     return bson_walk_ended(&walk);
 }
 

@@ -8,6 +8,7 @@
 #include "data/iso8601.h"
 #include "data/json_numbers.h"
 #include "data/number.h"
+#include "data/value_list.h"
 #include "io/format/json_extended.h"
 
 enum {
@@ -66,29 +67,11 @@ struct JsonReader {
     bool is_record_checked;
     size_t row;
     int depth;
-    Value *stack; /* The items so far of the bags and maps that are being read. */
-    size_t stack_count, stack_capacity;
 };
 
 static const Field text_field = {.type = TYPE_CHARARRAY};
 
 static const char *read_any(JsonReader *reader, const char *at, Target *target, Value *out);
-
-static inline void push(JsonReader *reader, Value item) {
-    if (reader->stack_count == reader->stack_capacity) {
-        Value *larger = values_alloc(&reader->lines->lasting, reader->stack_capacity *= 2);
-        reader->stack = memcpy(larger, reader->stack, reader->stack_count * sizeof(Value));
-    }
-    reader->stack[reader->stack_count++] = item;
-}
-
-/* Moves the items above `base` to the batch's arena. */
-static Value pop_items(JsonReader *reader, Type type, size_t base) {
-    size_t count = reader->stack_count - base;
-    reader->stack_count = base;
-    Value *items = arena_copy(reader->arena, reader->stack + base, count * sizeof(Value));
-    return type == TYPE_MAP ? value_map(items, count / 2) : value_of_items(type, items, count);
-}
 
 /* These shortcuts give NULL for a value that must take the long way. */
 
@@ -292,25 +275,35 @@ static Value text_value(JsonReader *reader, Text text, size_t column) {
                                : cast_to(reader, value_bytearray(text), &text_field, column);
 }
 
-/* A whole map, a bag, or a tuple with no schema. */
+static const char *read_whole_map(JsonReader *reader, const char *at, Target *target, Value *out) {
+    ValueList entries = {0};
+    JsonWalk walk = {.at = at + 1, .closer = '}'};
+    for (Json key = {0}; json_advance(&walk, &key);) {
+        Value name = text_value(reader, json_text(key, reader->arena), target->column);
+        *value_list_next(&entries, reader->arena) = name;
+        walk.at =
+            read_value(reader, walk.at, target->element, value_list_next(&entries, reader->arena));
+    }
+    *out = walk.at ? value_map(entries.at, entries.count / 2) : value_null();
+    return walk.at;
+}
+
+/* A bag, or a tuple with no schema. */
 static const char *read_items(JsonReader *reader, const char *at, Target *target, Type type,
                               Value *out) {
-    size_t base = reader->stack_count;
+    ValueList items = {0};
     JsonWalk walk = json_walk(at);
-    for (Json key = {0}; json_advance(&walk, &key);) {
-        Value item = value_null();
-        if (type == TYPE_MAP)
-            push(reader, text_value(reader, json_text(key, reader->arena), target->column));
+    for (Json key; json_advance(&walk, &key);) {
+        Value *item = value_list_next(&items, reader->arena);
         if (type == TYPE_BAG && target->binding) {
-            walk.at = read_tuple(reader, walk.at, target, &item);
-        } else {
-            walk.at = read_value(reader, walk.at, target->element, &item);
-            if (type == TYPE_BAG)
-                item = value_tuple(arena_copy(reader->arena, &item, sizeof item), 1);
+            walk.at = read_tuple(reader, walk.at, target, item);
+            continue;
         }
-        push(reader, item);
+        Value *element = type == TYPE_BAG ? values_alloc(reader->arena, 1) : item;
+        *item = value_tuple(element, 1);
+        walk.at = read_value(reader, walk.at, target->element, element);
     }
-    *out = pop_items(reader, type, base);
+    *out = value_of_items(type, items.at, items.count);
     return walk.at;
 }
 
@@ -359,6 +352,21 @@ static Value convert(JsonReader *reader, Json json, const Target *target) {
                                           : cast_to(reader, value, target->field, target->column);
 }
 
+static __attribute__((noinline)) const char *read_whole(JsonReader *reader, const char *at,
+                                                        const Target *target, Value *out) {
+    const char *end = is_digit(*at) && type_is_text(target->type) ? json_skip_number(at) : NULL;
+    if (end && target->shortcut != SKIP &&
+        (!reader->prints_as_java || is_as_java_prints(text_between(at, end)))) {
+        *out = value_of_text(target->type, text_between(at, end));
+        return end;
+    }
+    Json json;
+    end = json_read(at, &json, reader->depth);
+    if (end && target->shortcut != SKIP)
+        *out = convert(reader, json, target);
+    return end;
+}
+
 /* What the object or array that starts with `first` becomes, or TYPE_NULL if it is not nested. */
 static Type nested_type(const JsonReader *reader, const Target *target, char first) {
     Type natural = first == '{' ? TYPE_MAP : first == '[' ? TYPE_BAG : TYPE_NULL;
@@ -375,21 +383,17 @@ static Type nested_type(const JsonReader *reader, const Target *target, char fir
 static const char *read_any(JsonReader *reader, const char *at, Target *target, Value *out) {
     at = json_skip_blanks(at);
     Type type = nested_type(reader, target, *at);
-    if (type == TYPE_NULL) {
-        Json json;
-        at = json_read(at, &json, reader->depth);
-        if (at && target->shortcut != SKIP)
-            *out = convert(reader, json, target);
-        return at;
-    }
+    if (type == TYPE_NULL)
+        return read_whole(reader, at, target, out);
     if (type == TYPE_TUPLE && target->binding)
         return read_tuple(reader, at, target, out);
     if (reader->depth >= JSON_DEPTH_MAX)
         return NULL;
     reader->depth++;
-    at = target->shortcut == SKIP            ? skip_nested(reader, at, target, out)
-         : type == TYPE_MAP && target->parts ? read_used_keys(reader, at, target, out)
-                                             : read_items(reader, at, target, type, out);
+    at = target->shortcut == SKIP ? skip_nested(reader, at, target, out)
+         : type != TYPE_MAP       ? read_items(reader, at, target, type, out)
+         : target->parts          ? read_used_keys(reader, at, target, out)
+                                  : read_whole_map(reader, at, target, out);
     reader->depth--;
     return at;
 }
@@ -484,9 +488,7 @@ static void plan_field(Target *target, const BoundField *bound, const Usage *usa
 static JsonReader *new_reader(LineDecoder *lines) {
     static const Field record = {.type = TYPE_MAP};
     JsonReader *reader = ARENA_NEW(&lines->lasting, JsonReader);
-    *reader = (JsonReader){lines, &lines->batch_arena, target_of(&record, 0, 0),
-                           .stack_capacity = BATCH_ROWS};
-    reader->stack = values_alloc(&lines->lasting, reader->stack_capacity);
+    *reader = (JsonReader){lines, &lines->batch_arena, target_of(&record, 0, 0)};
     return reader;
 }
 
