@@ -100,6 +100,8 @@ static void parse_set(Parser *parser, Statement *statement) {
     add_word(parser, statement, key);
     if (value)
         add_word(parser, statement, value);
+    if (value && strcmp(key, IMPORT_PATH_KEY) == 0) /* IMPORT is done before any SET is run. */
+        parser->parse->state->import_path = value;
     if (parse_command_word(parser, first) &&
         parser_fail(parser, parser->previous.span, "SET takes one key and one value"))
         error_hint(parser->err, "a value with spaces goes in single quotes");

@@ -4,6 +4,8 @@
 #include "lexer/parameters.h"
 #include "parser/ast.h"
 
+#define IMPORT_PATH_KEY "pig.import.search.path"
+
 /* What lasts from one piece of script to the next. Zero it, then set `parameters`, whose arena also
  * takes the statements. */
 typedef struct ParserState {
@@ -15,6 +17,10 @@ typedef struct ParserState {
 
 /* Parses all of `source`, whose parameters have been substituted. */
 bool parser_parse(ParserState *state, const Source *source, Script *script, Error *err);
+
+/* Reads a setting whose value is what could follow USING. */
+bool parser_parse_function(const char *key, const char *value, Arena *arena, AstFunction *function,
+                           Error *err);
 
 /* For the REPL: whether `text` ends between statements, rather than needing another line. */
 bool parser_is_complete(const char *text);

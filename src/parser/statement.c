@@ -217,3 +217,16 @@ bool parser_parse(ParserState *state, const Source *source, Script *script, Erro
     *script = ok ? parse.script : (Script){0};
     return ok;
 }
+
+bool parser_parse_function(const char *key, const char *value, Arena *arena, AstFunction *function,
+                           Error *err) {
+    const Source *source = source_new(key, text_of(value), arena, err);
+    if (!source)
+        return false;
+    Parser parser = {.arena = arena, .err = err};
+    parser.token = parser.previous = token_at(source, source->text.bytes);
+    *function = parse_function(&parser);
+    if (parser.token.kind != TOKEN_END)
+        parser_expected(&parser, "the end of the setting");
+    return !parser.has_failed;
+}

@@ -74,6 +74,7 @@ typedef Relation *BindOperator(Binder *binder, const AstRelation *ast, const Rel
 BindOperator bind_foreach, bind_group, bind_cube, bind_join, bind_union;
 
 /* binder.c */
+AstFunction storage_or_default(Binder *binder, AstFunction function, const char *key);
 StorageSpec *bind_storage(Binder *binder, const char *location, Span location_span,
                           AstFunction function, const Schema *schema, Span span);
 

@@ -78,8 +78,9 @@ static Relation *bind_load(Binder *binder, const AstRelation *ast, const Relatio
     Arena *arena = binder->arena;
     if (binder->before_load && !binder->before_load(binder->data, ast->text, binder->err))
         return NULL;
-    const StorageSpec *spec =
-        bind_storage(binder, ast->text, ast->text_span, ast->function, ast->as, ast->span);
+    const StorageSpec *spec = bind_storage(
+        binder, ast->text, ast->text_span,
+        storage_or_default(binder, ast->function, DEFAULT_LOADER_KEY), ast->as, ast->span);
     const Loader *loader = registry_new_loader(spec, binder->env, arena, binder->err);
     if (!loader)
         return NULL;

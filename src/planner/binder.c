@@ -2,6 +2,7 @@
 #include "io/format/printer.h"
 #include "io/registry.h"
 #include "io/transport/location.h"
+#include "parser/parser.h"
 #include "planner/bind.h"
 
 void *bind_fail(Binder *binder, Span span, const char *format, ...) {
@@ -96,6 +97,19 @@ bool binder_declare(Binder *binder, const Statement *statement) {
     return true;
 }
 
+AstFunction storage_or_default(Binder *binder, AstFunction function, const char *key) {
+    const char *value = function.name ? NULL : environment_setting(binder->env, key);
+    if (value) /* It was checked when it was set. */
+        parser_parse_function(key, value, binder->arena, &function, binder->err);
+    return function;
+}
+
+static StorageSpec *bind_target(Binder *binder, const Statement *store, const Schema *schema) {
+    return bind_storage(binder, store->text, store->text_span,
+                        storage_or_default(binder, store->function, DEFAULT_STORER_KEY), schema,
+                        store->span);
+}
+
 StorageSpec *bind_storage(Binder *binder, const char *location, Span location_span,
                           AstFunction function, const Schema *schema, Span span) {
     function = resolve_define(binder, function);
@@ -146,17 +160,14 @@ PlanNode *binder_store(Binder *binder, const Statement *statement) {
         keeps_prefixes ? relation->schema : without_prefixes(relation->schema, binder->arena);
     if (!keeps_prefixes && !schema_check_names(schema, statement->span, binder->err))
         return NULL;
-    StorageSpec *spec = bind_storage(binder, statement->text, statement->text_span,
-                                     statement->function, schema, statement->span);
+    StorageSpec *spec = bind_target(binder, statement, schema);
     spec->follows_shuffle = relation->follows_shuffle;
     const Storer *storer = registry_new_storer(spec, binder->env, binder->arena, binder->err);
     return storer ? store_node(binder, relation, storer, statement->span) : NULL;
 }
 
 bool binder_knows_storer(Binder *binder, const Statement *statement) {
-    return registry_has_storer(bind_storage(binder, statement->text, statement->text_span,
-                                            statement->function, NULL, statement->span),
-                               binder->err);
+    return registry_has_storer(bind_target(binder, statement, NULL), binder->err);
 }
 
 PlanNode *binder_dump(Binder *binder, const Statement *statement) {

@@ -5,6 +5,9 @@
 #include "parser/ast.h"
 #include "planner/plan.h"
 
+#define DEFAULT_LOADER_KEY "pig.default.load.func"
+#define DEFAULT_STORER_KEY "pig.default.store.func"
+
 typedef struct Relation {
     PlanNode *node;
     const Schema *schema; /* NULL if unknown, and then the node has one column of tuples. */

@@ -35,11 +35,15 @@ static void add_statement(Buffer *out, const Script *script, Span statement) {
 bool dry_run(Session *session, const Source *source) {
     Error *err = &session->err;
     const char *path = session->options->script_path;
+    Script script;
+    if (session->bootup &&
+        !session_parse(session, parameters_substitute(&session->parameters, session->bootup, err),
+                       &script))
+        return false;
     if (!(source = parameters_substitute(&session->parameters, source, err)))
         return false;
     if (!path || strcmp(path, "-") == 0)
         return file_write_all(STDOUT_FILENO, "standard output", source->text, err);
-    Script script;
     if (!write_beside(session, "substituted", source->text) ||
         !session_parse(session, source, &script))
         return false;

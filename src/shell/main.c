@@ -65,11 +65,26 @@ static ExitCode inform(Action action) {
     return ok ? EXIT_OK : EXIT_FAILED;
 }
 
+static bool check_is_pig_latin(const char *path, Error *err) {
+    static const char *const endings[] = {".py", ".js", ".groovy"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (!text_ends_with(text_of(path), endings[i]))
+            continue;
+        error_set(err, ERROR_SCRIPT, NO_SPAN,
+                  "\"%s\" is a program that drives Pig through Java, which mpig cannot run", path);
+        return error_hint(
+            err, "put its Pig Latin in a script, and have it run mpig -p NAME=VALUE SCRIPT");
+    }
+    return true;
+}
+
 static const Source *read_script(const Options *options, Arena *arena, Error *err) {
     if (options->commands)
         return source_new("-e", text_of(options->commands), arena, err);
     if (options->script_path && strcmp(options->script_path, "-") != 0)
-        return source_read(options->script_path, arena, err);
+        return check_is_pig_latin(options->script_path, err)
+                   ? source_read(options->script_path, arena, err)
+                   : NULL;
     Buffer text = {0};
     const Source *source = file_read_rest(STDIN_FILENO, "standard input", &text, err)
                                ? source_new("<stdin>", buffer_text(&text), arena, err)

@@ -1,5 +1,6 @@
 #include "shell/session.h"
 
+#include "base/file.h"
 #include "shell/commands.h"
 #include "shell/report.h"
 #include "shell/segment.h"
@@ -7,6 +8,7 @@
 #include "stdlib/library.h"
 #include "stdlib/manual.h"
 
+#include <stdlib.h>
 #include <time.h>
 
 enum { SCRIPT_DEPTH_MAX = 64 };
@@ -17,13 +19,22 @@ static Binder new_binder(Session *session) {
                     segment_end_before_load, session};
 }
 
+static bool read_bootup(Session *session) {
+    const char *path = environment_setting(&session->env, "pig.load.default.statements");
+    const char *home = getenv("HOME");
+    if (!path && home)
+        path = arena_printf(session->arena, "%s/.pigbootup", home);
+    return session->options->commands || !path || !file_exists(path) ||
+           (session->bootup = source_read(path, session->arena, &session->err));
+}
+
 bool session_open(Session *session, const Options *options, atomic_bool *cancelled, Arena *arena) {
     *session = (Session){
         arena, options, cancelled, options->env,
         .parameters = {.arena = arena, .skips_commands = options->action == ACTION_CHECK}};
     session->parser.parameters = &session->parameters;
     session->binder = new_binder(session);
-    return settings_prepare(&session->env, &session->err) &&
+    return settings_prepare(&session->env, &session->err) && read_bootup(session) &&
            options_read_parameters(options, &session->parameters, &session->err);
 }
 
@@ -33,7 +44,7 @@ void session_close(Session *session) {
 }
 
 bool session_parse(Session *session, const Source *substituted, Script *script) {
-    session->parser.import_path = environment_setting(&session->env, "pig.import.search.path");
+    session->parser.import_path = environment_setting(&session->env, IMPORT_PATH_KEY);
     session->has_bad_syntax =
         !substituted || !parser_parse(&session->parser, substituted, script, &session->err);
     return !session->has_bad_syntax;
@@ -253,7 +264,10 @@ bool session_run(Session *session, const Source *source) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     session->env.now = now.tv_sec * 1000 + now.tv_nsec / 1000000;
-    bool ok = run_statements(session, source) && segment_end(session);
+    const Source *bootup = session->bootup;
+    session->bootup = NULL;
+    bool ok = (!bootup || run_statements(session, bootup)) && run_statements(session, source) &&
+              segment_end(session);
     session->pending_count = 0;
     return ok;
 }

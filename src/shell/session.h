@@ -29,6 +29,7 @@ typedef struct Session {
     Pool *pool;
     Parameters parameters;
     ParserState parser;
+    const Source *bootup; /* What runs before the first script, if anything is still to. */
     Binder binder;
     Error err;
 

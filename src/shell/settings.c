@@ -1,7 +1,8 @@
 #include "shell/settings.h"
 
 #include "base/suggest.h"
-#include "lexer/parameters.h"
+#include "parser/parser.h"
+#include "planner/binder.h"
 
 #include <sys/random.h>
 
@@ -27,6 +28,11 @@ static bool check_own_key(const char *key, Error *err) {
 
 bool settings_set(Environment *env, const char *key, const char *value, Arena *arena, Error *err) {
     if (strncasecmp(key, "mpig.", strlen("mpig.")) == 0 && !check_own_key(key, err))
+        return false;
+    if ((strcmp(key, "pig.blacklist") == 0 || strcmp(key, "pig.whitelist") == 0) && *value)
+        return error_set(err, ERROR_SCRIPT, NO_SPAN, "mpig does not enforce %s", key);
+    if ((strcmp(key, DEFAULT_LOADER_KEY) == 0 || strcmp(key, DEFAULT_STORER_KEY) == 0) &&
+        !parser_parse_function(key, value, arena, &(AstFunction){0}, err))
         return false;
     if (strcmp(key, zone_key) == 0 && !zone_find(text_of(value), &env->zone)) {
         error_set(err, ERROR_SCRIPT, NO_SPAN, "there is no time zone \"%s\"", value);
