@@ -31,12 +31,14 @@ __attribute__((always_inline)) static inline bool cast_quickly(const Value *in, 
     if (in->type == TYPE_BYTEARRAY) {
         Text text = value_text(*in);
         if (to == TYPE_CHARARRAY && utf8_is_valid(text))
-            *out = value_chararray(text);
-        else if (type_is_integer(to) && number_parse_integer(text, &integer) &&
+            value_store(out, to, (uintptr_t)text.bytes, in->length);
+        else if (type_is_integer(to) &&
+                 (number_parse_short_integer(text, &integer) ||
+                  number_parse_integer(text, &integer)) &&
                  (to == TYPE_LONG || integer == (int32_t)integer))
-            *out = (Value){.type = (uint8_t)to, .integer = integer};
+            value_store(out, to, (uint64_t)integer, 0);
         else if (to == TYPE_DOUBLE && number_parse_short_double(text, &real))
-            *out = (Value){.type = TYPE_DOUBLE, .real = real};
+            value_store(out, to, load_u64(&real), 0);
         else if (to == TYPE_DOUBLE && number_parse_double(text, &real))
             *out = value_double(real);
         else if (to == TYPE_FLOAT && number_parse_float(text, &narrow))
@@ -44,7 +46,7 @@ __attribute__((always_inline)) static inline bool cast_quickly(const Value *in, 
         else
             return to == TYPE_DATETIME && iso8601_parse(text, zone, out);
     } else if (in->type == to || in->type == TYPE_NULL) {
-        *out = (Value){.type = in->type, .integer = in->integer, .length = in->length};
+        value_store(out, in->type, (uint64_t)in->integer, in->length);
     } else if (type_is_integer(in->type) && (to == TYPE_LONG || to == TYPE_DOUBLE)) {
         *out = to == TYPE_LONG ? value_long(in->integer) : value_double((double)in->integer);
     } else {

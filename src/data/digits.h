@@ -9,20 +9,23 @@ enum { EIGHT_DIGITS = 100000000, DIGITS_EXACT_MAX = 19 };
 
 extern const uint64_t powers_of_ten[DIGITS_EXACT_MAX + 1];
 
+/* From eight bytes in written order. False if one is more than 9. */
+static inline bool digits_from_values(uint64_t values, uint64_t *number) {
+    uint64_t twos = values * (1 + (10 << 8)) >> 8 & 0x00FF00FF00FF00FF;
+    uint64_t fours = twos * (1 + (100 << 16)) >> 16 & 0x0000FFFF0000FFFF;
+    *number = fours * (1 + (UINT64_C(10000) << 32)) >> 32;
+    return (((values + EACH_BYTE(0x80 - 10)) | values) & EACH_BYTE(0x80)) == 0;
+}
+
 /* From the first `count` characters of `word`, which is 1 to 8. False if one is not a digit. */
 static inline bool digits_from_word(uint64_t word, size_t count, uint64_t *number) {
-    word = (word ^ EACH_BYTE('0')) << (64 - 8 * count);
-    uint64_t pairs = word * 10 + (word >> 8), mask = 0x000000FF000000FF;
-    *number = ((pairs & mask) * (100 + (UINT64_C(1000000) << 32)) +
-               (pairs >> 16 & mask) * (1 + (UINT64_C(10000) << 32))) >>
-              32;
-    return (((word + EACH_BYTE(0x80 - 10)) | word) & EACH_BYTE(0x80)) == 0;
+    return digits_from_values((word ^ EACH_BYTE('0')) << (64 - 8 * count), number);
 }
 
 /* `count` is 1 to DIGITS_EXACT_MAX. */
 static inline bool digits_parse(const char *at, size_t count, uint64_t *number) {
     size_t done = (count - 1) % 8 + 1;
-    bool ok = digits_from_word(load_short(at, done), done, number);
+    bool ok = digits_from_word(load_short(at, count < 8 ? count : 8), done, number);
     for (uint64_t more; done < count; done += 8) {
         ok &= digits_from_word(load_u64(at + done), 8, &more);
         *number = *number * EIGHT_DIGITS + more;

@@ -46,7 +46,7 @@ static bool skip_sign(Text *text) {
     return is_negative;
 }
 
-bool number_parse_any_integer(Text text, int64_t *number) {
+bool number_parse_integer(Text text, int64_t *number) {
     bool is_negative = skip_sign(&text);
     while (text.length > DIGITS_EXACT_MAX && text.bytes[0] == '0')
         text = text_from(text, 1);

@@ -4,37 +4,46 @@
 #include "base/buffer.h"
 #include "data/digits.h"
 
-/* The less common path of number_parse_integer. */
-bool number_parse_any_integer(Text text, int64_t *number);
-
 /* An optional sign and digits, with nothing else, that fit in 64 bits. */
-static inline bool number_parse_integer(Text text, int64_t *number) {
-    if (text.length - 1 >= DIGITS_EXACT_MAX - 1)
-        return number_parse_any_integer(text, number);
-    size_t is_negative = (text.bytes[0] == '-') & (text.length > 1);
-    uint64_t magnitude;
-    if (!digits_parse(text.bytes + is_negative, text.length - is_negative, &magnitude))
-        return number_parse_any_integer(text, number);
-    *number = (int64_t)((magnitude ^ -is_negative) + is_negative);
-    return true;
+bool number_parse_integer(Text text, int64_t *number);
+
+/* Turns a minus in front of more characters into a zero. Gives all ones if there was one. */
+static inline uint64_t number_take_minus(uint64_t *word, size_t length) {
+    uint64_t minus = -(uint64_t)(((*word & 0xFF) == '-') & (length > 1));
+    *word += minus & ('0' - '-');
+    return minus;
 }
 
-/* Perhaps a minus, then up to eight digits and points, of which one at most is a point: most
- * numbers in data. A quotient of two exact doubles is correctly rounded. */
-static inline bool number_parse_short_double(Text text, double *number) {
-    size_t is_negative = text.length && text.bytes[0] == '-', length = text.length - is_negative;
-    if (length - 1 >= 8)
+/* These two are for hot loops. They take up to eight characters, which are digits but for a minus
+ * and, in a double, a point: most numbers in data. */
+__attribute__((always_inline)) static inline bool number_parse_short_integer(Text text,
+                                                                             int64_t *number) {
+    if (text.length - 1 >= 8)
         return false;
-    uint64_t word = load_short(text.bytes + is_negative, length), others = word ^ EACH_BYTE('.');
-    uint64_t points = (others - EACH_BYTE(1)) & ~others & EACH_BYTE(0x80), digits;
-    uint64_t before = ((points & -points) >> 7) - 1;
-    size_t count = length - (points != 0),
-           whole = points ? (size_t)__builtin_ctzll(points) / 8 : count;
-    if (!count || !digits_from_word((word & before) | (word >> 8 & ~before), count, &digits))
+    uint64_t word = load_short(text.bytes, text.length),
+             minus = number_take_minus(&word, text.length), magnitude;
+    bool ok = digits_from_word(word, text.length, &magnitude);
+    *number = (int64_t)((magnitude ^ minus) - minus);
+    return ok;
+}
+
+/* A quotient of two exact doubles is correctly rounded. */
+__attribute__((always_inline)) static inline bool number_parse_short_double(Text text,
+                                                                            double *number) {
+    if (text.length - 1 >= 8)
         return false;
-    *number = (double)(int64_t)digits /
-              (double)(int64_t)((powers_of_ten[count - whole] ^ -is_negative) + is_negative);
-    return true;
+    uint64_t word = load_short(text.bytes, text.length),
+             minus = number_take_minus(&word, text.length);
+    word = (word ^ EACH_BYTE('0')) << (64 - 8 * text.length);
+    uint64_t others = word ^ EACH_BYTE('.' ^ '0'), digits;
+    uint64_t points = (others - EACH_BYTE(1)) & ~others & EACH_BYTE(0x80);
+    /* The digits before the point move up over it. One at the very end is left, and so refused. */
+    uint64_t point = points & -points & INT64_MAX, moved = 2 * point - (point != 0);
+    size_t decimals = (size_t)(63 - __builtin_ctzll(point | UINT64_C(1) << 63)) / 8;
+    bool ok = digits_from_values((word & ~moved) | (word << 8 & moved), &digits);
+    *number =
+        (double)(int64_t)digits / (double)(int64_t)((powers_of_ten[decimals] ^ minus) - minus);
+    return ok;
 }
 
 /* As Double.parseDouble and Float.parseFloat. */

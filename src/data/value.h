@@ -128,6 +128,15 @@ static inline Value value_of_text(Type type, Text text) {
     return (Value){.tag_ = type, .bytes = text.bytes, .length = (uint32_t)text.length};
 }
 
+/* For hot loops. Compilers build a Value that has several sources a byte at a time on the stack,
+ * and the wide load that then copies it has to wait for those stores. */
+static inline void value_store(Value *out, Type type, uint64_t payload, uint32_t length) {
+    _Static_assert(offsetof(Value, length) == 8 && offsetof(Value, type) == 12, "two words");
+    uint64_t rest = (uint64_t)type << 32 | length;
+    memcpy(out, &payload, sizeof payload);
+    memcpy((char *)out + sizeof payload, &rest, sizeof rest);
+}
+
 static inline Value value_chararray(Text text) {
     return value_of_text(TYPE_CHARARRAY, text);
 }

@@ -119,8 +119,8 @@ static void midpoints_round_to_even(void **state) {
 }
 
 static void only_java_syntax_is_a_real(void **state) {
-    static const char *const bad[] = {"",    " ",    ".",   "-", "1e",  "1.2.3", "inf",
-                                      "nan", "0x10", "1,5", "f", "1ff", "1 d"};
+    static const char *const bad[] = {"",    " ", ".",   "-",   "1e", "1.2.3", "inf", "nan", "0x10",
+                                      "1,5", "f", "1ff", "1 d", "-.", "..",    "1..", "1./", "1-"};
     static const char *const halves[] = {" .5 ", "+5e-1", "0.5F", "0.5d", "0x1p-1"};
     double number;
     for (size_t i = 0; i < COUNT_OF(bad); i++)

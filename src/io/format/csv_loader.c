@@ -40,8 +40,11 @@ static bool defies_inference(const CsvDecoder *decoder, size_t row, Type type, T
            !(type == TYPE_DOUBLE && cell_type == TYPE_LONG);
 }
 
-static Value convert_slowly(CsvDecoder *decoder, size_t column, size_t row, Text cell) {
+static Value convert_slowly(CsvDecoder *decoder, size_t column, size_t row) {
     LineDecoder *lines = &decoder->lines;
+    const Splitter *splitter = &decoder->splitter;
+    Text cell = value_text(
+        splitter_field(splitter, &splitter->rows[row], decoder->file->columns[column].position));
     Type type = lines->loader->schema->fields[column].type;
     Spelling spelling = decoder->file->columns[column].spelling;
     Cast cast = {&lines->batch_arena, &lines->scratch, lines->context->env->zone};
@@ -90,22 +93,28 @@ __attribute__((always_inline)) static inline void convert_as(CsvDecoder *decoder
         Text cell = value_text(values[row]);
         if (!(is_plain(cell, type, has_point, is_inferred) &&
               cast_quickly(&values[row], type, zone, &values[row])))
-            values[row] = cell.length ? convert_slowly(decoder, column, row, cell) : value_null();
+            values[row] = cell.length ? convert_slowly(decoder, column, row) : value_null();
     }
 }
 
-static void convert(CsvDecoder *decoder, size_t column) {
+static void fill_column(CsvDecoder *decoder, size_t column) {
+    const CsvColumn *source = &decoder->file->columns[column];
     Type type = decoder->lines.loader->schema->fields[column].type;
+    Value *out = decoder->lines.store.columns[column];
+    if (type >= TYPE_BYTEARRAY && !source->is_respelled) {
+        splitter_fill_column(&decoder->splitter, source->position, out);
+        line_decoder_cast_column(&decoder->lines, column, decoder->splitter.row_count);
+        return;
+    }
+    splitter_fill_column_roughly(&decoder->splitter, source->position, out);
     if (type == TYPE_INT)
         convert_as(decoder, column, TYPE_INT);
     else if (type == TYPE_LONG)
         convert_as(decoder, column, TYPE_LONG);
     else if (type == TYPE_DOUBLE)
         convert_as(decoder, column, TYPE_DOUBLE);
-    else if (type < TYPE_BYTEARRAY || decoder->file->columns[column].is_respelled)
-        convert_as(decoder, column, type);
     else
-        line_decoder_cast_column(&decoder->lines, column, decoder->splitter.row_count);
+        convert_as(decoder, column, type);
 }
 
 static void check_width(CsvDecoder *decoder, size_t index) {
@@ -155,12 +164,8 @@ static ReadResult next_batch(Decoder *base, const Batch **batch) {
         splitter_next_batch(splitter, lines);
         drop_empty_rows(decoder);
     } while (!splitter->row_count);
-    for (size_t i = 0; i < lines->store.used_count; i++) {
-        size_t column = lines->store.used[i];
-        splitter_fill_column(splitter, decoder->file->columns[column].position,
-                             lines->store.columns[column]);
-        convert(decoder, column);
-    }
+    for (size_t i = 0; i < lines->store.used_count; i++)
+        fill_column(decoder, lines->store.used[i]);
     return line_decoder_end_batch(lines, splitter->row_count, batch);
 }
 

@@ -104,36 +104,56 @@ static inline Cutter cutter_of(const Splitter *splitter) {
                     rules->keeps_quoted_empty};
 }
 
-/* As splitter_field, with no branch that an ordinary field takes. */
-__attribute__((always_inline)) static inline Value cut(const Cutter *cutter, const Row *row,
-                                                       size_t index, bool may_be_quoted) {
-    if (index >= row->field_count)
-        return value_null();
+typedef enum Care { CARE_NONE, CARE_FOR_QUOTES, CARE_FULL } Care;
+
+/* With enough care it is splitter_field, with no branch that an ordinary field takes. */
+__attribute__((always_inline)) static inline void cut(const Cutter *cutter, const Row *row,
+                                                      size_t index, Care care, Value *out) {
+    if (__builtin_expect(index >= row->field_count, false)) {
+        value_store(out, TYPE_NULL, 0, 0);
+        return;
+    }
     Text field = raw_field(cutter->bytes, cutter->ends, row, index, cutter->gap);
-    bool keeps = cutter->keeps_empty;
-    if (may_be_quoted) {
+    size_t keeps = cutter->keeps_empty;
+    if (care != CARE_NONE) {
         size_t quotes = field.bytes[0] == '"';
-        char first = field.bytes[quotes], last = field.bytes[field.length - (field.length > 0)];
-        if (__builtin_expect((row->odd_fields & odd_bit(index)) | (first == '\'') | (first == ' ') |
-                                 (last == ' '),
-                             false))
-            return splitter_field(cutter->splitter, row, index);
+        unsigned char first = (unsigned char)field.bytes[quotes],
+                      last = (unsigned char)field.bytes[field.length - (field.length > 0)];
+        if (care == CARE_FULL && __builtin_expect((row->odd_fields & odd_bit(index)) ||
+                                                      first == '\'' || first == ' ' || last == ' ',
+                                                  false)) {
+            *out = splitter_field(cutter->splitter, row, index);
+            return;
+        }
         field = (Text){field.bytes + quotes, field.length - 2 * quotes};
         keeps |= quotes & cutter->keeps_quoted_empty;
     }
-    keeps |= field.length > 0;
-    field.bytes = keeps ? field.bytes : NULL;
-    return value_of_text((Type)(keeps * TYPE_BYTEARRAY), field);
+    uint64_t mask = -(uint64_t)((field.length | keeps) != 0);
+    value_store(out, (Type)(TYPE_BYTEARRAY & mask), (uintptr_t)field.bytes & mask,
+                (uint32_t)field.length);
+}
+
+__attribute__((always_inline)) static inline void fill_column(const Splitter *splitter,
+                                                              size_t index, Care care, Value *out) {
+    const Cutter cutter = cutter_of(splitter);
+    const Row *row = splitter->rows, *end = row + splitter->row_count;
+    if (index == 0)
+        while (row < end)
+            cut(&cutter, row++, 0, care, out++);
+    else
+        while (row < end)
+            cut(&cutter, row++, index, care, out++);
 }
 
 void splitter_fill_column(const Splitter *splitter, size_t index, Value *out) {
-    const Cutter cutter = cutter_of(splitter);
-    const Row *row = splitter->rows, *end = row + splitter->row_count;
     if (splitter->rules->dialect.quoting == QUOTING_NONE)
-        while (row < end)
-            *out++ = cut(&cutter, row++, index, false);
-    while (row < end)
-        *out++ = cut(&cutter, row++, index, true);
+        fill_column(splitter, index, CARE_NONE, out);
+    else
+        fill_column(splitter, index, CARE_FULL, out);
+}
+
+void splitter_fill_column_roughly(const Splitter *splitter, size_t index, Value *out) {
+    fill_column(splitter, index, CARE_FOR_QUOTES, out);
 }
 
 void splitter_fill_row(const Splitter *splitter, const Row *row, size_t count, Value *out) {
@@ -142,9 +162,9 @@ void splitter_fill_row(const Splitter *splitter, const Row *row, size_t count, V
     size_t i = 0;
     if (splitter->rules->dialect.quoting == QUOTING_NONE)
         for (; i < count; i++)
-            out[i] = cut(&cutter, &copy, i, false);
+            cut(&cutter, &copy, i, CARE_NONE, &out[i]);
     for (; i < count; i++)
-        out[i] = cut(&cutter, row, i, true);
+        cut(&cutter, row, i, CARE_FULL, &out[i]);
 }
 
 static void note_oddities(Splitter *splitter) {

@@ -58,5 +58,9 @@ Value splitter_field(const Splitter *splitter, const Row *row, size_t index);
 void splitter_fill_column(const Splitter *splitter, size_t index, Value *out);
 void splitter_fill_row(const Splitter *splitter, const Row *row, size_t count, Value *out);
 
+/* For QUOTING_ACROSS_LINES. Only drops the first and last byte of what starts with a quote, which
+ * is enough for a plain number or date. */
+void splitter_fill_column_roughly(const Splitter *splitter, size_t index, Value *out);
+
 /* As it is in the block, less its line break. */
 Text splitter_row_text(const Splitter *splitter, const Row *row);
