@@ -24,8 +24,7 @@ typedef struct MultiStorer {
 
 /* The rows of a batch that have the same keys. */
 typedef struct Group {
-    RowIndex *rows;
-    size_t count;
+    size_t count, end; /* The latter is among the rows of all groups, once they are in order. */
 } Group;
 
 /* Cuts the name that starts at `start` if it is too long, and keeps it distinct by a hash. */
@@ -52,25 +51,27 @@ static void add_name(Buffer *path, Text key) {
         else
             buffer_add_char(path, byte == '/' ? '-' : (char)byte);
     }
-    buffer_add(path, key.length ? "" : "%empty");
+    if (key.length == 0)
+        buffer_add(path, "%empty");
     shorten_name(path, start);
 }
 
-/* Appends the folders of a row, each with a slash after it. */
-static void add_folders(const MultiStorer *storer, Items fields, Buffer *path, Buffer *scratch) {
-    for (size_t i = 0; i < storer->key_count; i++) {
-        Value key = fields.at[storer->keys[i]];
-        scratch->length = 0;
+/* Appends a folder, with a slash after it. */
+static void add_folder(Buffer *path, Value key, Buffer *scratch) {
+    scratch->length = 0;
+    if (!type_is_text(key.type))
         value_format(scratch, key);
-        add_name(path, value_is_null(key) ? text_of("null") : buffer_text(scratch));
-        buffer_add_char(path, '/');
-    }
+    add_name(path, type_is_text(key.type) ? value_text(key)
+                   : value_is_null(key)   ? text_of("null")
+                                          : buffer_text(scratch));
+    buffer_add_char(path, '/');
 }
 
 static Text path_of(const MultiStorer *storer, Text folders, Buffer *path) {
     path->length = 0;
     for (size_t i = 0; i < folders.length; i++) {
-        buffer_add(path, folders.bytes[i] == '/' ? storer->extension : "");
+        if (folders.bytes[i] == '/')
+            buffer_add(path, storer->extension);
         buffer_add_char(path, folders.bytes[i]);
     }
     size_t start = path->length;
@@ -89,74 +90,93 @@ static bool is_stored(const MultiStorer *storer, size_t field) {
     return true;
 }
 
-/* Tells whether loading the line again would give the same fields. */
-static bool add_line(const MultiStorer *storer, Items fields, Buffer *out) {
-    size_t start = out->length, count = 0, breaks = 0, delimiters = 0;
-    for (size_t i = 0; i < fields.count; i++) {
-        if (!is_stored(storer, i))
-            continue;
-        if (count++)
-            buffer_add_text(out, storer->delimiter);
-        value_format(out, fields.at[i]);
-    }
-    for (size_t i = start; i < out->length; i++) {
-        breaks += out->bytes[i] == '\n' || out->bytes[i] == '\r';
-        delimiters += out->bytes[i] == storer->delimiter.bytes[0];
-    }
-    buffer_add_char(out, '\n');
-    return !breaks && (count < 2 || storer->delimiter.length > 1 || delimiters == count - 1);
-}
-
-static Items fields_of(const StorageSpec *spec, const Batch *batch, size_t row, Arena *arena) {
-    if (!spec->schema)
-        return value_items(batch->columns[0][row], arena);
-    Value *fields = values_alloc(arena, batch->width);
-    for (size_t i = 0; i < batch->width; i++)
-        fields[i] = batch->columns[i][row];
-    return (Items){fields, batch->width};
-}
-
 static bool refuse_width(const MultiStorer *storer, size_t width, ErrorKind kind, Error *err) {
     return error_set(err, kind, storer->file.storer.spec.function_span,
                      "MultiStorage's key is field %zu, counting from 0, but a row has only %zu",
                      storer->width_min - 1, width);
 }
 
-static bool encode(const FileStorer *file, const Batch *batch, Buffer *out, Context *context) {
-    const MultiStorer *storer = (const MultiStorer *)file;
-    const StorageSpec *spec = &file->storer.spec;
-    Arena arena = {0};
+/* Fills `groups`, by their folders, and gives each row's. NULL if a row lacks a key. */
+static Group **group_rows(const MultiStorer *storer, const Batch *batch, Map *groups, Arena *arena,
+                          Context *context) {
+    bool holds_tuples = !storer->file.storer.spec.schema;
+    Group **of_rows = ARENA_ARRAY(arena, Group *, batch->count);
     Buffer path = {0}, scratch = {0};
-    Map groups = {0};
-    Items *rows = ARENA_ARRAY(&arena, Items, batch->count);
     for (size_t row = 0; row < batch->count; row++) {
-        rows[row] = fields_of(spec, batch, row, &arena);
-        if (rows[row].count < storer->width_min) {
-            refuse_width(storer, rows[row].count, ERROR_DATA, &context->err);
+        Items fields = holds_tuples ? value_items(batch->columns[0][row], arena) : (Items){0};
+        if (holds_tuples && fields.count < storer->width_min) {
+            refuse_width(storer, fields.count, ERROR_DATA, &context->err);
             context_blame_row(context, batch, row);
+            of_rows = NULL;
             break;
         }
         path.length = 0;
-        add_folders(storer, rows[row], &path, &scratch);
-        Group *group = map_get(&groups, buffer_text(&path));
+        for (const size_t *key = storer->keys; key < storer->keys + storer->key_count; key++)
+            add_folder(&path, holds_tuples ? fields.at[*key] : batch->columns[*key][row], &scratch);
+        Group *group = map_get(groups, buffer_text(&path));
         if (!group)
-            map_put(&groups, buffer_text(&path), group = ARENA_NEW(&arena, Group), &arena);
-        ARENA_APPEND(&arena, group->rows, group->count, (RowIndex)row);
-    }
-    Cause cause = {spec->location_span, "a field", "holds the delimiter or a line break",
-                   "will be split when it is loaded"};
-    for (size_t i = 0; i < groups.count; i++) {
-        const Group *group = groups.entries[i].value;
-        size_t section = file_section_begin(out, path_of(storer, groups.entries[i].key, &path));
-        for (const RowIndex *row = group->rows; row < group->rows + group->count; row++)
-            if (!add_line(storer, rows[*row], out))
-                context_warn(context, &cause, value_null(), batch, *row);
-        file_section_end(out, section);
+            map_put(groups, buffer_text(&path), group = ARENA_NEW(arena, Group), arena);
+        group->count++;
+        of_rows[row] = group;
     }
     buffer_free(&path);
     buffer_free(&scratch);
+    return of_rows;
+}
+
+static Value without_keys(const MultiStorer *storer, Value tuple, Arena *arena) {
+    Items fields = value_items(tuple, arena);
+    Value *kept = values_alloc(arena, fields.count);
+    size_t count = 0;
+    for (size_t i = 0; i < fields.count; i++)
+        if (is_stored(storer, i))
+            kept[count++] = fields.at[i];
+    return value_tuple(kept, count);
+}
+
+/* The stored fields of the rows, group after group. */
+static Batch arrange_rows(const MultiStorer *storer, const Batch *batch, const Map *groups,
+                          Group *const *of_rows, Arena *arena) {
+    bool holds_tuples = !storer->file.storer.spec.schema;
+    for (size_t i = 0, start = 0; i < groups->count; i++) {
+        Group *group = groups->entries[i].value;
+        group->end = start;
+        start += group->count;
+    }
+    RowIndex *order = ARENA_ARRAY(arena, RowIndex, batch->count);
+    for (size_t row = 0; row < batch->count; row++)
+        order[of_rows[row]->end++] = (RowIndex)row;
+
+    BatchStore store;
+    batch_store_init(&store, batch->width, &usage_whole, arena);
+    batch_store_gather(&store, 0, batch, order, batch->count);
+    for (size_t row = 0; holds_tuples && storer->removes_keys && row < batch->count; row++)
+        store.columns[0][row] = without_keys(storer, store.columns[0][row], arena);
+    store.batch.width = 0;
+    for (size_t i = 0; i < batch->width; i++)
+        if (holds_tuples || is_stored(storer, i))
+            store.batch.columns[store.batch.width++] = store.columns[i];
+    return store.batch;
+}
+
+static bool encode(const FileStorer *file, const Batch *batch, Buffer *out, Context *context) {
+    const MultiStorer *storer = (const MultiStorer *)file;
+    Arena arena = {0};
+    Buffer path = {0};
+    Map groups = {0};
+    Group **of_rows = group_rows(storer, batch, &groups, &arena, context);
+    bool ok = of_rows != NULL;
+    Batch arranged = ok ? arrange_rows(storer, batch, &groups, of_rows, &arena) : (Batch){0};
+    for (size_t i = 0; ok && i < groups.count; i++) {
+        const Group *group = groups.entries[i].value;
+        size_t section = file_section_begin(out, path_of(storer, groups.entries[i].key, &path));
+        ok = pig_storage_add_rows(out, &file->storer.spec, storer->delimiter, &arranged,
+                                  group->end - group->count, group->count, context);
+        file_section_end(out, section);
+    }
+    buffer_free(&path);
     arena_free(&arena);
-    return !context_failed(context);
+    return ok;
 }
 
 static bool parse_keys(MultiStorer *storer, const StorageSpec *spec, Arena *arena, Error *err) {

@@ -18,7 +18,7 @@ typedef struct Options {
 
 typedef struct PigStorer {
     FileStorer file;
-    RowLayout layout;
+    Text delimiter;
 } PigStorer;
 
 bool pig_storage_parse_delimiter(const char *written, Span span, Arena *arena, Text *delimiter,
@@ -126,12 +126,11 @@ const Loader *text_loader_new(const StorageSpec *spec, const Environment *env, A
 }
 
 /* Appends rows, and tells whether loading them again would give the same fields. */
-static bool add_rows(const PigStorer *storer, const Batch *batch, size_t first, size_t count,
-                     Buffer *out) {
-    Text delimiter = storer->layout.delimiter;
+static bool add_rows(Buffer *out, const RowLayout *layout, const Schema *schema, const Batch *batch,
+                     size_t first, size_t count) {
+    Text delimiter = layout->delimiter;
     size_t start = out->length;
-    size_t delimiter_count = delimited_add_rows(
-        out, &storer->layout, storer->file.storer.spec.schema, batch, first, count);
+    size_t delimiter_count = delimited_add_rows(out, layout, schema, batch, first, count);
     Text rows = text_from(buffer_text(out), start);
     if (delimiter.length > 1)
         return scanner_count(rows, '\n') == count;
@@ -140,19 +139,26 @@ static bool add_rows(const PigStorer *storer, const Batch *batch, size_t first, 
            delimiter_count + count;
 }
 
-static bool encode(const FileStorer *file, const Batch *batch, Buffer *out, Context *context) {
-    const PigStorer *storer = (const PigStorer *)file;
+bool pig_storage_add_rows(Buffer *out, const StorageSpec *spec, Text delimiter, const Batch *batch,
+                          size_t first, size_t count, Context *context) {
+    RowLayout layout = {text_of(""), delimiter, text_of("\n")};
     size_t start = out->length;
-    if (add_rows(storer, batch, 0, batch->count, out))
+    if (add_rows(out, &layout, spec->schema, batch, first, count))
         return true;
-    Cause cause = {file->storer.spec.location_span, "a field",
-                   "holds the delimiter or a line break", "will be split when it is loaded"};
+    Cause cause = {spec->location_span, "a field", "holds the delimiter or a line break",
+                   "will be split when it is loaded"};
     out->length = start;
-    for (size_t row = 0; row < batch->count; row++)
-        if (!add_rows(storer, batch, row, 1, out) &&
+    for (size_t row = first; row < first + count; row++)
+        if (!add_rows(out, &layout, spec->schema, batch, row, 1) &&
             !context_warn(context, &cause, value_null(), batch, row))
             return false;
     return true;
+}
+
+static bool encode(const FileStorer *file, const Batch *batch, Buffer *out, Context *context) {
+    Text delimiter = ((const PigStorer *)file)->delimiter;
+    return pig_storage_add_rows(out, &file->storer.spec, delimiter, batch, 0, batch->count,
+                                context);
 }
 
 const Storer *pig_storage_new_storer(const StorageSpec *spec, const Environment *env, Arena *arena,
@@ -164,7 +170,7 @@ const Storer *pig_storage_new_storer(const StorageSpec *spec, const Environment 
     file_storer_init(&storer->file, spec);
     storer->file.encode = encode;
     storer->file.overwrites = options.overwrites;
-    storer->layout = (RowLayout){text_of(""), options.delimiter, text_of("\n")};
+    storer->delimiter = options.delimiter;
     if (options.stores_schema && spec->schema)
         stored_schema_attach(&storer->file, spec->schema, options.delimiter, arena);
     return &storer->file.storer;

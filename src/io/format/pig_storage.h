@@ -13,3 +13,7 @@ const Loader *text_loader_new(const StorageSpec *spec, const Environment *env, A
 /* Reads a delimiter as Pig does: itself, or \t, \xHEX or \uDECIMAL with the backslash kept. */
 bool pig_storage_parse_delimiter(const char *written, Span span, Arena *arena, Text *delimiter,
                                  Error *err);
+
+/* Appends `count` lines from row `first` on, and counts those that would not load as they are. */
+bool pig_storage_add_rows(Buffer *out, const StorageSpec *spec, Text delimiter, const Batch *batch,
+                          size_t first, size_t count, Context *context);

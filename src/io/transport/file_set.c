@@ -1,9 +1,11 @@
 #include "io/transport/file_set.h"
 
 #include "base/file.h"
+#include "base/pool.h"
 #include "io/transport/compression.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum { HELD_BY_ONE_MAX = 1 << 20, HELD_BY_ALL_MAX = 32 << 20 };
@@ -15,6 +17,13 @@ typedef struct Member {
     bool exists;
 } Member;
 
+/* Members that go out together. */
+typedef struct Flush {
+    Member **members;
+    atomic_bool has_failed;
+    Error *err; /* For the first to fail. */
+} Flush;
+
 static bool compress_held(Member *member, Error *err) {
     Buffer compressed = {0};
     bool ok =
@@ -24,10 +33,7 @@ static bool compress_held(Member *member, Error *err) {
     return ok;
 }
 
-static bool write_member(FileSet *set, Member *member, Error *err) {
-    if (member->exists && member->held.length == 0)
-        return true;
-    set->held_size -= member->held.length;
+static bool write_member(Member *member, Error *err) {
     if (member->codec && !compress_held(member, err))
         return false;
     /* O_EXCL, since two names may be one file where the file system ignores case. */
@@ -41,11 +47,31 @@ static bool write_member(FileSet *set, Member *member, Error *err) {
     return (close(fd) == 0 || error_errno(err, "write to", member->name)) && ok;
 }
 
-static bool write_members(FileSet *set, Error *err) {
-    for (size_t i = 0; i < set->files.count; i++)
-        if (!write_member(set, set->files.entries[i].value, err))
-            return false;
-    return true;
+static void flush_member(void *argument, size_t index) {
+    Flush *flush = argument;
+    Error err = {0};
+    if (!flush->has_failed && !write_member(flush->members[index], &err) &&
+        !atomic_exchange(&flush->has_failed, true))
+        *flush->err = err;
+}
+
+/* Those that hold at least `least` bytes. The run's own threads are waiting for this one, so others
+ * share the work. */
+static bool write_members(FileSet *set, size_t least, Error *err) {
+    Flush flush = {memory_alloc((set->files.count + 1) * sizeof(Member *)), .err = err};
+    size_t count = 0;
+    for (size_t i = 0; i < set->files.count; i++) {
+        Member *member = set->files.entries[i].value;
+        if (member->held.length >= least && (member->held.length || !member->exists)) {
+            set->held_size -= member->held.length;
+            flush.members[count++] = member;
+        }
+    }
+    Pool *pool = pool_new(size_max(size_min(count, set->thread_count), 1));
+    pool_for_each(pool, count, flush_member, &flush);
+    pool_free(pool);
+    free(flush.members);
+    return !flush.has_failed;
 }
 
 static Member *add_member(FileSet *set, Text path, Error *err) {
@@ -66,12 +92,12 @@ bool file_set_append(FileSet *set, Text path, Text bytes, Error *err) {
     buffer_add_text(&member->held, bytes);
     set->held_size += bytes.length;
     if (member->held.length >= HELD_BY_ONE_MAX)
-        return write_member(set, member, err);
-    return set->held_size < HELD_BY_ALL_MAX || write_members(set, err);
+        return write_members(set, HELD_BY_ONE_MAX / 4, err);
+    return set->held_size < HELD_BY_ALL_MAX || write_members(set, 0, err);
 }
 
 bool file_set_finish(FileSet *set, Error *err) {
-    if (!write_members(set, err))
+    if (!write_members(set, 0, err))
         return false;
     int fd = open(set->folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     bool ok = (fd >= 0 && syncfs(fd) == 0) || error_errno(err, "write to", set->folder->target);

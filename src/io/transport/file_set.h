@@ -1,16 +1,17 @@
 /* file_set.h: any number of files in a staged folder, written in any order.
- * Their bytes collect in memory, and go out a file at a time once there are enough, so one
- * descriptor serves them all. A file is compressed if its extension asks for that, with a frame for
- * each time that it goes out. */
+ * Their bytes collect in memory, and go out once there are enough, so a descriptor for each thread
+ * serves them all. A file is compressed if its extension asks for that, with a frame for each time
+ * that it goes out. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/map.h"
 #include "io/transport/staged_folder.h"
 
-/* Zero all but `folder`. */
+/* Zero all but the first two. */
 typedef struct FileSet {
     const StagedFolder *folder;
+    size_t thread_count;
     Map files;
     size_t held_size;
     Arena arena;

@@ -221,6 +221,7 @@ static Output *open_output(const Storer *storer, Context *context) {
     output->output = (Output){.encode = encode, .close = close_output};
     output->storer = (const FileStorer *)storer;
     output->fd = -1;
+    output->files.thread_count = context->env->thread_count;
     if (location_is_standard(storer->spec.location)
             ? open_standard(output, &context->err)
             : open_folder(output, &context->err) &&
