@@ -29,6 +29,15 @@ Field schema_field(const Schema *schema, size_t index) {
     return schema && index < schema->count ? schema->fields[index] : field_of_type(TYPE_BYTEARRAY);
 }
 
+const char **schema_subjects(const Schema *schema, size_t count, Arena *arena) {
+    const char **subjects = ARENA_ARRAY(arena, const char *, count);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = schema_field(schema, i).name;
+        subjects[i] = name ? arena_printf(arena, "\"%s\"", name) : arena_printf(arena, "$%zu", i);
+    }
+    return subjects;
+}
+
 bool field_same_type(const Field *a, const Field *b) {
     if (a->type != b->type || a->inner == b->inner)
         return a->type == b->type;

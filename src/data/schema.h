@@ -39,6 +39,9 @@ Schema *schema_concat(const Schema *first, const Schema *second, Arena *arena);
 /* Untyped where the schema is unknown or too short. */
 Field schema_field(const Schema *schema, size_t index);
 
+/* How messages speak of each of `count` fields: by its name in quotes, or as $N. */
+const char **schema_subjects(const Schema *schema, size_t count, Arena *arena);
+
 /* Whether the types are the same at every level. Names do not count. */
 bool field_same_type(const Field *a, const Field *b);
 

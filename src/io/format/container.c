@@ -1,6 +1,5 @@
 #include "io/format/container.h"
 
-#include "io/format/record_formats.h"
 #include "io/transport/input_file.h"
 #include "io/transport/surroundings.h"
 
@@ -45,7 +44,7 @@ void chunk_decoder_init(ChunkDecoder *chunks, const Loader *loader, const Usage 
     batch_store_init(&chunks->store, schema ? schema->count : 1, schema ? usage : &usage_whole,
                      &chunks->lasting);
     chunks->store.batch.origin = &chunks->origin;
-    chunks->subjects = schema ? field_subjects(schema, &chunks->lasting) : NULL;
+    chunks->subjects = schema_subjects(schema, chunks->store.batch.width, &chunks->lasting);
 }
 
 void chunk_decoder_free(Decoder *decoder) {

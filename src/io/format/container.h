@@ -20,7 +20,7 @@ typedef struct ChunkDecoder {
     const Loader *loader;
     Context *context;
     BatchStore store;
-    const char **subjects; /* Each column's name, for warnings. NULL if there is no schema. */
+    const char **subjects; /* Each column's name, for warnings. */
     Arena lasting, batch_arena;
     Buffer scratch;
 

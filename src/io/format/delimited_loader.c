@@ -155,21 +155,10 @@ static size_t frame_records(const Framing *framing, Text bytes, const char **dam
 
 static const Framing *skip_header(const Framing *framing, FileHead *head, Context *context) {
     const DelimitedLoader *format = format_of(framing);
-    if (!lines_refuse_utf16(head->bytes, head->name, CONVERT_UTF16, &context->err))
-        return NULL;
-    Marks marks = {0};
-    scanner_split(head->bytes, format->rules.dialect, &marks);
-    head->first_record = head->bytes.length;
-    if (marks.record_ends.length) {
-        Text rest =
-            text_from(head->bytes, marks_of(&marks.field_ends)[*marks_of(&marks.record_ends)]);
-        head->first_record -= rest.length - (text_starts_with(rest, "\r\n") ? 2 : 1);
-    } else if (!head->is_whole || scanner_count(head->bytes, '\n')) {
-        error_set(&context->err, ERROR_DATA, format->loader.spec.location_span,
-                  "the header of \"%s\" does not end", head->name);
-    }
-    marks_free(&marks);
-    return context_failed(context) ? NULL : framing;
+    if (lines_skip_header(head, format->rules.dialect, context))
+        return framing;
+    error_locate(&context->err, format->loader.spec.location_span);
+    return NULL;
 }
 
 void delimited_loader_skip_header(DelimitedLoader *format) {

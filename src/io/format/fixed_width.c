@@ -25,7 +25,6 @@ typedef struct Ranges {
 typedef struct FixedWidthLoader {
     RecordLoader records;
     const Range *ranges;
-    bool skips_header;
 } FixedWidthLoader;
 
 typedef struct FixedWidthStorer {
@@ -106,9 +105,6 @@ static inline Text trim_padding(Text field) {
 
 static bool read_fields(RecordDecoder *decoder) {
     const FixedWidthLoader *format = (const FixedWidthLoader *)decoder->format;
-    const Block *block = &decoder->lines.block;
-    bool is_first =
-        decoder->lines.at == block->bytes.bytes && block->offset <= strlen(BYTE_ORDER_MARK);
     Text line = record_take_line(decoder);
     bool is_ascii = decoder->is_ascii;
     const BatchStore *store = &decoder->lines.store;
@@ -120,7 +116,11 @@ static bool read_fields(RecordDecoder *decoder) {
             is_ascii ? size_min(range.end, line.length) : offset_of_column(line, range.end);
         decoder->fields[store->used[i]] = trim_padding((Text){line.bytes + start, end - start});
     }
-    return !(is_first && format->skips_header);
+    return true;
+}
+
+static const Framing *skip_header(const Framing *framing, FileHead *head, Context *context) {
+    return lines_skip_header(head, (Dialect){'\n'}, context) ? framing : NULL;
 }
 
 static const Schema *loaded_schema(const StorageSpec *spec, size_t range_count, Arena *arena,
@@ -154,9 +154,10 @@ const Loader *fixed_width_loader_new(const StorageSpec *spec, const Environment 
         return NULL;
     FixedWidthLoader *format = ARENA_NEW(arena, FixedWidthLoader);
     format->ranges = ranges.at;
-    format->skips_header = text_is_word(text_of(option_at(spec, 1, "")), "SKIP_HEADER");
     format->records = (RecordLoader){.field_count = schema->count, .read = read_fields};
     record_loader_init(&format->records, spec, schema, arena);
+    if (text_is_word(text_of(option_at(spec, 1, "")), "SKIP_HEADER"))
+        format->records.framing.fit = skip_header;
     return &format->records.loader;
 }
 
@@ -278,7 +279,7 @@ const Storer *fixed_width_storer_new(const StorageSpec *spec, const Environment 
     file_storer_init(&storer->file, spec);
     storer->file.encode = encode;
     storer->ranges = ranges.at;
-    storer->subjects = field_subjects(spec->schema, arena);
+    storer->subjects = schema_subjects(spec->schema, spec->schema->count, arena);
     if (text_is_word(text_of(option_at(spec, 1, "")), "WRITE_HEADER"))
         storer->file.add_header = add_header;
     return &storer->file.storer;

@@ -1,6 +1,5 @@
 #include "io/format/lines.h"
 
-#include "base/scanner.h"
 #include "data/cast.h"
 #include "io/transport/input_file.h"
 #include "io/transport/location.h"
@@ -16,13 +15,31 @@ static size_t frame_lines(const Framing *framing, Text bytes, const char **damag
     return scanner_whole_records(bytes, (Dialect){'\n'});
 }
 
-static const Framing line_framing = {frame_lines, .ending = "\n", .preamble = BYTE_ORDER_MARK};
+const Framing line_framing = {frame_lines, .ending = "\n", .preamble = BYTE_ORDER_MARK};
 
 bool lines_refuse_utf16(Text start, const char *name, const char *advice, Error *err) {
     if (!text_starts_with(start, "\xFF\xFE") && !text_starts_with(start, "\xFE\xFF"))
         return true;
     error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" is UTF-16 text, not UTF-8", name);
     return error_hint(err, "%s", advice);
+}
+
+bool lines_skip_header(FileHead *head, Dialect dialect, Context *context) {
+    if (!lines_refuse_utf16(head->bytes, head->name, CONVERT_UTF16, &context->err))
+        return false;
+    Marks marks = {0};
+    scanner_split(head->bytes, dialect, &marks);
+    head->first_record = head->bytes.length;
+    if (marks.record_ends.length) {
+        Text rest =
+            text_from(head->bytes, marks_of(&marks.field_ends)[*marks_of(&marks.record_ends)]);
+        head->first_record -= rest.length - (text_starts_with(rest, "\r\n") ? 2 : 1);
+    } else if (!head->is_whole || scanner_count(head->bytes, '\n')) {
+        error_set(&context->err, ERROR_DATA, NO_SPAN, "the header of \"%s\" does not end",
+                  head->name);
+    }
+    marks_free(&marks);
+    return !context_failed(context);
 }
 
 BlockSource *lines_open(const Loader *loader, const ScanRequest *request, Context *context) {
@@ -83,12 +100,7 @@ void line_decoder_init(LineDecoder *lines, const Loader *loader, const Usage *us
     lines->encoding_advice = "got U+FFFD for each bad byte";
     batch_store_init(&lines->store, width, schema ? usage : &usage_whole, &lines->lasting);
     lines->store.batch.origin = &lines->origin;
-    lines->subjects = ARENA_ARRAY(&lines->lasting, const char *, width);
-    for (size_t i = 0; i < width; i++) {
-        const char *name = schema_field(schema, i).name;
-        lines->subjects[i] = name ? arena_printf(&lines->lasting, "\"%s\"", name)
-                                  : arena_printf(&lines->lasting, "$%zu", i);
-    }
+    lines->subjects = schema_subjects(schema, width, &lines->lasting);
 }
 
 void line_decoder_start(Decoder *decoder, const Block *block) {

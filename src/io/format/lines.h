@@ -2,6 +2,7 @@
  * LF, CRLF and a lone CR end a line, and every line in a block is ended. */
 #pragma once
 
+#include "base/scanner.h"
 #include "io/transport/file_blocks.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -10,6 +11,11 @@
 
 /* Fails for a file that starts as UTF-16 text does. `advice` says how to read it. */
 bool lines_refuse_utf16(Text start, const char *name, const char *advice, Error *err);
+
+extern const Framing line_framing;
+
+/* For a Framing's `fit`: leaves out the file's first record. */
+bool lines_skip_header(FileHead *head, Dialect dialect, Context *context);
 
 /* A Loader's `open`. */
 BlockSource *lines_open(const Loader *loader, const ScanRequest *request, Context *context);

@@ -16,3 +16,12 @@ static inline bool options_check_count(const StorageSpec *spec, size_t most, con
     error_set(err, ERROR_SCRIPT, spec->function_span, "too many arguments for %s", spec->function);
     return error_hint(err, "write it as %s", usage);
 }
+
+/* For a class whose first `least` options are required. */
+static inline bool options_check_range(const StorageSpec *spec, size_t least, size_t most,
+                                       const char *usage, Error *err) {
+    if (spec->option_count >= least)
+        return options_check_count(spec, most, usage, err);
+    error_set(err, ERROR_SCRIPT, spec->function_span, "too few arguments for %s", spec->function);
+    return error_hint(err, "write it as %s", usage);
+}

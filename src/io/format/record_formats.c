@@ -6,23 +6,6 @@
 #include "io/storage_class.h"
 #include "io/transport/file_storer.h"
 
-bool options_check_range(const StorageSpec *spec, size_t least, size_t most, const char *usage,
-                         Error *err) {
-    if (spec->option_count >= least)
-        return options_check_count(spec, most, usage, err);
-    error_set(err, ERROR_SCRIPT, spec->function_span, "too few arguments for %s", spec->function);
-    return error_hint(err, "write it as %s", usage);
-}
-
-const char **field_subjects(const Schema *schema, Arena *arena) {
-    const char **subjects = ARENA_ARRAY(arena, const char *, schema->count);
-    for (size_t i = 0; i < schema->count; i++) {
-        const char *name = schema->fields[i].name;
-        subjects[i] = name ? arena_printf(arena, "\"%s\"", name) : arena_printf(arena, "$%zu", i);
-    }
-    return subjects;
-}
-
 /* PigStorageSchema is PigStorage with "-schema". */
 static const StorageSpec *with_schema_option(const StorageSpec *spec, Arena *arena, Error *err) {
     if (!options_check_count(spec, 1, "PigStorageSchema('DELIMITER')", err))

@@ -17,10 +17,3 @@ const Storer *fixed_width_storer_new(const StorageSpec *spec, const Environment 
                                      Error *err);
 const Storer *multi_storer_new(const StorageSpec *spec, const Environment *env, Arena *arena,
                                Error *err);
-
-/* As options_check_count, for a class whose first `least` options are required. */
-bool options_check_range(const StorageSpec *spec, size_t least, size_t most, const char *usage,
-                         Error *err);
-
-/* How messages speak of each field: by its name in quotes, or as $N. */
-const char **field_subjects(const Schema *schema, Arena *arena);

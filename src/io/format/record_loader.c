@@ -56,16 +56,11 @@ static void fill_columns(RecordDecoder *decoder) {
 static void cast_columns(LineDecoder *lines, size_t row_count) {
     for (size_t i = 0; i < lines->store.used_count; i++) {
         size_t column = lines->store.used[i];
-        const Field *field = &lines->loader->schema->fields[column];
+        bool is_datetime = lines->loader->schema->fields[column].type == TYPE_DATETIME;
+        line_decoder_cast_column(lines, column, row_count);
         Value *values = lines->store.columns[column];
-        for (size_t row = 0; field->type != TYPE_BYTEARRAY && row < row_count; row++) {
-            if (field->type != TYPE_CHARARRAY)
-                values[row] = line_decoder_cast(lines, values[row], field, column, row);
-            else if (!value_is_null(values[row]))
-                values[row].type = TYPE_CHARARRAY; /* Its record is UTF-8 already. */
-            if (values[row].type == TYPE_DATETIME)
-                values[row].zone = ZONE_UTC; /* As Piggybank gives it. */
-        }
+        for (size_t row = 0; is_datetime && row < row_count; row++)
+            values[row].zone = ZONE_UTC; /* As Piggybank gives it. */
     }
 }
 
@@ -105,13 +100,19 @@ static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Co
     return &decoder->lines.decoder;
 }
 
+static BlockSource *open_files(const Loader *loader, const ScanRequest *request, Context *context) {
+    const Framing *framing = &((const RecordLoader *)loader)->framing;
+    return file_blocks_open_location(&loader->spec, framing, &context->err);
+}
+
 void record_loader_init(RecordLoader *format, const StorageSpec *spec, const Schema *schema,
                         Arena *arena) {
     if (!schema && spec->schema)
         schema = schema_new(spec->schema->count, arena);
+    format->framing = line_framing;
     format->loader = (Loader){.spec = *spec,
                               .schema = schema,
-                              .open = lines_open,
+                              .open = open_files,
                               .new_decoder = new_decoder,
                               .size = file_blocks_size};
 }

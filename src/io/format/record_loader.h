@@ -16,6 +16,7 @@ typedef struct RecordDecoder {
 /* A format's loader starts with one of these. */
 typedef struct RecordLoader {
     Loader loader;
+    Framing framing; /* That of lines, unless the format changes it. */
     size_t field_count;
 
     /* Moves past the block's next record, and fills the fields. False if that gives no row. */

@@ -1,5 +1,6 @@
 /* MyRegExLoader: each group of a pattern's first match in a line is a field. */
 #include "data/regex.h"
+#include "io/format/options.h"
 #include "io/format/record_formats.h"
 #include "io/format/record_loader.h"
 

@@ -1,6 +1,7 @@
 /* XMLLoader: each outermost element of one name is a row, whose one field is the element's text.
  * This is no parser. It only counts that name's tags, outside comments, CDATA and instructions. */
 #include "base/lanes.h"
+#include "io/format/options.h"
 #include "io/format/record_formats.h"
 #include "io/format/record_loader.h"
 
@@ -12,7 +13,6 @@ typedef struct Sieve {
 
 typedef struct XmlLoader {
     RecordLoader records;
-    Framing framing;
     Text name;
 } XmlLoader;
 
@@ -104,7 +104,8 @@ static Text find_element(Text text, Text name) {
 }
 
 static size_t frame_elements(const Framing *framing, Text bytes, const char **damage) {
-    const XmlLoader *format = (const void *)((const char *)framing - offsetof(XmlLoader, framing));
+    const XmlLoader *format =
+        (const void *)((const char *)framing - offsetof(XmlLoader, records.framing));
     Text element = {bytes.bytes, 0};
     do
         element = find_element(text_between(text_end(element), text_end(bytes)), format->name);
@@ -151,11 +152,6 @@ static bool read_element(RecordDecoder *decoder) {
     return element.length > 0;
 }
 
-static BlockSource *open_files(const Loader *loader, const ScanRequest *request, Context *context) {
-    const Framing *framing = &((const XmlLoader *)loader)->framing;
-    return file_blocks_open_location(&loader->spec, framing, &context->err);
-}
-
 const Loader *xml_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
                              Error *err) {
     if (!options_check_range(spec, 1, 1, "XMLLoader('ELEMENT')", err))
@@ -168,10 +164,9 @@ const Loader *xml_loader_new(const StorageSpec *spec, const Environment *env, Ar
     }
     XmlLoader *format = ARENA_NEW(arena, XmlLoader);
     format->name = text_of(name);
-    /* With an ending, what is unfinished reaches the decoder, which can name its line. */
-    format->framing = (Framing){.frame = frame_elements, .ending = "\n"};
     format->records = (RecordLoader){.field_count = 1, .read = read_element};
     record_loader_init(&format->records, spec, NULL, arena);
-    format->records.loader.open = open_files;
+    /* With an ending, what is unfinished reaches the decoder, which can name its line. */
+    format->records.framing = (Framing){.frame = frame_elements, .ending = "\n"};
     return &format->records.loader;
 }
