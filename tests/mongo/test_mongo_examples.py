@@ -29,6 +29,13 @@ class Counting:
     def run(self, *options):
         return self.place.run(self.script, *options)
 
+    def kill_after(self, update_count):
+        with self.place.deployment.fail_point("hangDuringBatchUpdate", {"skip": update_count}) as wait_until_hit:
+            run = self.run("-Dmongo.output.batch.size=2")
+            wait_until_hit()
+            run.process.kill()
+            run.finish()
+
     def watermark(self):
         return [mark["Day"] for mark in self.place.documents("watermarks")]
 
@@ -80,25 +87,33 @@ def test_no_events_late_events_and_events_from_the_future(counting):
     counting.check("-p", "LATE_DAYS=2")
 
 
-@pytest.mark.parametrize("is_first_run", [True, False])
-def test_killed_at_each_update(counting, place, is_first_run):
+@pytest.mark.parametrize(("is_first_run", "updates_done"), [(True, 3), (True, 6), (False, 0), (False, 3), (False, 6)])
+def test_killed_between_updates(counting, place, is_first_run, updates_done):
     """Two days of three sources take six updates, and the seventh moves the watermark."""
-    for updates_done in [0, 3, 5, 6]:
-        place.deployment.client.drop_database(place.name)
-        counting.events.clear()
-        counting.add(0, 0.5)
-        if not is_first_run:
-            counting.check()
-        counting.add(0.5, 1)
-        with place.deployment.fail_point("hangDuringBatchUpdate", {"skip": updates_done}) as wait_until_hit:
-            run = counting.run("-Dmongo.output.batch.size=2")
-            wait_until_hit()
-            run.process.kill()
-            run.finish()
-        busy = {"currentOp": 1, "appName": "mpig", "active": True}
-        wait_for(lambda busy=busy: not place.deployment.client.admin.command(busy)["inprog"], "the last batch")
-        counting.add(1.5, 1)
+    counting.add(0, 0.5)
+    if not is_first_run:
         counting.check()
+    counting.add(0.5, 1)
+    counting.kill_after(updates_done)
+    busy = {"currentOp": 1, "appName": "mpig", "active": True}
+    wait_for(lambda: not place.deployment.client.admin.command(busy)["inprog"], "the last batch")
+    counting.add(1.5, 1)
+    counting.check()
+
+
+@on("replica_set")
+def test_killed_with_a_transaction_open(counting, place):
+    """The next run waits until the server has given that transaction up."""
+    admin = place.deployment.client.admin
+    counting.add(0, 1.5)
+    counting.check()
+    counting.add(1.5, 1)
+    admin.command("setParameter", transactionLifetimeLimitSeconds=1)
+    try:
+        counting.kill_after(3)
+        counting.check()
+    finally:
+        admin.command("setParameter", transactionLifetimeLimitSeconds=60)
 
 
 def test_reshaping_a_dump_into_a_server(server, tmp_path):

@@ -4,6 +4,7 @@ import random
 
 import pytest
 from bson import Decimal128, Int64, Regex
+from mongo_support import write_dump
 from write_support import InDump, everywhere, on, ordered, update
 
 BY_KEY = "STORE a INTO @out USING MongoStorage('update [k]', '{k: 1}');"
@@ -65,6 +66,13 @@ def test_options(place, change, options, expected):
     place.add([{"_id": 1, "k": "a", "x": 0}, {"_id": 2, "k": "a", "x": 0}])
     place.run(pairs(place, [("a", 1), ("b", 2)]) + update('{k: "$k"}', change, "", "", options)).succeeds()
     assert place.contents() == expected
+
+
+@on("server", "dump")
+def test_an_empty_query_matches_every_document(place):
+    place.add([{"_id": 1, "age": 20}, {"_id": 2}])
+    place.run(place.numbers([1, 2]) + update("{}", "{$inc: {age: 1}}", "", "", "{multi: true}")).succeeds()
+    assert place.documents() == [{"_id": 1, "age": 22}, {"_id": 2, "age": 2}]
 
 
 def test_names_in_a_template(place):
@@ -176,6 +184,15 @@ def test_a_dump_refuses_a_repeated_id(place):
     place.add([{"_id": 1.0}])
     place.run(place.numbers([2, 1]) + "STORE a INTO @out;").fails("duplicate key, _id 1", "nothing was written")
     assert place.documents() == [{"_id": 1.0}]
+
+
+@on("dump")
+def test_a_damaged_document_is_not_updated(place):
+    path = write_dump(place.target, f"{place.name}.out", [{"k": "a", "rest": 1}])
+    damaged = path.read_bytes().replace(b"\x10rest", b"\x55rest")
+    path.write_bytes(damaged)
+    place.run(pairs(place, [("a", 1)]) + BY_KEY).fails("is damaged", "nothing was written")
+    assert path.read_bytes() == damaged
 
 
 KEYS = [1, 1.0, Int64(1), Decimal128("1.00"), 2.5, Decimal128("2.50"), 0.1, Decimal128("0.1"), Decimal128("0.10")]

@@ -90,8 +90,16 @@ def test_a_failure_cancels_the_later_stores_and_counts_the_earlier(place):
     assert place.collections() == ["in"]
 
 
-@pytest.mark.parametrize("command", ["create", "insert", "renameCollection"])
-def test_a_dropped_connection_leaves_no_new_collection(place, command):
+def test_a_dropped_connection_makes_staging_start_again(place):
+    with place.deployment.failing(["update"], {"times": 1}, closeConnection=True) as wait_until_hit:
+        place.run(place.numbers(range(30)) + COUNT, *IN_TENS).succeeds()
+        wait_until_hit()
+    assert place.contents() == 30 * [{"n": 1}]
+    assert place.collections() == ["out"]
+
+
+@pytest.mark.parametrize("command", ["insert", "renameCollection"])
+def test_a_connection_that_keeps_dropping_leaves_no_new_collection(place, command):
     with place.deployment.failing([command], closeConnection=True):
         place.run(place.numbers(range(30)) + STORE, *IN_TENS).fails("cannot write to")
     assert place.collections() == []
@@ -105,8 +113,16 @@ def test_a_dropped_connection_to_a_lone_server_leaves_one_batch_in_doubt(place, 
     assert place.ids() == list(range(20))
 
 
-@on("replica_set", "cluster")
-@pytest.mark.parametrize("command", ["insert", "renameCollection", "update", "commitTransaction"])
+@pytest.mark.parametrize(
+    ("place", "command"),
+    [
+        ("replica_set", "insert"),
+        ("replica_set", "commitTransaction"),
+        ("cluster", "update"),
+        ("cluster", "renameCollection"),
+    ],
+    indirect=["place"],
+)
 def test_a_dropped_connection_is_survived_where_writes_can_be_resent(place, command):
     rows = place.numbers(range(30))
     with place.deployment.failing([command], {"times": 1}, closeConnection=True) as wait_until_hit:

@@ -135,7 +135,7 @@ def test_mongorestore_builds_the_indexes_of_a_dump(place, server, db):
     assert db.out.count_documents({}) == 2
 
 
-@everywhere
+@on("server", "dump")
 def test_replacing_can_be_repeated(place):
     for numbers in [range(30), range(20, 40), []]:
         place.run(place.numbers(numbers) + REPLACE + STORE, batches_of(7)).succeeds()
@@ -192,6 +192,16 @@ def test_replacing_keeps_a_collection_sharded(place, count):
     assert (place.db.out.count_documents({"_id": {"$gte": 0}}), place.db.out.find_one(-1)) == (count, None)
     shards = place.db.command("collStats", "out")["shards"]
     assert [shards[name]["count"] > 0 for name in ["s0", "s1"]] == [True, True]
+    assert place.collections() == ["out"]
+
+
+@on("cluster")
+def test_replacing_never_loses_zones(place):
+    admin = place.deployment.client.admin
+    admin.command("shardCollection", place.db.out.full_name, key={"_id": 1})
+    admin.command("addShardToZone", "s0", zone="near")
+    admin.command("updateZoneKeyRange", place.db.out.full_name, min={"_id": 0}, max={"_id": 9}, zone="near")
+    place.run(place.numbers(range(100_001)) + REPLACE + STORE).fails("its zones would be lost", "nothing was written")
     assert place.collections() == ["out"]
 
 

@@ -87,7 +87,8 @@ static bool emit(Rewrite *self, Text document, bool is_new) {
 
 static bool keep_document(Rewrite *self, Text document) {
     Error *err = &self->context->err;
-    if (self->plan->may_repeat_ids && !(bson_document_size(document) && bson_is_sound(document)))
+    if ((self->plan->may_repeat_ids || self->updates) &&
+        !(bson_document_size(document) && bson_is_sound(document)))
         return error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" is damaged", self->path);
     return (!self->updates || dump_updates_apply(self->updates, &document, err)) &&
            emit(self, document, false);

@@ -123,9 +123,9 @@ static bool begin_staging(ServerStore *self, bool is_sorted, Error *err) {
     return true;
 }
 
-static void end_staging(ServerStore *self, Error *err) {
+static bool end_staging(ServerStore *self, Error *err) {
     delivery_abandon(&self->delivery);
-    staging_close(&self->staging, err);
+    return staging_close(&self->staging, err);
 }
 
 static bool is_staged(const ServerStore *self) {
@@ -179,20 +179,31 @@ static bool write_in_place(ServerStore *self, Error *err) {
     return delivery_finish(&self->delivery) || delivery_report(&self->delivery, err);
 }
 
-/* Gives the server's code for a failure too. */
-static bool write_staged(ServerStore *self, bool is_sorted, uint32_t *refusal, Error *err) {
-    bool ok = self->staging.lease || begin_staging(self, is_sorted, err);
+typedef enum StagedResult {
+    STAGED_PUBLISHED,
+    STAGED_FAILED,
+    STAGED_CUT_OFF,  /* A batch was lost on its way, but the server answers again. */
+    STAGED_UNSUITED, /* The target was made meanwhile, or this user may write to nothing else. */
+} StagedResult;
+
+static StagedResult write_staged(ServerStore *self, bool is_sorted, Error *err) {
+    bool ok = self->staging.lease || begin_staging(self, is_sorted, err), is_cut_off = false;
     if (!ok && self->is_sharded && self->primary.refusal == MONGO_UNAUTHORIZED)
         error_hint(err, "to replace a large sharded collection takes the clusterManager role");
     if (ok && !(ok = delivery_finish(&self->delivery))) {
         *err = self->delivery.err;
         self->primary.refusal = self->delivery.refusal;
+        is_cut_off = !*self->cancelled && refusal_leaves_doubt(self->delivery.refusal);
     }
     ok = ok ? staging_publish(&self->staging, self->spool->record_count, self->cancelled, err)
             : error_hint(err, "nothing was written");
-    *refusal = self->primary.refusal;
-    end_staging(self, err);
-    return ok;
+    bool is_unsuited = self->primary.refusal == MONGO_NAMESPACE_EXISTS ||
+                       self->primary.refusal == MONGO_UNAUTHORIZED;
+    is_cut_off &= end_staging(self, err);
+    return ok            ? STAGED_PUBLISHED
+           : is_cut_off  ? STAGED_CUT_OFF
+           : is_unsuited ? STAGED_UNSUITED
+                         : STAGED_FAILED;
 }
 
 static bool commit(ServerStore *self, bool is_sorted, Error *err) {
@@ -216,13 +227,12 @@ static bool commit(ServerStore *self, bool is_sorted, Error *err) {
         if (result != TRANSACTION_UNSUITED)
             return result == TRANSACTION_COMMITTED;
     }
-    uint32_t refusal;
-    if (write_staged(self, is_sorted, &refusal, err))
-        return true;
-
-    /* The collection was made meanwhile, or it is the only one that this user may write to. */
-    return (refusal == MONGO_NAMESPACE_EXISTS || refusal == MONGO_UNAUTHORIZED) &&
-           inspect_target(self, err) &&
+    StagedResult result = write_staged(self, is_sorted, err);
+    if (result == STAGED_CUT_OFF) /* Nobody has seen anything, so it is safe to start again. */
+        result = write_staged(self, is_sorted, err);
+    if (result != STAGED_UNSUITED)
+        return result == STAGED_PUBLISHED;
+    return inspect_target(self, err) &&
            (!self->plan.replaces_contents || self->target.kind == COLLECTION_MISSING) &&
            write_in_place(self, err);
 }

@@ -24,6 +24,10 @@ bool staging_is_current(Staging *self) {
     return is_current;
 }
 
+static bool sets_expiry(Text options) {
+    return options.length && reply_element(options, "expireAfterSeconds").type;
+}
+
 /* An index that is listed with no collation has the simple one, whatever the collection's is. */
 static Text recreatable_index(Text listed, Arena *arena) {
     Buffer index = {0};
@@ -43,6 +47,12 @@ static Text recreatable_index(Text listed, Arena *arena) {
     return (Text){buffer_finish(&index, arena), length};
 }
 
+static bool create_indexes(Staging *self, const Text *indexes, size_t count, Error *err) {
+    for (size_t i = 0; i < count; i++)
+        self->may_expire |= sets_expiry(indexes[i]);
+    return primary_add_indexes(self->primary, self->name, indexes, count, err);
+}
+
 /* A collection has at most 64 indexes, so they come in one batch. */
 static bool copy_indexes(Staging *self, Error *err) {
     Primary *primary = self->primary;
@@ -58,7 +68,7 @@ static bool copy_indexes(Staging *self, Error *err) {
         if (!reply_element(index.value, "clustered").type &&
             !text_is(bson_string(reply_element(index.value, "name").value), "_id_"))
             ARENA_APPEND(&arena, indexes, count, recreatable_index(index.value, &arena));
-    bool ok = primary_add_indexes(primary, self->name, indexes, count, err);
+    bool ok = create_indexes(self, indexes, count, err);
     arena_free(&arena);
     return ok;
 }
@@ -66,7 +76,7 @@ static bool copy_indexes(Staging *self, Error *err) {
 static bool add_indexes(Staging *self, Error *err) {
     const WritePlan *plan = self->plan;
     return (!plan->replaces_contents || copy_indexes(self, err)) &&
-           primary_add_indexes(self->primary, self->name, plan->indexes, plan->index_count, err);
+           create_indexes(self, plan->indexes, plan->index_count, err);
 }
 
 /* The first drop only finds out whether this user could clear up afterwards. Indexes are quicker to
@@ -78,6 +88,7 @@ bool staging_create(Staging *self, Error *err) {
         !read_options(self, &self->options, err))
         return false;
     self->name = lease_name(self->lease);
+    self->may_expire = sets_expiry(buffer_text(&self->options));
     bson_t *command = BCON_NEW("create", BCON_UTF8(self->name)), options;
     if (self->options.length &&
         bson_init_static(&options, (const uint8_t *)self->options.bytes, self->options.length))
@@ -140,7 +151,7 @@ static bool check_whole(Staging *self, Error *err) {
 /* A crash or an election can take back batches that were acknowledged. The quick count is only an
  * estimate after such an event, and on a cluster. */
 static bool check_count(Staging *self, uint64_t record_count, Error *err) {
-    if (self->plan->updates || self->created.kind == COLLECTION_CAPPED)
+    if (self->plan->updates || self->may_expire || self->created.kind == COLLECTION_CAPPED)
         return true;
     bson_t *estimate = BCON_NEW("count", BCON_UTF8(self->name));
     int64_t count = 0;
@@ -199,7 +210,7 @@ bool staging_publish(Staging *self, uint64_t record_count, const atomic_bool *ca
     return true;
 }
 
-void staging_close(Staging *self, Error *err) {
+bool staging_close(Staging *self, Error *err) {
     bool is_gone = !self->name || primary_drop(self->primary, self->name, &(Error){0});
     if (!is_gone)
         error_hint(err, "\"%s.%s\" could not be dropped; a later STORE to that database will do so",
@@ -208,4 +219,5 @@ void staging_close(Staging *self, Error *err) {
         lease_release(self->lease, is_gone ? self->primary : NULL);
     buffer_free(&self->options);
     *self = (Staging){self->plan, self->primary};
+    return is_gone;
 }

@@ -15,7 +15,8 @@ typedef struct Staging {
     Lease *lease;     /* NULL until it is begun, and once it is closed. */
     const char *name; /* NULL while there is nothing to drop. */
     CollectionInfo created;
-    Buffer options; /* The target's, as they were copied. */
+    Buffer options;  /* The target's, as they were copied. */
+    bool may_expire; /* The server may delete some of its documents for their age. */
 } Staging;
 
 /* Each of these leaves the server's code for its failure in the Primary. */
@@ -31,6 +32,5 @@ bool staging_is_current(Staging *staging);
 bool staging_publish(Staging *staging, uint64_t record_count, const atomic_bool *cancelled,
                      Error *err);
 
-/* Drops it unless it was published, and adds a hint to `err` if that fails. It may be created anew.
- */
-void staging_close(Staging *staging, Error *err);
+/* Drops it unless it was published. If that fails, `err` gets a hint. It may be created anew. */
+bool staging_close(Staging *staging, Error *err);
