@@ -3,7 +3,10 @@
 #include "io/registry.h"
 #include "io/transport/file_blocks.h"
 #include "io/transport/file_storer.h"
+#include "io/transport/http.h"
+#include "io/transport/s3_account.h"
 
+#include <arpa/inet.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -218,6 +221,9 @@ static void overlaps_follow_folders_globs_and_links(void **state) {
         {"{in,out}/x", "out", true},
         {"logs", "logs/2020/a", true},
         {"here/out", "x/../out", true},
+        {"s3n://key:se/cret@b/out/p*", "s3://b//out/", true},
+        {"s3://a/out", "s3://b/out", false},
+        {"/out", "s3://b/out", false},
         {"out2", "out", false},
         {"logs/a*", "logs/b", false},
         {"mongodb://a/db.c?x=/y", "mongodb://u:p@b/db.c", true},
@@ -232,6 +238,36 @@ static void overlaps_follow_folders_globs_and_links(void **state) {
             fail_msg("%s and %s", pairs[i].loaded, pairs[i].stored);
 }
 
+static void amazons_addresses_are_built_as_documented(void **state) {
+    static const char *const rows[][3] = {
+        {"logs", "eu-west-1", "https://logs.s3.eu-west-1.amazonaws.com"},
+        {"my.logs", "us-east-1", "https://s3.us-east-1.amazonaws.com/my.logs"},
+        {"logs", "cn-north-1", "https://logs.s3.cn-north-1.amazonaws.com.cn"},
+    };
+    Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        assert_string_equal(
+            s3_bucket_url(&(S3Account){.region = rows[i][1]}, text_of(rows[i][0]), &arena),
+            rows[i][2]);
+    arena_free(&arena);
+}
+
+/* Only the check is called: no socket is opened. */
+static bool is_metadata(const char *text) {
+    struct sockaddr_in narrow = {AF_INET};
+    struct sockaddr_in6 wide = {AF_INET6};
+    if (inet_pton(AF_INET, text, &narrow.sin_addr))
+        return address_is_metadata((struct sockaddr *)&narrow);
+    assert_true(inet_pton(AF_INET6, text, &wide.sin6_addr));
+    return address_is_metadata((struct sockaddr *)&wide);
+}
+
+static void metadata_addresses_are_told_apart(void **state) {
+    assert_true(is_metadata("169.254.1.1") && is_metadata("::ffff:169.254.1.1") &&
+                is_metadata("fd00:ec2::1"));
+    assert_false(is_metadata("127.0.0.1") || is_metadata("::ffff:127.0.0.1") || is_metadata("::1"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_of_any_size_come_whole_and_in_order),
@@ -240,6 +276,8 @@ int main(void) {
         cmocka_unit_test(every_cut_of_a_compressed_file_is_an_error),
         cmocka_unit_test(a_part_has_its_header_and_trailer),
         cmocka_unit_test(sections_reach_their_files_in_order),
+        cmocka_unit_test(amazons_addresses_are_built_as_documented),
+        cmocka_unit_test(metadata_addresses_are_told_apart),
         cmocka_unit_test(overlaps_follow_folders_globs_and_links),
     };
     return cmocka_run_group_tests(tests, enter_folder, remove_folder);

@@ -5,6 +5,7 @@
 #include "io/transport/s3_files.h"
 
 #include <libxml/entities.h>
+#include <openssl/evp.h>
 #include <stdlib.h>
 
 /* S3 takes 10,000 parts, each but the last of 5 MB to 5 GB. To double their size after every
@@ -25,7 +26,7 @@ struct Upload {
     Buffer held;
     Part parts[PARTS_AT_ONCE];
     size_t part_count;
-    Buffer manifest;
+    Buffer manifest, digests; /* Of the parts that have been collected. */
     atomic_bool abandoned;
     Arena arena;
 };
@@ -69,6 +70,9 @@ static bool collect_part(Upload *upload, Part *part, Error *err) {
         buffer_printf(&upload->manifest, "<Part><PartNumber>%zu</PartNumber><ETag>%s</ETag></Part>",
                       part->number, (const char *)etag);
         xmlFree(etag);
+        for (const char *at = part->etag + (part->etag[0] == '"');
+             hex_digit(at[0]) >= 0 && hex_digit(at[1]) >= 0; at += 2)
+            buffer_add_char(&upload->digests, (char)(hex_digit(at[0]) * 16 + hex_digit(at[1])));
     }
     part->number = 0;
     return true;
@@ -106,6 +110,21 @@ bool upload_flush(Upload *upload, Error *err) {
     return ok;
 }
 
+/* If the reply to a completion is lost, the next try finds no upload. The object's ETag, which is
+ * the MD5 of those of its parts, then tells whether the first try made it. */
+static bool has_appeared(const Upload *upload) {
+    unsigned char digest[EVP_MAX_MD_SIZE];
+    unsigned length;
+    if (!EVP_Digest(upload->digests.bytes, upload->digests.length, digest, &length, EVP_md5(),
+                    NULL))
+        return false;
+    S3Call call = {{"look for", upload->path, "HEAD", .must_finish = true}};
+    Buffer hex = {0};
+    buffer_add_hex(&hex, (Text){(const char *)digest, length});
+    const char *etag = buffer_finish(&hex, &call.arena);
+    return s3_finish(&call, s3_send(&call, &(Error){0}) && strstr(call.reply.etag, etag));
+}
+
 bool upload_publish(Upload *upload, Error *err) {
     if (!upload->query)
         return s3_put_object(upload->path, buffer_text(&upload->held), err);
@@ -115,9 +134,11 @@ bool upload_publish(Upload *upload, Error *err) {
     S3Call call = {{"write to", upload->path, "POST", .body = buffer_text(&upload->manifest),
                     .must_finish = true},
                    upload->query};
-    bool ok = s3_send(&call, err) && s3_check(&call, err) &&
-              (s3_reply_element(&call, "CompleteMultipartUploadResult") ||
-               http_fail(&call.request, &call.reply, "the server did not confirm the upload", err));
+    bool ok = s3_send(&call, err);
+    if (ok && !(call.reply.status == HTTP_NOT_FOUND && has_appeared(upload)))
+        ok = s3_check(&call, err) &&
+             (s3_reply_element(&call, "CompleteMultipartUploadResult") ||
+              http_fail(&call.request, &call.reply, "the server did not confirm the upload", err));
     if (ok)
         upload->query = NULL;
     return s3_finish(&call, ok);
@@ -137,6 +158,7 @@ void upload_free(Upload *upload) {
                    &ignored);
     buffer_free(&upload->held);
     buffer_free(&upload->manifest);
+    buffer_free(&upload->digests);
     arena_free(&upload->arena);
     free(upload);
 }

@@ -1,0 +1,289 @@
+"""s3:// locations, against MinIO. mpig reaches it through a relay, and boto3 checks what is there."""
+
+import gzip
+import itertools
+import json
+import os
+import signal
+import subprocess
+import threading
+
+import boto3
+import botocore.config
+import botocore.handlers
+import pytest
+from mongo_support import free_port, tool, wait_for
+from remote_support import COPY, COUNT, KEY, SECRET, Mpig, Relay, numbered_lines, write_files
+
+LARGE = numbered_lines(17 << 20)  # Three parts of an upload.
+SPLIT = "a = LOAD 'in'; STORE a INTO '{0}' USING org.apache.pig.piggybank.storage.MultiStorage('{0}', '0');"
+bucket_numbers = itertools.count()
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    folder, port = tmp_path_factory.mktemp("minio"), free_port()
+    variables = {"MINIO_ROOT_USER": KEY, "MINIO_ROOT_PASSWORD": SECRET, "MINIO_BROWSER": "off", "MINIO_UPDATE": "off"}
+    command = [tool("minio"), "server", "--quiet", "--address", f"127.0.0.1:{port}", folder / "data"]
+    config = botocore.config.Config(proxies={}, retries={"max_attempts": 0}, region_name="us-east-1")
+    client = boto3.client(
+        "s3",
+        endpoint_url=f"http://127.0.0.1:{port}",
+        aws_access_key_id=KEY,
+        aws_secret_access_key=SECRET,
+        config=config,
+    )
+    # With this header on an empty body, boto3 and MinIO wait for each other.
+    client.meta.events.unregister("before-call.s3", botocore.handlers.add_expect_header)
+
+    def is_ready():
+        assert server.poll() is None, "minio did not start"
+        try:
+            return client.list_buckets()
+        except (botocore.exceptions.ConnectionError, botocore.exceptions.ClientError):
+            return False
+
+    with subprocess.Popen(command, env={**variables, "HOME": str(folder)}, stdout=subprocess.DEVNULL) as server:
+        try:
+            wait_for(is_ready, "minio")
+            yield client
+        finally:
+            server.kill()
+
+
+class Bucket:
+    def __init__(self, client):
+        self.client, self.name = client, f"bucket{next(bucket_numbers)}"
+        client.create_bucket(Bucket=self.name)
+
+    def __str__(self):
+        return f"s3://{self.name}"
+
+    def put(self, contents):
+        for key, data in contents.items():
+            self.client.put_object(Bucket=self.name, Key=key, Body=data)
+
+    def contents(self):
+        keys = [entry["Key"] for entry in self.client.list_objects_v2(Bucket=self.name).get("Contents", [])]
+        return {key: self.client.get_object(Bucket=self.name, Key=key)["Body"].read() for key in keys}
+
+    def uploads(self):
+        return self.client.list_multipart_uploads(Bucket=self.name).get("Uploads", [])
+
+
+@pytest.fixture
+def bucket(client):
+    return Bucket(client)
+
+
+@pytest.fixture
+def relay(client):
+    with Relay(client.meta.endpoint_url.removeprefix("http://")) as relay:
+        yield relay
+
+
+@pytest.fixture
+def keyless(tmp_path, relay):
+    write_files(tmp_path, {"in": b"fig\t3\nplum\t8\n"})
+    return Mpig(tmp_path, relay.url)
+
+
+@pytest.fixture
+def mpig(keyless):
+    keyless.variables.update(AWS_ACCESS_KEY_ID=KEY, AWS_SECRET_ACCESS_KEY=SECRET)
+    return keyless
+
+
+def s3_error(request, status, code):
+    return request.reply(status, f"<Error><Code>{code}</Code><Message>as the test asked</Message></Error>".encode())
+
+
+def test_folders_globs_odd_names_and_markers(mpig, bucket):
+    bucket.put({"logs/a b+c%20&=é?#": b"1\n", "logs/b/": b"", "logs/b/c.gz": gzip.compress(b"2\n"), "logs/b.x": b"3\n"})
+    bucket.put({"logs/b_$folder$": b"", "logs/_temporary/x": b"0\n", "logs/empty": b"", "logs2/z": b"4\n"})
+    assert mpig(COPY.format(f"{bucket}/logs", "-")) == b"1\n2\n3\n"
+    assert mpig(COPY.format(f"s3n://{bucket.name}//logs?/,s3a://{bucket.name}/logs/{{b/*,a*}}", "-")) == b"4\n1\n2\n"
+    assert "does not exist" in mpig.fails(COUNT.format(f"{bucket}/log"))
+    assert "no file matches" in mpig.fails(COUNT.format(f"{bucket}/logs/z*"))
+    assert "NoSuchBucket" in mpig.fails(COUNT.format("s3://absent/logs"))
+
+
+def test_a_listing_has_pages(keyless, bucket, relay):
+    """The bucket is public, so that the relay can ask for short pages without breaking a signature."""
+
+    def shorten_page(request):
+        if "list-type" in request.query and "max-keys" not in request.query:
+            request.path += "&max-keys=2"
+
+    grant = {"Effect": "Allow", "Principal": "*", "Action": ["s3:GetObject", "s3:ListBucket"]}
+    grant["Resource"] = [f"arn:aws:s3:::{bucket.name}", f"arn:aws:s3:::{bucket.name}/*"]
+    bucket.client.put_bucket_policy(
+        Bucket=bucket.name, Policy=json.dumps({"Version": "2012-10-17", "Statement": [grant]})
+    )
+    bucket.put({f"many/{i} +/part": b"%d\n" % i for i in range(5)})
+    relay.interfere = shorten_page
+    assert keyless(COPY.format(f"{bucket}/many,{bucket}/many/*/part", "-")) == b"0\n1\n2\n3\n4\n" * 2
+    assert sum("continuation-token" in request.query for request in relay.requests) >= 4
+
+
+def test_a_filter_skips_folders(mpig, bucket, relay):
+    bucket.put({f"c/year={year}/month={month}/part": b"%d\n" % month for year in (11, 12, 13) for month in (1, 2)})
+    assert mpig(f"a = LOAD '{bucket}/c' AS (n); b = FILTER a BY year == 12 AND month > 1; DUMP b;") == b"(2,12,2)\n"
+    assert [request.file for request in relay.requests if "Range" in request.headers] == [
+        f"/{bucket.name}/c/year=12/month=2/part"
+    ]
+    assert not any("year=13" in request.query.get("prefix", "") for request in relay.requests)
+
+
+def test_store_and_load_with_a_schema(mpig, bucket):
+    script = f"""a = LOAD 'in' AS (name:chararray, n:int); STORE a INTO '{bucket}/out.gz' USING PigStorage(',', '-schema');
+                 b = LOAD 's3a://{bucket.name}/out.gz/part*' USING PigStorage(','); c = FOREACH b GENERATE n + 1; DUMP c;"""
+    assert mpig(script) == b"(4)\n(9)\n"
+    stored = bucket.contents()
+    assert list(stored) == [f"out.gz/{name}" for name in (".pig_header", ".pig_schema", "_SUCCESS", "part-m-00000.gz")]
+    assert gzip.decompress(stored["out.gz/part-m-00000.gz"]) == b"fig,3\nplum,8\n"
+    assert os.listdir(mpig.folder) == ["in"]
+
+
+@pytest.mark.parametrize("function", ["CSV()", "JsonStorage()", "AvroStorage()", "BinStorage()"])
+def test_other_formats(mpig, bucket, function):
+    script = f"""a = LOAD 'in' AS (name:chararray, n:int); STORE a INTO '{bucket}/out' USING {function};
+                 b = LOAD '{bucket}/out' USING {function.replace("JsonStorage", "JsonLoader")}; DUMP b;"""
+    assert mpig(script) == b"(fig,3)\n(plum,8)\n"
+
+
+def test_a_large_file_goes_in_parts_and_comes_in_ranges(mpig, bucket, relay):
+    write_files(mpig.folder, {"in": LARGE})
+    relay.fail_next(
+        2, lambda request: s3_error(request, 503, "SlowDown"), lambda request: "partNumber" in request.query
+    )
+    mpig(COPY.format("in", f"{bucket}/out"))
+    assert {request.query.get("partNumber") for request in relay.requests} == {None, "1", "2", "3"}
+    assert bucket.contents() == {"out/_SUCCESS": b"", "out/part-m-00000": LARGE}
+    assert mpig(COPY.format(f"{bucket}/out", "-")) == LARGE
+    assert sum("Range" in request.headers for request in relay.requests) == 5
+
+
+def test_an_existing_output_is_refused_unless_overwritten(mpig, bucket):
+    old = {"out/_SUCCESS": b"", "out/part-r-00007": b"old\n", "outer": b"kept\n"}
+    bucket.put(old)
+    assert "already exists" in mpig.fails(COPY.format("in", f"{bucket}/out"))
+    assert "already exists" in mpig.fails(COPY.format("in", f"{bucket}/outer"))
+    assert bucket.contents() == old
+    mpig(f"a = LOAD 'in'; STORE a INTO '{bucket}/out' USING PigStorage(',', '-overwrite true');")
+    assert bucket.contents() == {"out/_SUCCESS": b"", "out/part-m-00000": b"fig,3\nplum,8\n", "outer": b"kept\n"}
+
+
+@pytest.mark.parametrize(
+    ("is_large", "status", "when"),
+    [
+        (True, 507, lambda request: request.query.get("partNumber") == "2"),
+        (True, 200, lambda request: request.command == "POST" and "uploadId" in request.query),
+        (False, 507, lambda request: request.command == "PUT" and request.file.endswith("_SUCCESS")),
+    ],
+)
+def test_a_store_that_the_server_fails_leaves_nothing(mpig, bucket, relay, is_large, status, when):
+    if is_large:
+        write_files(mpig.folder, {"in": LARGE[: 9 << 20]})
+    relay.fail_next(1, lambda request: s3_error(request, status, "StorageFull"), when)
+    assert "StorageFull" in mpig.fails(COPY.format("in", f"{bucket}/out"))
+    assert not bucket.contents() and not bucket.uploads()
+
+
+def test_a_completion_whose_reply_is_lost_is_not_taken_for_a_failure(mpig, bucket, relay):
+    write_files(mpig.folder, {"in": LARGE[: 9 << 20]})
+    relay.fail_next(
+        1,
+        lambda request: relay.forward(request) and request.hang_up(),
+        lambda request: request.command == "POST" and "uploadId" in request.query,
+    )
+    mpig(COPY.format("in", f"{bucket}/out"))
+    assert bucket.contents() == {"out/_SUCCESS": b"", "out/part-m-00000": LARGE[: 9 << 20]}
+
+
+@pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGKILL])
+def test_a_store_that_is_stopped_leaves_no_object(mpig, bucket, relay, signal_number):
+    process = mpig.start(COPY.format("-", f"{bucket}/out"))
+    process.stdin.write(LARGE[: 10 << 20])
+    process.stdin.flush()
+    wait_for(lambda: any("partNumber" in request.query for request in relay.requests), "a part")
+    process.send_signal(signal_number)
+    process.wait(timeout=60)
+    assert mpig.finish(process)[0] in (130, -signal.SIGKILL)
+    assert not bucket.contents()
+    assert bool(bucket.uploads()) == (signal_number == signal.SIGKILL)
+
+
+def test_several_files_cut_short_by_a_kill_cannot_be_loaded(mpig, bucket, relay):
+    is_over = threading.Event()
+    relay.fail_next(1, lambda request: is_over.wait(120) and request.hang_up(), lambda request: "plum" in request.file)
+    process = mpig.start(SPLIT.format(f"{bucket}/out"))
+    wait_for(lambda: any("fig" in key for key in bucket.contents()), "the first file")
+    process.kill()
+    mpig.finish(process)
+    is_over.set()
+    assert "out/_SUCCESS" not in bucket.contents()
+    for location in ("out", "out/*"):
+        assert "has not finished" in mpig.fails(COUNT.format(f"{bucket}/{location}"))
+    assert mpig(f"rmf {bucket}/out;" + SPLIT.format(f"{bucket}/out") + COUNT.format(f"{bucket}/out")) == b"(2)\n"
+
+
+def test_places_for_keys(keyless, bucket, relay):
+    bucket.put({"a": b"1\n"})
+    count = COUNT.format(f"{bucket}/a")
+    assert "no keys were found" in keyless.fails(count)
+    assert keyless(COUNT.format(f"s3n://{KEY}:{SECRET}@{bucket.name}/a")) == b"(1)\n"
+    assert keyless(f"SET fs.s3a.access.key '{KEY}'; SET fs.s3a.secret.key '{SECRET}'; {count}") == b"(1)\n"
+    profiles = f"""\ufeff[default]\r\naws_access_key_id=nobody\r\naws_secret_access_key=0ink\r\n
+        # Mine\r\n[ work ]\r\naws_access_key_id = {KEY}\r\nAWS_SECRET_ACCESS_KEY = {SECRET} \r\n"""
+    write_files(
+        keyless.folder, {".aws/credentials": profiles.encode(), ".aws/config": b"[profile work]\nregion = eu-west-3\n"}
+    )
+    assert "InvalidAccessKeyId" in keyless.fails(count)
+    keyless.variables["AWS_PROFILE"] = "work"
+    assert keyless(count) == b"(1)\n"
+    assert "/eu-west-3/s3/" in relay.requests[-1].headers["Authorization"]
+    keyless.variables["AWS_PROFILE"] = "absent"
+    assert "which does not exist" in keyless.fails(count)
+
+
+def test_a_session_token_and_the_buckets_region_are_signed(mpig, bucket, relay):
+    mpig.variables["AWS_SESSION_TOKEN"] = "t0ink"
+    relay.fail_next(1, lambda request: request.reply(301, headers={"x-amz-bucket-region": "eu-north-1"}))
+    mpig.fails(COUNT.format(f"{bucket}/a"))
+    headers = relay.requests[-1].headers
+    assert headers["x-amz-security-token"] == "t0ink"
+    assert "/eu-north-1/s3/" in headers["Authorization"] and "x-amz-security-token" in headers["Authorization"]
+
+
+def test_no_message_shows_a_secret(keyless, bucket):
+    """Every run is searched for it. These are the ones that have most cause to show it."""
+    url = f"s3n://{KEY}:{SECRET}@{bucket.name}"
+    assert "SignatureDoesNotMatch" in keyless.fails(COUNT.format(f"s3://{KEY}:bad/0ink@{bucket.name}/a"))
+    assert "does not exist" in keyless.fails(f"SET fs.s3n.awsSecretAccessKey '{SECRET}'; DUMP x;")
+    assert "already exists" in keyless.fails(COPY.format("in", f"{url}/out") + " exec; STORE a INTO '" + url + "/out';")
+    script = f"a = LOAD '{url}/out' USING PigStorage('\\t', '-tagPath') AS (path, n:int); EXPLAIN a; DUMP a; ls {url}/out; fs -rmr {url}/out"
+    assert f"Deleted s3n://{bucket.name}/out".encode() in keyless(script)
+
+
+def test_commands(mpig, bucket):
+    write_files(mpig.folder, {"tree/a": b"1\n", "tree/sub/b": b"22\n"})
+    mpig(f"copyFromLocal tree {bucket}/x; cp in {bucket}/y/; mv {bucket}/x/sub {bucket}/z; mkdir {bucket}/new")
+    mpig(
+        f"fs -touchz {bucket}/done; fs -appendToFile in {bucket}/x/a; fs -test -d {bucket}/new; fs -test -z {bucket}/done"
+    )
+    fruit = b"fig\t3\nplum\t8\n"
+    assert bucket.contents() == {"done": b"", "new/": b"", "x/a": b"1\n" + fruit, "y/in": fruit, "z/b": b"22\n"}
+    listed = "".join(
+        f"{bucket}/{line}\n" for line in ["done<r 1>\t0", *(f"{name}\t<dir>" for name in ("new", "x", "y", "z"))]
+    )
+    assert mpig(f"ls {bucket}").decode() == listed
+    assert mpig(f"fs -du -s {bucket}").decode() == f"31  31  {bucket}\n"
+    assert mpig(f"fs -count {bucket}/z").decode().split() == ["1", "1", "3", f"{bucket}/z"]
+    assert mpig(f"fs -getmerge {bucket}/[yz] all; copyToLocal {bucket}/z back; cat all back/b") == fruit + b"22\n22\n"
+    assert "whole bucket" in mpig.fails(f"rmf {bucket}/")
+    assert "all of a bucket" in mpig.fails(f"rmf {bucket}/*")
+    assert "into itself" in mpig.fails(f"mv {bucket}/x s3n://{bucket.name}/x/inner")
+    assert "not an empty folder" in mpig.fails(f"fs -rmdir {bucket}/x")
+    mpig(f"fs -rmdir {bucket}/new; rmf {bucket}/[xy] {bucket}/absent; fs -rm {bucket}/done")
+    assert list(bucket.contents()) == ["z/b"]
