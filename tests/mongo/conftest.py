@@ -5,6 +5,7 @@ import pytest
 pytest.register_assert_rewrite("mongo_support")
 from mongo_support import Cluster, ReplicaSet, Server, running  # noqa: E402
 from write_support import place  # noqa: E402, F401
+from numbered import LARGE, fill  # noqa: E402
 
 database_numbers = itertools.count()
 
@@ -44,3 +45,17 @@ def db_name():
 def db(server, db_name):
     """An empty database of the standalone server."""
     return server.client[db_name]
+
+
+@pytest.fixture(scope="session")
+def large(server):
+    """Numbered documents, enough to be read in parts. No test changes them."""
+    fill(server.client.fixed.large, LARGE)
+    return server.client.fixed.large
+
+
+@pytest.fixture
+def ranges(server):
+    version = server.client.server_info()["versionArray"][:3]
+    if version < {(7, 0): [7, 0, 26], (8, 0): [8, 0, 14]}.get(tuple(version[:2]), [8, 2, 1]):
+        pytest.skip("this server is always read through one cursor")

@@ -1,45 +1,31 @@
 """Reading from a server: what is sent, ranges of record ids, and reads that break off."""
 
+import subprocess
 import threading
 from datetime import datetime
 
+import pymongo
 import pytest
-from mongo_support import PASSWORD, Run, free_port, into, load, profiled, wait_for, write_dump
-
-LARGE = 70_000
-
-
-def fill(collection, count):
-    collection.insert_many({"_id": i, "n": i} for i in range(count))
-
-
-def numbers(run):
-    return sorted(int(row.strip("()")) for row in run.succeeds().rows)
-
-
-def dump_numbers(collection):
-    return f"a = {load(collection.full_name, 'n:int')}; DUMP a;"
-
-
-def copy_numbers(collection, db):
-    return f"a = {load(collection.full_name, 'n:int')}; STORE a {into(db.name + '.out')};"
+from mongo_support import (
+    PASSWORD,
+    Run,
+    Server,
+    free_port,
+    into,
+    load,
+    location,
+    operations,
+    profile,
+    profiled,
+    tool,
+    wait_for,
+    write_dump,
+)
+from numbered import LARGE, copy_numbers, dump_numbers, fill, numbers
 
 
 def range_reads(commands):
     return [command for command in commands if "$_startAt" in command]
-
-
-@pytest.fixture(scope="module")
-def large(server):
-    fill(server.client.fixed.large, LARGE)
-    return server.client.fixed.large
-
-
-@pytest.fixture
-def ranges(server):
-    version = server.client.server_info()["versionArray"][:3]
-    if version < {(7, 0): [7, 0, 26], (8, 0): [8, 0, 14]}.get(tuple(version[:2]), [8, 2, 1]):
-        pytest.skip("this server is always read through one cursor")
 
 
 @pytest.fixture
@@ -198,18 +184,143 @@ def test_a_password_that_is_not_escaped_is_not_shown(password):
     Run(None, f"a = LOAD '{uri}/d.c' USING MongoLoader(); DUMP a;").fails("%")
 
 
-def test_a_killed_cursor(server, large, db):
-    with server.failing(["getMore"], blockConnection=True, blockTimeMS=500):
-        run = Run(server.uri(), copy_numbers(large, db), "--threads", "1")
-        large.database.command("killCursors", "large", cursors=wait_for(lambda: server.open_cursors(large), "a cursor"))
-        run.fails("cannot read", "the cursor was lost")
-    assert db.list_collection_names() == []
+def test_split_size(server, large, db, ranges):
+    db.wide.insert_many({"_id": i, "n": i, "text": "x" * 1000} for i in range(3500))
+    with profiled(db) as commands:
+        run = Run(server.uri(), dump_numbers(db.wide), "--threads", "2", "-Dmongo.input.split_size=1")
+        assert numbers(run) == list(range(3500))
+    size = (1 << 20) // db.command("collStats", "wide")["avgObjSize"] + 1
+    assert {size * part for part in range(4)} <= {read["$_startAt"]["$recordId"] for read in range_reads(commands)}
+    with profiled(large.database) as commands:
+        run = Run(server.uri(), dump_numbers(large), "--threads", "2", "-Dmongo.input.split_size=8")
+        assert len(numbers(run)) == LARGE
+    assert not range_reads(commands)
 
 
-@pytest.mark.parametrize(("command", "threads"), [("getMore", "1"), ("find", "4")])
-def test_a_dropped_connection(server, large, db, ranges, command, threads):
-    with server.failing([command], mode={"skip": 3}, closeConnection=True):
-        Run(server.uri(), copy_numbers(large, db), "--threads", threads).fails('cannot read "fixed.large"')
-    assert db.list_collection_names() == []
-    if cursors := server.open_cursors(large):
-        large.database.command("killCursors", "large", cursors=cursors)
+def test_a_filter_that_keeps_most_documents_is_left_out_of_a_large_read(server, large, ranges):
+    for condition, count, is_sent in [("n < 10", 10, True), ("n >= 10", LARGE - 10, False)]:
+        script = f"a = {load(large.full_name, 'n:int')}; b = FILTER a BY {condition}; DUMP b;"
+        with operations(large) as reads:
+            assert len(numbers(Run(server.uri(), script, "--threads", "2"))) == count
+        assert any("filter" in read["command"] for read in reads) == is_sent
+
+
+def test_a_cap_gives_small_batches_and_no_search_without_an_index(server, db):
+    fill(db.c, 300)
+    script = f"SET mpig.mongo.max_docs_per_second 2000; a = {load(db.c.full_name, 'id:int, n:int', 'id')};"
+    for field, fetched in [("id", 50), ("n", 300)]:
+        with operations(db.c) as reads:
+            assert len(Run(server.uri(), f"{script} b = FILTER a BY {field} < 50; DUMP b;").succeeds().rows) == 50
+        assert sum(read["nreturned"] for read in reads) == fetched
+        assert max(read["docsExamined"] for read in reads) == 20
+
+
+def test_fields_bounds_and_notimeout(server, db):
+    db.c.insert_many({"_id": i, "n": -i, "m": 1} for i in range(10))
+    db.c.create_index("n")
+
+    def rows(*settings):
+        options = [f"-Dmongo.input.{setting}" for setting in settings]
+        return Run(server.uri(), f"a = {load(db.c.full_name, 'n, m')}; DUMP a;", *options).succeeds().rows
+
+    assert rows("fields={m: 0}", "limit=1") == ["(0,)"]
+    assert rows("split.split_key_min={_id: 3}", "split.split_key_max={_id: 5}") == ["(-3,1)", "(-4,1)"]
+    assert rows("split.split_key_max={n: -8}", "split.split_key_pattern={n: 1}") == ["(-9,1)"]
+    with operations(db.c) as reads:
+        assert len(rows("notimeout=true", "lazy_bson=true", "split.use_range_queries=true")) == 10
+    assert reads[-1]["command"]["noCursorTimeout"]
+
+
+def test_the_last_query_counts_and_is_warned_of(server, db):
+    fill(db.c, 3)
+    source = load(db.c.full_name, "n:int")
+    script = f"SET mongo.input.query '{{n: 1}}'; a = {source}; SET mongo.input.query '{{n: 2}}'; DUMP a;"
+    run = Run(server.uri(), script)
+    assert numbers(run) == [2]
+    assert "mongo.input.query was set again after this LOAD" in run.stderr
+
+
+def test_credentials_from_the_auth_uri(server, db):
+    fill(db.c, 3)
+    script = f"a = LOAD 'mongodb://{server.hosts}/{db.c.full_name}' USING MongoLoader('n');"
+    assert numbers(Run(None, f"{script} SET mongo.auth.uri '{server.uri('admin')}'; DUMP a;")) == [0, 1, 2]
+    wrong = server.uri("admin", password=PASSWORD + "x")
+    Run(None, f"SET mongo.auth.uri '{wrong}'; {script} DUMP a;").fails("cannot log in")
+    Run(None, f"{script} DUMP a;", "-Dmongo.auth.uri=root").fails("mongo.auth.uri must start with")
+
+
+def test_the_read_role_is_enough_for_ranges_and_indexes(server, large, ranges):
+    large.database.command("createUser", "analyst", pwd=PASSWORD, roles=["read"])
+    uri = server.uri(user="analyst")
+    with profile(large.database) as entries:
+        run = Run(uri, dump_numbers(large), "--threads", "2", "-Dmongo.input.split_size=1")
+        assert numbers(run) == list(range(LARGE))
+        script = f"a = {load(large.full_name, 'id:chararray', 'id')}; b = FILTER a BY id > 'x'; DUMP b;"
+        assert Run(uri, script).succeeds().rows == []
+    assert range_reads(entry["command"] for entry in entries)
+    assert not [entry for entry in entries if "errCode" in entry]
+    assert entries[-1]["docsExamined"] == 0
+
+
+@pytest.mark.parametrize("compressor", ["snappy", "zlib", "zstd"])
+def test_compression(server, large, compressor):
+    def compressed():
+        return server.client.admin.command("serverStatus")["network"]["compression"][compressor]["compressor"][
+            "bytesIn"
+        ]
+
+    before = compressed()
+    assert len(numbers(Run(server.uri(f"?compressors={compressor}"), dump_numbers(large)))) == LARGE
+    assert compressed() - before > 20 * LARGE
+
+
+def test_tls(tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = [tool("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
+    command += ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    key.write_text(key.read_text() + certificate.read_text())
+    options = ["--tlsMode", "requireTLS", "--tlsCertificateKeyFile", key, "--tlsCAFile", certificate]
+    server = Server(tmp_path / "server", *options, "--tlsAllowConnectionsWithoutCertificates")
+    try:
+        server.connect(tls=True, tlsCAFile=str(certificate))
+        fill(server.client.d.c, 3)
+        script = dump_numbers(server.client.d.c)
+        assert numbers(Run(f"mongodb://{server.hosts}/?tls=true&tlsCAFile={certificate}", script)) == [0, 1, 2]
+        Run(f"mongodb://{server.hosts}/?tls=true", script).fails("cannot connect", "certificate")
+        Run(f"mongodb://{server.hosts}", script).fails("cannot connect")
+    finally:
+        server.stop()
+
+
+def test_a_seed_list_location_is_understood_without_a_lookup():
+    source = f"LOAD 'mongodb+srv://u:{PASSWORD}@db.example.invalid/d.c.e?w=1'"
+    plan = Run(None, f"a = {source}; EXPLAIN a;").succeeds().stdout
+    assert "sends to db.example.invalid:" in plan
+    assert 'db.getSiblingDB("d").getCollection("c.e")' in plan
+
+
+def test_the_read_preference_picks_the_member(replica_set, db_name):
+    collection = replica_set.client[db_name].get_collection("c", write_concern=pymongo.WriteConcern(w=2))
+    fill(collection, 1500)
+    for preference, member in [("secondary", replica_set.secondary), ("primary", replica_set.primary)]:
+        before = member.documents_returned()
+        run = Run(replica_set.uri(f"?readPreference={preference}"), dump_numbers(collection), "--threads", "1")
+        assert numbers(run) == list(range(1500))
+        assert member.documents_returned() - before >= 1500
+
+
+def test_a_cluster_gives_each_document_once(cluster, db_name):
+    """A copy of some documents is planted on the wrong shard, as a moved chunk leaves them."""
+    collection = cluster.client[db_name].c
+    cluster.shard(collection)
+    fill(collection, 3000)
+    first, second = (shard.client[db_name].c for shard in cluster.shards.values())
+    second.insert_many(first.find().limit(50))
+    assert numbers(Run(cluster.uri("?readConcernLevel=available"), dump_numbers(collection))) == list(range(3000))
+    collection.create_index("n")
+    script = f"a = LOAD '{location(collection.full_name)}' AS (n:chararray); b = FILTER a BY n >= '998'; DUMP b;"
+    assert numbers(Run(cluster.uri(), script)) == [998, 999]
+    script = f"a = {load(collection.full_name, 'n:int')}; b = LIMIT (FILTER a BY n % 2 == 1) 2; DUMP b;"
+    assert len(numbers(Run(cluster.uri(), script))) == 2
+    assert cluster.open_cursors(collection) == []

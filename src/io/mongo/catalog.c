@@ -41,12 +41,9 @@ bool catalog_describe(Connection *connection, CollectionInfo *info, Error *err) 
     if (!ok) {
         *err = failure;
     } else if (entry.type == BSON_TYPE_DOCUMENT) {
-        BsonElement uuid = reply_element(entry.value, "info.uuid");
         info->kind = kind_of(entry.value);
         read_options(entry.value, info);
-        info->has_uuid = uuid.type == BSON_TYPE_BINARY && uuid.value.length == 5 + BSON_UUID_SIZE;
-        if (info->has_uuid)
-            memcpy(info->uuid, uuid.value.bytes + 5, BSON_UUID_SIZE);
+        info->has_uuid = reply_uuid(entry.value, "info.uuid", info->uuid);
     }
     buffer_free(&reply);
     return ok;
@@ -92,4 +89,17 @@ bool catalog_version(Connection *connection, int64_t version[3], Error *err) {
             version[i] = 0;
     buffer_free(&reply);
     return ok;
+}
+
+int64_t catalog_document_size(Connection *connection) {
+    bson_t *command =
+        BCON_NEW("aggregate", BCON_UTF8(connection->location->collection), "cursor", "{", "}");
+    BCON_APPEND(command, "pipeline", "[", "{", "$collStats", "{", "storageStats", "{", "}", "}",
+                "}", "]");
+    Buffer reply = {0};
+    int64_t size = 0;
+    if (connection_ask(connection, command, &reply, &(Error){0}))
+        reply_integer(buffer_text(&reply), "cursor.firstBatch.0.storageStats.avgObjSize", &size);
+    buffer_free(&reply);
+    return size;
 }

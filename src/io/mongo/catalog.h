@@ -27,3 +27,6 @@ bool catalog_report_missing(Connection *connection, Error *err);
 
 /* The server's major, minor and patch numbers. */
 bool catalog_version(Connection *connection, int64_t version[3], Error *err);
+
+/* The average size in bytes of the collection's documents, or 0 if the server will not say. */
+int64_t catalog_document_size(Connection *connection);

@@ -2,6 +2,8 @@
  * once when no server can be reached, where a pool's would keep trying for 30 seconds. */
 #include "io/mongo/connection.h"
 
+#include "base/waiting.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,8 +84,64 @@ static mongoc_client_t *new_client(const MongoLocation *location, const char *us
     return client;
 }
 
-static const mongoc_read_prefs_t *read_preference(const Connection *connection) {
-    return connection->purpose == TO_READ ? mongoc_client_get_read_prefs(connection->client) : NULL;
+/* The caller frees it. */
+static mongoc_read_prefs_t *read_preference(const Connection *connection) {
+    if (connection->purpose == TO_WRITE)
+        return NULL;
+    return connection->stays_on_member
+               ? mongoc_read_prefs_new(MONGOC_READ_NEAREST)
+               : mongoc_read_prefs_copy(mongoc_client_get_read_prefs(connection->client));
+}
+
+/* One use of the driver. It owns all that it touches, as it may outlive the wait for it. */
+typedef struct Exchange {
+    Connection connection; /* A copy, whose location may be gone. */
+    char *name;            /* Of the member to reach, or of the database to ask. */
+    bson_t *command;
+    Buffer reply;
+    bson_error_t error;
+    bool ok;
+} Exchange;
+
+static void exchange_free(Exchange *exchange) {
+    bson_free(exchange->name);
+    bson_destroy(exchange->command);
+    free(exchange);
+}
+
+static void discard_exchange(void *data) {
+    Exchange *exchange = data;
+    mongoc_client_session_destroy(exchange->connection.session);
+    mongoc_client_destroy(exchange->connection.client);
+    buffer_free(&exchange->reply);
+    exchange_free(exchange);
+}
+
+/* The driver cannot be interrupted while it waits for a server. Frees the command. */
+static bool use_driver(Connection *connection, void (*run)(void *), const char *name,
+                       bson_t *command, Buffer *reply, bson_error_t *error) {
+    Exchange *exchange = NEW(Exchange);
+    *exchange = (Exchange){*connection, bson_strdup(name), command};
+    Patience patience = connection->patience;
+    if (connection->client && !patience.cancelled) {
+        run(exchange);
+    } else if (connection->client && !errand_run((Errand){run, discard_exchange, exchange},
+                                                 patience.cancelled, patience.milliseconds)) {
+        connection->client = NULL;
+        connection->session = NULL;
+        connection->is_broken = true;
+        return false;
+    }
+    *connection = exchange->connection;
+    *reply = exchange->reply;
+    *error = exchange->error;
+    bool ok = exchange->ok;
+    exchange_free(exchange);
+    return ok;
+}
+
+static bool report_interruption(Error *err) {
+    return error_set(err, ERROR_CANCELLED, NO_SPAN, "interrupted");
 }
 
 static uint32_t id_of_member(mongoc_client_t *client, const char *member) {
@@ -100,8 +158,10 @@ static uint32_t id_of_member(mongoc_client_t *client, const char *member) {
 /* Picks the server, authenticates there if that is still to do, and starts a session. */
 static bool reach_server(Connection *connection, const char *member, bson_error_t *error) {
     mongoc_client_t *client = connection->client;
-    mongoc_server_description_t *server = mongoc_client_select_server(
-        client, connection->purpose == TO_WRITE, read_preference(connection), error);
+    mongoc_read_prefs_t *preference = read_preference(connection);
+    mongoc_server_description_t *server =
+        mongoc_client_select_server(client, connection->purpose == TO_WRITE, preference, error);
+    mongoc_read_prefs_destroy(preference);
     if (!server)
         return false;
     connection->server_id =
@@ -125,7 +185,16 @@ static bool reach_server(Connection *connection, const char *member, bson_error_
     mongoc_session_opts_set_causal_consistency(options, false);
     connection->session = mongoc_client_start_session(client, options, error);
     mongoc_session_opts_destroy(options);
-    return connection->session != NULL;
+    if (!connection->session)
+        return false;
+    const bson_t *id = mongoc_client_session_get_lsid(connection->session);
+    reply_uuid((Text){(const char *)bson_get_data(id), id->len}, "id", connection->session_id);
+    return true;
+}
+
+static void run_reach(void *data) {
+    Exchange *exchange = data;
+    exchange->ok = reach_server(&exchange->connection, exchange->name, &exchange->error);
 }
 
 static bool is_failed_login(const bson_error_t *error) {
@@ -152,8 +221,9 @@ static void report_unreached(const Connection *connection, const bson_error_t *e
 }
 
 /* `user_database` overrides where the URI has its user looked up. */
-static Connection *try_to_open(const MongoLocation *location, Purpose purpose, const char *member,
+static Connection *try_to_open(const Connection *model, const char *member,
                                const char *user_database, bson_error_t *error, Error *err) {
+    const MongoLocation *location = model->location;
     Connection *connection = user_database ? NULL : take_idle(location->uri);
     if (!connection) {
         mongoc_client_t *client = new_client(location, user_database, err);
@@ -163,11 +233,15 @@ static Connection *try_to_open(const MongoLocation *location, Purpose purpose, c
         connection->client = client;
         connection->uri = bson_strdup(location->uri);
     }
-    connection->location = location;
-    connection->purpose = purpose;
-    if (reach_server(connection, member, error))
+    *connection = (Connection){location,           model->purpose,
+                               model->patience,    model->stays_on_member,
+                               connection->client, .uri = connection->uri};
+    if (use_driver(connection, run_reach, member, NULL, &(Buffer){0}, error))
         return connection;
-    report_unreached(connection, error, err);
+    if (connection->client)
+        report_unreached(connection, error, err);
+    else
+        report_interruption(err);
     connection->is_broken = true;
     connection_close(connection);
     return NULL;
@@ -176,16 +250,29 @@ static Connection *try_to_open(const MongoLocation *location, Purpose purpose, c
 /* A --mongo URI that names no database can be read in two ways. By itself it means a user of
  * "admin". Put in place of a location's server part, it means a user of that location's database.
  */
-Connection *connection_open(const MongoLocation *location, Purpose purpose, const char *member,
-                            Error *err) {
+static Connection *open_like(const Connection *model, const char *member, Error *err) {
     pthread_once(&driver_started, start_driver);
     bson_error_t error = {0};
     Error failure = {0};
-    Connection *connection = try_to_open(location, purpose, member, NULL, &error, &failure);
-    if (!connection && is_failed_login(&error) && location->names_no_database)
-        connection = try_to_open(location, purpose, member, location->database, &error, &failure);
+    Connection *connection = try_to_open(model, member, NULL, &error, &failure);
+    if (!connection && is_failed_login(&error) && model->location->names_no_database)
+        connection = try_to_open(model, member, model->location->database, &error, &failure);
     if (!connection)
         *err = failure;
+    return connection;
+}
+
+Connection *connection_open(const MongoLocation *location, Purpose purpose, const char *member,
+                            Error *err) {
+    return open_like(&(Connection){location, purpose}, member, err);
+}
+
+Connection *connection_open_to_read(const MongoLocation *location, const char *member,
+                                    Patience patience, Error *err) {
+    Connection *connection =
+        open_like(&(Connection){location, TO_READ, patience, member != NULL}, member, err);
+    if (connection) /* A router picks the shards' members by the URI's preference. */
+        connection->stays_on_member &= connection->is_replica;
     return connection;
 }
 
@@ -197,22 +284,41 @@ bool connection_fail(Connection *connection, const bson_error_t *error, Error *e
                      connection->location->name, connection->member, error->message);
 }
 
-bool connection_ask(Connection *connection, bson_t *command, Buffer *reply, Error *err) {
+/* The codes are those of the drivers' specification of retryable reads. */
+bool connection_may_recover(const Connection *connection) {
+    static const uint32_t codes[] = {6,    7,     89,    91,    134,   189,  262,
+                                     9001, 10107, 11600, 11602, 13435, 13436};
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        if (connection->refusal == codes[i])
+            return true;
+    return connection->is_broken && connection->client;
+}
+
+static void run_command(void *data) {
+    Exchange *exchange = data;
+    const Connection *connection = &exchange->connection;
     bson_t options = BSON_INITIALIZER, answer = BSON_INITIALIZER;
-    bson_error_t error;
+    mongoc_read_prefs_t *preference = read_preference(connection);
     BSON_APPEND_INT32(&options, "serverId", (int32_t)connection->server_id);
-    bool ok =
-        mongoc_client_session_append(connection->session, &options, &error) &&
-        mongoc_client_command_with_opts(connection->client, connection->location->database, command,
-                                        read_preference(connection), &options, &answer, &error);
+    exchange->ok =
+        mongoc_client_session_append(connection->session, &options, &exchange->error) &&
+        mongoc_client_command_with_opts(connection->client, exchange->name, exchange->command,
+                                        preference, &options, &answer, &exchange->error);
+    mongoc_read_prefs_destroy(preference);
     bson_destroy(&options);
-    bson_destroy(command);
 
     uint32_t length;
+    exchange->reply.bytes =
+        (char *)bson_destroy_with_steal(&answer, true, &length); /* From malloc. */
+    exchange->reply.length = exchange->reply.capacity = length;
+}
+
+bool connection_ask(Connection *connection, bson_t *command, Buffer *reply, Error *err) {
+    bson_error_t error;
     buffer_free(reply);
-    reply->bytes = (char *)bson_destroy_with_steal(&answer, true, &length); /* From malloc. */
-    reply->length = reply->capacity = length;
-    return ok || connection_fail(connection, &error, err);
+    if (use_driver(connection, run_command, connection->location->database, command, reply, &error))
+        return true;
+    return connection->client ? connection_fail(connection, &error, err) : report_interruption(err);
 }
 
 bool connection_change(Connection *connection, const char *database, bson_t *command, Error *err) {
@@ -237,6 +343,14 @@ BsonElement reply_element(Text reply, const char *path) {
 Text reply_text(Text reply, const char *path) {
     BsonElement element = reply_element(reply, path);
     return element.type == BSON_TYPE_UTF8 ? bson_string(element.value) : text_of("");
+}
+
+bool reply_uuid(Text reply, const char *path, uint8_t uuid[BSON_UUID_SIZE]) {
+    BsonElement element = reply_element(reply, path);
+    if (element.type != BSON_TYPE_BINARY || element.value.length != 5 + BSON_UUID_SIZE)
+        return false;
+    memcpy(uuid, element.value.bytes + 5, BSON_UUID_SIZE);
+    return true;
 }
 
 bool reply_integer(Text reply, const char *path, int64_t *number) {

@@ -8,17 +8,27 @@
 #include "io/mongo/location.h"
 
 #include <mongoc/mongoc.h>
+#include <stdatomic.h>
 
 /* The server's error codes that mpig acts on. */
 enum { MONGO_UNAUTHORIZED = 13, MONGO_NAMESPACE_EXISTS = 48 };
 
 typedef enum Purpose { TO_READ, TO_WRITE } Purpose;
 
+/* How long a command is still waited for once the run is cancelled. With no flag, until its end. */
+typedef struct Patience {
+    const atomic_bool *cancelled;
+    int milliseconds;
+} Patience;
+
 typedef struct Connection {
     const MongoLocation *location;
     Purpose purpose;
-    mongoc_client_t *client;
+    Patience patience;
+    bool stays_on_member;    /* Even if that stops being the primary. */
+    mongoc_client_t *client; /* NULL once a command has been given up on. */
     mongoc_client_session_t *session;
+    uint8_t session_id[BSON_UUID_SIZE];
     uint32_t server_id;
     char member[BSON_HOST_NAME_MAX + 7]; /* That server's "host:port". */
     bool is_router, is_replica;
@@ -33,7 +43,15 @@ typedef struct Connection {
  * says. `location` must outlive the connection. */
 Connection *connection_open(const MongoLocation *location, Purpose purpose, const char *member,
                             Error *err);
+
+/* The same, for reads that can be cancelled. */
+Connection *connection_open_to_read(const MongoLocation *location, const char *member,
+                                    Patience patience, Error *err);
+
 void connection_close(Connection *connection);
+
+/* Whether its last failure was a lost connection, an election or a shutdown. */
+bool connection_may_recover(const Connection *connection);
 
 /* Runs a command in the location's database, on the connection's own server and never again
  * elsewhere. Its reply replaces the contents of `reply`. Frees the command. */
@@ -53,3 +71,5 @@ Text reply_text(Text reply, const char *path);
 
 /* The same for an integer of either width. */
 bool reply_integer(Text reply, const char *path, int64_t *number);
+
+bool reply_uuid(Text reply, const char *path, uint8_t uuid[BSON_UUID_SIZE]);

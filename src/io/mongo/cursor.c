@@ -1,8 +1,16 @@
 #include "io/mongo/cursor.h"
 
+#include "base/waiting.h"
+
 /* A batch should be large enough to hide its round trip, and small enough that every thread can
  * hold one. The first is short, as nothing is known yet of the documents' size. */
 enum { FIRST_BATCH_DOCUMENTS = 1000, BATCH_DOCUMENTS_MAX = 16000, BATCH_BYTES = 2 << 20 };
+
+/* A capped read comes in many small steps, which hold up the server's other work the least. */
+enum { CAPPED_BATCHES_PER_SECOND = 100 };
+
+/* After Ctrl-C. A server that takes longer drops the cursor by itself in ten minutes. */
+enum { CLEANUP_PATIENCE_MS = 1000 };
 
 Cursor cursor_new(Connection *connection, const Query *query) {
     int64_t first = query->first_batch ? query->first_batch : FIRST_BATCH_DOCUMENTS;
@@ -43,30 +51,65 @@ bool cursor_fetch(Cursor *cursor, bson_t *command, int64_t count, Block *block, 
     return true;
 }
 
-ReadResult cursor_next(Cursor *cursor, Block *block, Error *err) {
-    if (cursor->has_started && !cursor->id)
-        return READ_END;
+static bool fetch_next(Cursor *cursor, int64_t count, Block *block, Error *err) {
+    Connection *connection = cursor->connection;
     bson_t *command = cursor->has_started
                           ? BCON_NEW("getMore", BCON_INT64(cursor->id), "collection",
-                                     BCON_UTF8(cursor->connection->location->collection))
-                          : query_command(cursor->query, cursor->connection);
-    cursor->has_started = true;
-    if (cursor_fetch(cursor, command, cursor->batch_size, block, err))
-        return READ_OK;
-    if (cursor->id)
+                                     BCON_UTF8(connection->location->collection))
+                          : query_command(cursor->query, connection);
+    if (cursor_fetch(cursor, command, count, block, err))
+        return cursor->has_started = true;
+    cursor->is_in_doubt = connection->is_broken;
+    if (cursor->id && err->kind != ERROR_CANCELLED)
         error_hint(err, "the cursor was lost before the end of the collection");
-    return READ_FAILED;
+    return false;
+}
+
+/* Time that was not used is not saved up, so there are no bursts. */
+static bool fetch_at_pace(Cursor *cursor, int64_t rate, Block *block, Context *context) {
+    int64_t now = monotonic_microseconds(),
+            start = now > cursor->next_fetch ? now : cursor->next_fetch;
+    int64_t count = int64_min(cursor->batch_size, (rate - 1) / CAPPED_BATCHES_PER_SECOND + 1);
+    cursor->next_fetch = start + count * 1000000 / rate;
+    return pause_until(start, context->cancelled) ? fetch_next(cursor, count, block, &context->err)
+                                                  : context_give_up(context);
+}
+
+ReadResult cursor_next(Cursor *cursor, Block *block, Context *context) {
+    if (cursor->has_started && !cursor->id)
+        return READ_END;
+    int64_t rate = cursor->query->documents_per_second;
+    bool ok = rate ? fetch_at_pace(cursor, rate, block, context)
+                   : fetch_next(cursor, cursor->batch_size, block, &context->err);
+    return ok ? READ_OK : READ_FAILED;
+}
+
+static void tell(Connection *connection, bson_t *command) {
+    Buffer reply = {0};
+    connection_ask(connection, command, &reply, &(Error){0});
+    buffer_free(&reply);
+}
+
+/* That also stops a search which is still running. */
+static void kill_session(const Connection *lost) {
+    Connection *other =
+        connection_open_to_read(lost->location, lost->member, lost->patience, &(Error){0});
+    if (other)
+        tell(other,
+             BCON_NEW("killSessions", "[", "{", "id",
+                      BCON_BIN(BSON_SUBTYPE_UUID, lost->session_id, BSON_UUID_SIZE), "}", "]"));
+    connection_close(other);
 }
 
 void cursor_close(Cursor *cursor) {
     Connection *connection = cursor->connection;
-    if (cursor->id && !connection->is_broken) {
-        Buffer reply = {0};
-        bson_t *command = BCON_NEW("killCursors", BCON_UTF8(connection->location->collection),
-                                   "cursors", "[", BCON_INT64(cursor->id), "]");
-        connection_ask(connection, command, &reply, &(Error){0});
-        buffer_free(&reply);
-    }
+    if (connection)
+        connection->patience.milliseconds = CLEANUP_PATIENCE_MS;
+    if (connection && cursor->is_in_doubt)
+        kill_session(connection);
+    else if (connection && cursor->id)
+        tell(connection, BCON_NEW("killCursors", BCON_UTF8(connection->location->collection),
+                                  "cursors", "[", BCON_INT64(cursor->id), "]"));
     connection_close(connection);
     *cursor = (Cursor){0};
 }

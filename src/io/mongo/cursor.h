@@ -10,7 +10,9 @@ typedef struct Cursor {
     const Query *query;
     int64_t id;         /* The server's; 0 while it holds nothing open. */
     int64_t batch_size; /* How many documents to ask for next. */
-    bool has_started;
+    int64_t next_fetch; /* The earliest time for that under a cap, by monotonic_microseconds. */
+    bool has_started;   /* A batch has been given out. */
+    bool is_in_doubt;   /* A command went unanswered, so the server may still be at work on it. */
 } Cursor;
 
 static inline int64_t int64_min(int64_t a, int64_t b) {
@@ -21,7 +23,7 @@ static inline int64_t int64_min(int64_t a, int64_t b) {
 Cursor cursor_new(Connection *connection, const Query *query);
 
 /* Fills the block with the contents of the next batch's array. */
-ReadResult cursor_next(Cursor *cursor, Block *block, Error *err);
+ReadResult cursor_next(Cursor *cursor, Block *block, Context *context);
 
 /* Sends a find or getMore for `count` documents, and frees it. The block gets the whole reply as
  * its storage, and the batch as its bytes. */

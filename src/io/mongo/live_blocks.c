@@ -1,11 +1,16 @@
 #include "io/mongo/live_blocks.h"
 
+#include "base/waiting.h"
 #include "io/mongo/pushdown.h"
 #include "io/mongo/query_cost.h"
 #include "io/mongo/record_range.h"
+#include "io/transport/location.h"
 
 #include <pthread.h>
 #include <stdlib.h>
+
+/* After Ctrl-C, a batch that is about to arrive is waited for, which saves a login to clean up. */
+enum { PATIENCE_MS = 30, ATTEMPTS_MAX = 4, RETRY_PAUSE_MICROSECONDS = 100000 };
 
 typedef enum LaneState { LANE_FREE, LANE_BUSY, LANE_DONE } LaneState;
 
@@ -18,7 +23,7 @@ typedef struct Lane {
 
 typedef struct LiveBlocks {
     BlockSource source;
-    const MongoLocation *location;
+    MongoLocation location;
     Query query;
     CollectionInfo info;
     const char *member;
@@ -58,26 +63,52 @@ static bool claim_range(LiveBlocks *self, Lane *lane) {
     return !record_range_is_empty(&lane->range);
 }
 
+static bool connect_lane(LiveBlocks *self, Lane *lane, Context *context) {
+    Patience patience = {context->cancelled, PATIENCE_MS};
+    if (!lane->cursor.connection)
+        lane->cursor = cursor_new(
+            connection_open_to_read(&self->location, self->member, patience, &context->err),
+            &self->query);
+    return lane->cursor.connection != NULL;
+}
+
+static ReadResult try_to_read(LiveBlocks *self, Lane *lane, Block *block, Context *context) {
+    if (self->lane_count == 1)
+        return connect_lane(self, lane, context) ? cursor_next(&lane->cursor, block, context)
+                                                 : READ_FAILED;
+    ReadResult result = READ_END;
+    while (result == READ_END && (!record_range_is_empty(&lane->range) || claim_range(self, lane)))
+        result =
+            connect_lane(self, lane, context)
+                ? record_range_next(&lane->range, &lane->cursor, &self->info, block, &context->err)
+                : READ_FAILED;
+    return result;
+}
+
+/* A range can go on from any record, but a cursor can only start again. */
+static bool prepare_retry(Lane *lane, int attempt, Context *context) {
+    const Connection *connection = lane->cursor.connection;
+    if (attempt == ATTEMPTS_MAX || !connection || lane->cursor.has_started ||
+        !connection_may_recover(connection))
+        return false;
+    cursor_close(&lane->cursor);
+    return pause_until(monotonic_microseconds() + (int64_t)(attempt - 1) * RETRY_PAUSE_MICROSECONDS,
+                       context->cancelled);
+}
+
+/* Of several failures the first is reported, as it names the cause. */
 static ReadResult read_lane(LiveBlocks *self, Lane *lane, Block *block, Context *context) {
-    Error *err = &context->err;
     if (*context->cancelled) {
         context_give_up(context);
         return READ_FAILED;
     }
-    if (self->lane_count == 1)
-        return cursor_next(&lane->cursor, block, err);
-
-    ReadResult result = READ_END;
-    while (result == READ_END) {
-        if (record_range_is_empty(&lane->range) && !claim_range(self, lane))
-            break;
-        if (!lane->cursor.connection)
-            lane->cursor = cursor_new(connection_open(self->location, TO_READ, self->member, err),
-                                      &self->query);
-        if (!lane->cursor.connection)
-            return READ_FAILED;
-        result = record_range_next(&lane->range, &lane->cursor, &self->info, block, err);
-    }
+    ReadResult result = try_to_read(self, lane, block, context);
+    if (result != READ_FAILED)
+        return result;
+    Error first = context->err;
+    for (int attempt = 1; result == READ_FAILED && prepare_retry(lane, attempt, context); attempt++)
+        result = try_to_read(self, lane, block, context);
+    context->err = result == READ_FAILED ? first : (Error){0};
     return result;
 }
 
@@ -127,16 +158,28 @@ static bool is_worth_pushing(LiveBlocks *self, Connection *connection) {
            !query_cost_matches_most(connection, query->pushed);
 }
 
+/* A connection that was kept from an earlier statement may have gone stale. */
+static bool describe(LiveBlocks *self, Context *context) {
+    Lane *lane = self->lanes;
+    for (int attempt = 1; connect_lane(self, lane, context); attempt++) {
+        if (catalog_describe(lane->cursor.connection, &self->info, &context->err))
+            return true;
+        if (!prepare_retry(lane, attempt, context))
+            break;
+        context->err = (Error){0};
+    }
+    return false;
+}
+
 /* Leaves no lanes if there is nothing to read. */
 static bool plan_lanes(LiveBlocks *self, const BsonMapping *mapping, ExprList filters,
                        Context *context) {
     Error *err = &context->err;
     Query *query = &self->query;
-    Connection *connection = connection_open(self->location, TO_READ, NULL, err);
-    Cursor *cursor = &self->lanes[0].cursor;
-    *cursor = cursor_new(connection, query);
-    if (!connection || !catalog_describe(connection, &self->info, err))
+    if (!describe(self, context))
         return false;
+    Cursor *cursor = &self->lanes[0].cursor;
+    Connection *connection = cursor->connection;
     if (self->info.kind == COLLECTION_MISSING)
         return query->allows_missing || catalog_report_missing(connection, err);
     if (query->may_split && !record_range_probe(cursor, &self->info, &self->unclaimed, err))
@@ -151,17 +194,31 @@ static bool plan_lanes(LiveBlocks *self, const BsonMapping *mapping, ExprList fi
         self->lane_count = size_min(context->env->thread_count, LIVE_CONNECTIONS_MAX);
     else if (query->limit != 0)
         self->lane_count = 1;
-    return true;
+    return !*context->cancelled || context_give_up(context);
 }
 
-BlockSource *live_blocks_open(const MongoLocation *location, const BsonMapping *mapping,
+/* As in the connector, the host goes with the credentials, so they are never sent to another. */
+bool live_location(const StorageSpec *spec, const Environment *env, Arena *arena,
+                   MongoLocation *location, Error *err) {
+    Environment own = *env;
+    const char *login = env->mongo_target ? NULL : environment_setting(env, "mongo.auth.uri");
+    if (login && !location_is_mongo(login))
+        return error_set(err, ERROR_SCRIPT, NO_SPAN,
+                         "mongo.auth.uri must start with mongodb:// or mongodb+srv://");
+    if (login)
+        own.mongo_target = login;
+    return mongo_location_parse(spec->location, &own, arena, location, err) ||
+           error_hint(err, "for a LOAD, mongo.auth.uri takes the place of --mongo");
+}
+
+BlockSource *live_blocks_open(const StorageSpec *spec, const BsonMapping *mapping,
                               const ScanRequest *request, Context *context) {
     LiveBlocks *self = NEW(LiveBlocks);
     self->source = (BlockSource){.read = live_read, .close = live_close};
-    self->location = location;
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->lane_returned, NULL);
-    if (query_plan(mapping, request, context->env, &self->arena, &self->query, &context->err) &&
+    if (live_location(spec, context->env, &self->arena, &self->location, &context->err) &&
+        query_plan(mapping, request, context->env, &self->arena, &self->query, &context->err) &&
         plan_lanes(self, mapping, request->filters, context))
         return &self->source;
     live_close(&self->source);

@@ -8,10 +8,14 @@
 
 enum { LIVE_CONNECTIONS_MAX = 4 };
 
-/* Connects, and checks that the collection exists. `location` must outlive the source. */
-BlockSource *live_blocks_open(const MongoLocation *location, const BsonMapping *mapping,
+/* The LOAD's location, on the server of mongo.auth.uri if that is set. */
+bool live_location(const StorageSpec *spec, const Environment *env, Arena *arena,
+                   MongoLocation *location, Error *err);
+
+/* Connects, and checks that the collection exists. */
+BlockSource *live_blocks_open(const StorageSpec *spec, const BsonMapping *mapping,
                               const ScanRequest *request, Context *context);
 
 /* Says for EXPLAIN what the server would be asked, and what is left to mpig. Contacts no server. */
-void live_explain(const MongoLocation *location, const BsonMapping *mapping,
-                  const ScanRequest *request, const Environment *env, Buffer *out);
+void live_explain(const StorageSpec *spec, const BsonMapping *mapping, const ScanRequest *request,
+                  const Environment *env, Buffer *out);

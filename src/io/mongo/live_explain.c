@@ -31,20 +31,22 @@ static void explain_connections(const Query *query, bool has_filters, const Envi
                                   : "");
 }
 
-void live_explain(const MongoLocation *location, const BsonMapping *mapping,
-                  const ScanRequest *request, const Environment *env, Buffer *out) {
+void live_explain(const StorageSpec *spec, const BsonMapping *mapping, const ScanRequest *request,
+                  const Environment *env, Buffer *out) {
     Arena arena = {0};
     Buffer steps = {0};
     Error err = {0};
     Query query;
-    buffer_printf(out, "sends to %s:\n", location->hosts);
-    if (query_plan(mapping, request, env, &arena, &query, &err)) {
+    MongoLocation location;
+    if (live_location(spec, env, &arena, &location, &err) &&
+        query_plan(mapping, request, env, &arena, &query, &err)) {
+        buffer_printf(out, "sends to %s:\n", location.hosts);
         const char *obstacle = query.setting_in_the_way ? arena_printf(&arena, "%s must act first",
                                                                        query.setting_in_the_way)
                                                         : NULL;
         query.pushed =
             query_keep(pushdown_explain(mapping, request->filters, obstacle, env, &steps), &arena);
-        query_format(out, &query, location);
+        query_format(out, &query, &location);
         buffer_printf(out, "\n%s", buffer_string(&steps));
         explain_limit(request, out);
         buffer_add(out, "every other step runs in mpig\n");

@@ -11,6 +11,7 @@ typedef struct MongoLoader {
     Loader loader;
     MongoLocation location;
     BsonMapping mapping;
+    const char *first_query; /* mongo.input.query when the LOAD was read, or NULL. */
 } MongoLoader;
 
 static BlockSource *open_dump(const Loader *loader, const ScanRequest *request, Context *context) {
@@ -24,9 +25,24 @@ static BlockSource *open_dump(const Loader *loader, const ScanRequest *request, 
     return source;
 }
 
+static const char query_key[] = "mongo.input.query";
+
+/* Scripts that SET a query before each LOAD expect it to stay with that LOAD, but it never did. */
+static bool warn_of_later_query(const MongoLoader *self, Context *context) {
+    const char *query = environment_setting(context->env, query_key);
+    Cause cause = {self->loader.spec.span, query_key,
+                   "was set again after this LOAD, and only the last value counts; a FILTER stays "
+                   "with its LOAD",
+                   .is_general = true};
+    return !self->first_query || !query || strcmp(query, self->first_query) == 0 ||
+           context_warn(context, &cause, value_null(), NULL, 0);
+}
+
 static BlockSource *open_live(const Loader *loader, const ScanRequest *request, Context *context) {
     const MongoLoader *self = (const MongoLoader *)loader;
-    return live_blocks_open(&self->location, &self->mapping, request, context);
+    return warn_of_later_query(self, context)
+               ? live_blocks_open(&loader->spec, &self->mapping, request, context)
+               : NULL;
 }
 
 static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Context *context) {
@@ -35,19 +51,15 @@ static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Co
     return bson_decoder_new(&self->mapping, request->usage, layout, context);
 }
 
-static void explain_dump(const MongoLocation *location, Buffer *out, Arena *arena) {
-    buffer_printf(out, "reads the dump file %s, in place of a server\n",
-                  dump_path(location, arena));
-}
-
 static void explain(const Loader *loader, const ScanRequest *request, const Environment *env,
                     Buffer *out) {
     const MongoLoader *self = (const MongoLoader *)loader;
     Arena arena = {0};
     if (self->location.folder)
-        explain_dump(&self->location, out, &arena);
+        buffer_printf(out, "reads the dump file %s, in place of a server\n",
+                      dump_path(&self->location, &arena));
     else
-        live_explain(&self->location, &self->mapping, request, env, out);
+        live_explain(&loader->spec, &self->mapping, request, env, out);
     arena_free(&arena);
 }
 
@@ -79,6 +91,8 @@ const Loader *mongo_loader_new(const StorageSpec *spec, const Environment *env, 
     }
     if (!read_options(spec, arena, &self->mapping, err))
         return NULL;
+    const char *query = environment_setting(env, query_key);
+    self->first_query = query ? arena_string(arena, text_of(query)) : NULL;
     bool is_dump = self->location.folder != NULL;
     self->loader = bson_mapping_loader(&self->mapping, spec, arena);
     self->loader.open = is_dump ? open_dump : open_live;

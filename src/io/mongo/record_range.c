@@ -57,12 +57,16 @@ bool record_range_probe(Cursor *cursor, const CollectionInfo *info, RecordRange 
         return true;
     Block block = {0};
     Error refusal = {0};
+    int64_t megabytes = int64_min(cursor->query->split_megabytes, INT32_MAX);
+    int64_t document_size = megabytes ? catalog_document_size(connection) : 0;
+    int64_t part_size = document_size ? (megabytes << 20) / document_size + 1 : 0;
+    int64_t fewest = part_size ? part_size : SPLIT_RECORDS_MIN;
     int64_t first, last, version[3];
-    if (find_last_id(connection, &block.storage, &last, &refusal) && last >= SPLIT_RECORDS_MIN &&
+    if (find_last_id(connection, &block.storage, &last, &refusal) && last >= fewest &&
         catalog_version(connection, version, &refusal) && has_sound_start_at(version) &&
-        fetch_after(cursor, info, 0, 1, &block, &first, &refusal) &&
-        last - first >= SPLIT_RECORDS_MIN)
-        *whole = (RecordRange){.after = first - 1, .last = last, .is_open_ended = true};
+        fetch_after(cursor, info, 0, 1, &block, &first, &refusal) && last - first >= fewest)
+        *whole = (RecordRange){
+            .after = first - 1, .last = last, .is_open_ended = true, .part_size = part_size};
     buffer_free(&block.storage);
     if (connection->is_broken)
         *err = refusal;
@@ -72,8 +76,11 @@ bool record_range_probe(Cursor *cursor, const CollectionInfo *info, RecordRange 
 RecordRange record_range_cut(RecordRange *rest, size_t reader_count) {
     RecordRange part = *rest;
     int64_t left = rest->last - rest->after, share = left / (2 * (int64_t)reader_count);
-    if (left >= 2 * (int64_t)PART_RECORDS_MIN) {
-        part.last = part.after + (share > PART_RECORDS_MIN ? share : PART_RECORDS_MIN);
+    int64_t size = rest->part_size            ? rest->part_size
+                   : share > PART_RECORDS_MIN ? share
+                                              : PART_RECORDS_MIN;
+    if (left > (rest->part_size ? size : 2 * size)) {
+        part.last = part.after + size;
         part.is_open_ended = false;
     }
     part.batch_max = INT64_MAX;

@@ -1,0 +1,81 @@
+#include "base/waiting.h"
+
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { POLL_MICROSECONDS = 10000 };
+
+typedef struct Runner {
+    Errand errand;
+    pthread_mutex_t lock;
+    pthread_cond_t finished;
+    bool is_finished, is_abandoned;
+} Runner;
+
+int64_t monotonic_microseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+bool pause_until(int64_t microseconds, const atomic_bool *cancelled) {
+    for (int64_t left; !*cancelled && (left = microseconds - monotonic_microseconds()) > 0;)
+        usleep((useconds_t)size_min((size_t)left, POLL_MICROSECONDS));
+    return !*cancelled;
+}
+
+static void runner_free(Runner *runner) {
+    pthread_mutex_destroy(&runner->lock);
+    pthread_cond_destroy(&runner->finished);
+    free(runner);
+}
+
+static void *runner_main(void *argument) {
+    Runner *runner = argument;
+    runner->errand.run(runner->errand.data);
+    pthread_mutex_lock(&runner->lock);
+    runner->is_finished = true;
+    bool is_abandoned = runner->is_abandoned;
+    pthread_cond_signal(&runner->finished);
+    pthread_mutex_unlock(&runner->lock);
+    if (is_abandoned) {
+        runner->errand.discard(runner->errand.data);
+        runner_free(runner);
+    }
+    return NULL;
+}
+
+static bool await(Runner *runner, const atomic_bool *cancelled, int patience_ms) {
+    pthread_mutex_lock(&runner->lock);
+    for (int polls_left = patience_ms * 1000 / POLL_MICROSECONDS;
+         !runner->is_finished && polls_left > 0;) {
+        polls_left -= *cancelled;
+        int64_t until = monotonic_microseconds() + POLL_MICROSECONDS;
+        pthread_cond_clockwait(&runner->finished, &runner->lock, CLOCK_MONOTONIC,
+                               &(struct timespec){until / 1000000, until % 1000000 * 1000});
+    }
+    bool is_finished = runner->is_finished;
+    runner->is_abandoned = !is_finished;
+    pthread_mutex_unlock(&runner->lock);
+    return is_finished;
+}
+
+bool errand_run(Errand errand, const atomic_bool *cancelled, int patience_ms) {
+    Runner *runner = NEW(Runner);
+    *runner = (Runner){errand, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, runner_main, runner) != 0) {
+        errand.run(errand.data);
+    } else if (await(runner, cancelled, patience_ms)) {
+        pthread_join(thread, NULL);
+    } else {
+        pthread_detach(thread);
+        return false;
+    }
+    runner_free(runner);
+    return true;
+}

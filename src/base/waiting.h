@@ -1,0 +1,23 @@
+/* waiting.h: ways to wait that Ctrl-C can end. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* From a clock that never goes back. */
+int64_t monotonic_microseconds(void);
+
+/* False if it was cancelled. */
+bool pause_until(int64_t microseconds, const atomic_bool *cancelled);
+
+/* A call into a library that cannot be interrupted. It may touch only what its `data` owns. */
+typedef struct Errand {
+    void (*run)(void *data);
+    void (*discard)(void *data); /* Follows `run`, if nobody waits for it any more. */
+    void *data;
+} Errand;
+
+/* Runs it on another thread and waits, but for no more than `patience_ms` once `cancelled` is set.
+ * False if it gave up: then `data` is no longer the caller's. */
+bool errand_run(Errand errand, const atomic_bool *cancelled, int patience_ms);
