@@ -129,7 +129,8 @@ class Server(Deployment):
         self.log_in()
 
     def stop(self):
-        if self.client is not None:
+        # With no server left, closing would wait half a minute for one.
+        if self.client is not None and self.process.poll() is None:
             self.client.close()
         self.kill()
 

@@ -46,7 +46,7 @@ SCRIPTS = {
     ),
     "a scalar": ("c = FILTER a BY id == 1; b = FOREACH (FILTER a BY at < c.at) GENERATE id;", ["(2)"]),
     "bags for the connector": (
-        f"SET mpig.mongo.arrays bag; b = FOREACH (LIMIT ({load('d.c', 'at, tags, to')}) 1) GENERATE at, tags, to#'via';",
+        f"SET mpig.mongo.arrays bag;b = FOREACH (LIMIT ({load('d.c', 'at, tags, to')}) 1) GENERATE at, tags, to#'via';",
         ["(1719792000000,{(a),(b)},{(1)})"],
     ),
 }

@@ -174,6 +174,9 @@ def test_pushdown_never_changes_an_answer(server, db, tmp_path, collection):
     db.c.insert_many(raw)
     for path in ["v", "w", "d.v"] if collection != "plain" else []:
         db.c.create_index(path)
+    if "without" in collection:
+        db.c.create_index([("v", 1), ("w", 1)])
+        db.c.create_index([("d.v", 1), ("v", -1)])
     write_dump(tmp_path, db.c.full_name, raw)
     writers = [Scripts(rng, form, kind) for form in ["tuple", "native"] for kind in CONSTANTS]
     writers += [Scripts(rng, form, "bytearray") for form in ["map", "native", "whole"]] * 3
@@ -285,6 +288,16 @@ def fetch(server, events, script, *options):
 )
 def test_documents_fetched(server, events, script, rows, fetched):
     assert fetch(server, events, f"{script} DUMP b;") == (rows, fetched)
+
+
+def test_every_key_of_a_compound_index_is_used(server, events, db):
+    events.aggregate([{"$set": {"tag": {"$substr": ["$tag", 0, 2]}}}, {"$out": {"db": db.name, "coll": "c"}}])
+    db.c.create_index([("tag", 1), ("at", -1)])
+    source = load(db.c.full_name, "n:int, at:datetime, tag:chararray")
+    script = f"a = {source}; b = FILTER a BY at >= ToDate('2024-04-09') AND n > 0 AND tag == 't1'; DUMP b;"
+    with operations(db.c) as reads:
+        assert len(Run(server.uri(), script, "--threads", "1").succeeds().rows) == 20
+    assert sum(read["keysExamined"] for read in reads) < 50
 
 
 def test_a_time_series_skips_buckets(server, db):

@@ -198,7 +198,11 @@ def test_split_size(server, large, db, ranges):
 
 
 def test_a_filter_that_keeps_most_documents_is_left_out_of_a_large_read(server, large, ranges):
-    for condition, count, is_sent in [("n < 10", 10, True), ("n >= 10", LARGE - 10, False)]:
+    for condition, count, is_sent in [
+        ("n < 10", 10, True),
+        ("n < 35000", 35_000, True),
+        ("n >= 10", LARGE - 10, False),
+    ]:
         script = f"a = {load(large.full_name, 'n:int')}; b = FILTER a BY {condition}; DUMP b;"
         with operations(large) as reads:
             assert len(numbers(Run(server.uri(), script, "--threads", "2"))) == count

@@ -103,3 +103,39 @@ int64_t catalog_document_size(Connection *connection) {
     buffer_free(&reply);
     return size;
 }
+
+static size_t mark_first_keys(Text pattern, const char *const *paths, size_t count, bool *is_key) {
+    size_t length = 0;
+    BsonElement key;
+    for (BsonWalk walk = bson_walk(pattern); bson_next(&walk, &key); length++) {
+        size_t i = 0;
+        while (i < count && !(paths[i] && text_is(key.key, paths[i])))
+            i++;
+        if (i == count)
+            break;
+        if (is_key)
+            is_key[i] = true;
+    }
+    return length;
+}
+
+size_t catalog_best_index(Connection *connection, const char *const *paths, size_t count,
+                          bool *is_key) {
+    Buffer reply = {0};
+    connection_ask(connection, BCON_NEW("listIndexes", BCON_UTF8(connection->location->collection)),
+                   &reply, &(Error){0});
+    BsonElement indexes = reply_element(buffer_text(&reply), "cursor.firstBatch"), index;
+    size_t most = 0;
+    for (BsonWalk walk = indexes.type == BSON_TYPE_ARRAY ? bson_walk(indexes.value) : (BsonWalk){0};
+         bson_next(&walk, &index);) {
+        BsonElement pattern = reply_element(index.value, "key");
+        if (pattern.type != BSON_TYPE_DOCUMENT || reply_element(index.value, "hidden").type ||
+            reply_element(index.value, "partialFilterExpression").type ||
+            mark_first_keys(pattern.value, paths, count, NULL) <= most)
+            continue;
+        memset(is_key, 0, count * sizeof *is_key);
+        most = mark_first_keys(pattern.value, paths, count, is_key);
+    }
+    buffer_free(&reply);
+    return most;
+}

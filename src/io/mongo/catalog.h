@@ -30,3 +30,8 @@ bool catalog_version(Connection *connection, int64_t version[3], Error *err);
 
 /* The average size in bytes of the collection's documents, or 0 if the server will not say. */
 int64_t catalog_document_size(Connection *connection);
+
+/* Of the indexes, the one whose first keys are all in `paths`, for the most keys. Gives that
+ * number, and marks those keys in `is_key`. */
+size_t catalog_best_index(Connection *connection, const char *const *paths, size_t count,
+                          bool *is_key);

@@ -330,7 +330,7 @@ bool connection_change(Connection *connection, const char *database, bson_t *com
 }
 
 BsonElement reply_element(Text reply, const char *path) {
-    BsonElement element = {.type = BSON_TYPE_DOCUMENT, .value = reply};
+    BsonElement element = {.type = reply.length ? BSON_TYPE_DOCUMENT : 0, .value = reply};
     while (*path) {
         Text key = {path, strcspn(path, ".")};
         if (!bson_is_nested(element.type) || !bson_find(element.value, key, &element))

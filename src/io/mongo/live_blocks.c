@@ -155,7 +155,7 @@ static bool is_worth_pushing(LiveBlocks *self, Connection *connection) {
     if (query->documents_per_second && self->info.kind != COLLECTION_TIME_SERIES)
         return query_cost_of_find(connection, query).is_used;
     return record_range_is_empty(&self->unclaimed) ||
-           !query_cost_matches_most(connection, query->pushed);
+           !query_cost_matches_most(connection, &self->info, self->unclaimed, query->pushed);
 }
 
 /* A connection that was kept from an earlier statement may have gone stale. */

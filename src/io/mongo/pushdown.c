@@ -8,6 +8,7 @@
 enum {
     DEPTH_MAX = 30,  /* Well within the nesting that a server takes. */
     TERMS_MAX = 100, /* Of one AND. */
+    BRANCHES_MAX = 64,
     QUERY_BYTES_MAX = 8 << 20,
     /* With no index, the server tries each range on each document. */
     RANGES_MAX = 8,
@@ -195,6 +196,54 @@ static bson_t *query_of(Pushdown *self, Clause *clause) {
     return query_junction(clause->is_or ? "$or" : "$and", parts);
 }
 
+/* The alternatives of a query that is an $or, and any other query itself. */
+static size_t alternatives_of(Text query, Text **alternatives, Arena *arena) {
+    BsonElement list = reply_element(query, "$or"), element;
+    size_t count = 0;
+    for (BsonWalk walk = list.type ? bson_walk(list.value) : (BsonWalk){0};
+         bson_next(&walk, &element);)
+        ARENA_APPEND(arena, *alternatives, count, element.value);
+    if (!count)
+        ARENA_APPEND(arena, *alternatives, count, query);
+    return count;
+}
+
+/* A server takes the bounds of a compound index from only one $or, so the tests of its keys are
+ * multiplied out. Without such an index, each branch would read the same documents again. */
+static bson_t *query_of_all(Pushdown *self, Clause *all) {
+    Arena *arena = self->translator.arena;
+    const char *paths[TERMS_MAX];
+    bool is_key[TERMS_MAX] = {0};
+    for (size_t i = 0; i < all->part_count; i++)
+        paths[i] = all->parts[i]->test.path;
+    if (all->part_count < 2 || !self->connection ||
+        catalog_best_index(self->connection, paths, all->part_count, is_key) < 2)
+        return query_of(self, all);
+
+    Text *choices[TERMS_MAX] = {0};
+    size_t counts[TERMS_MAX], branch_count = 1, size = 0;
+    for (size_t i = 0; i < all->part_count; i++) {
+        Text part = query_keep(query_of(self, all->parts[i]), arena);
+        counts[i] = alternatives_of(part, &choices[i], arena);
+        if (!is_key[i] || branch_count * counts[i] > BRANCHES_MAX) {
+            counts[i] = 1;
+            choices[i][0] = part;
+        }
+        branch_count *= counts[i];
+        size += part.length;
+    }
+    if (size * branch_count > QUERY_BYTES_MAX)
+        return query_of(self, all);
+    bson_t *branches = bson_new();
+    for (size_t branch = 0; branch < branch_count; branch++) {
+        bson_t *tests = bson_new();
+        for (size_t i = 0, rest = branch; i < all->part_count; rest /= counts[i++])
+            query_append(tests, "", choices[i][rest % counts[i]]);
+        query_list_add(branches, query_junction("$and", tests));
+    }
+    return query_junction("$or", branches);
+}
+
 static void add_heading(Buffer *out, const Expr *filter) {
     buffer_printf(out, "line %zu: ", span_position(filter->span).line);
     expr_format(out, filter);
@@ -227,7 +276,7 @@ static bson_t *push_down(Pushdown self, ExprList filters, Buffer *explanation) {
         if (explanation)
             explain_filter(&self, filters.at[i], clause != NULL, explanation);
     }
-    bson_t *query = all.part_count ? query_of(&self, &all) : NULL;
+    bson_t *query = all.part_count ? query_of_all(&self, &all) : NULL;
     arena_free(&arena);
     if (!query || query->len <= QUERY_BYTES_MAX)
         return query;

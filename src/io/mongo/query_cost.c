@@ -1,6 +1,6 @@
 #include "io/mongo/query_cost.h"
 
-enum { SAMPLE_SIZE = 100, MOST_OF_SAMPLE = 70 };
+enum { PLACE_COUNT = 6, DOCUMENTS_PER_PLACE = 10, MISSES_MAX = 15 };
 
 typedef struct Evidence {
     bool has_plan, scans_collection, scans_index, may_hide_arrays;
@@ -58,18 +58,50 @@ IndexUse query_cost_of_field(Connection *connection, const CollectionInfo *info,
     return use;
 }
 
-bool query_cost_matches_most(Connection *connection, Text filter) {
-    bson_t match = BSON_INITIALIZER;
-    query_append(&match, "$match", filter);
-    bson_t *command =
-        BCON_NEW("aggregate", BCON_UTF8(connection->location->collection), "cursor", "{", "}");
-    BCON_APPEND(command, "pipeline", "[", "{", "$sample", "{", "size", BCON_INT32(SAMPLE_SIZE), "}",
-                "}", BCON_DOCUMENT(&match), "{", "$count", "matches", "}", "]");
-    bson_destroy(&match);
+/* How many of the batch's documents match. */
+static int64_t count_matches(Connection *connection, Text batch, Text filter) {
+    bson_t *ids = bson_new(), *both = bson_new();
+    BsonElement document;
+    for (BsonWalk walk = {batch.bytes, text_end(batch)}; bson_next(&walk, &document);) {
+        bson_t view;
+        bson_iter_t id;
+        if (bson_init_static(&view, (const uint8_t *)document.value.bytes, document.value.length) &&
+            bson_iter_init_find(&id, &view, "_id"))
+            bson_append_iter(ids, document.key.bytes, -1, &id);
+    }
+    BCON_APPEND(both, "0", "{", "_id", "{", "$in", BCON_ARRAY(ids), "}", "}");
+    query_append(both, "1", filter);
+    bson_t *command = BCON_NEW("count", BCON_UTF8(connection->location->collection), "query", "{",
+                               "$and", BCON_ARRAY(both), "}", "hint", "_id_");
+    bson_destroy(ids);
+    bson_destroy(both);
     Buffer reply = {0};
     int64_t matches = 0;
     if (connection_ask(connection, command, &reply, &(Error){0}))
-        reply_integer(buffer_text(&reply), "cursor.firstBatch.0.matches", &matches);
+        reply_integer(buffer_text(&reply), "n", &matches);
     buffer_free(&reply);
-    return matches >= MOST_OF_SAMPLE;
+    return matches;
+}
+
+/* The server's own $sample reads thousands of pages, however few documents it is asked for. */
+bool query_cost_matches_most(Connection *connection, const CollectionInfo *info, RecordRange whole,
+                             Text filter) {
+    Arena arena = {0};
+    Query only_ids = {.projection = query_keep(BCON_NEW("_id", BCON_INT32(1)), &arena)};
+    Cursor cursor = {connection, &only_ids};
+    Block block = {0};
+    int64_t step = (whole.last - whole.after) / PLACE_COUNT, misses = 0;
+    whole.after += step / 2;
+    for (int place = 0; place < PLACE_COUNT && misses <= MISSES_MAX; place++, whole.after += step) {
+        RecordRange rest = whole;
+        rest.batch_max = cursor.batch_size = DOCUMENTS_PER_PLACE;
+        int64_t matches = 0;
+        if (record_range_next(&rest, &cursor, info, &block, &(Error){0}) == READ_OK &&
+            block.bytes.length)
+            matches = count_matches(connection, block.bytes, filter);
+        misses += DOCUMENTS_PER_PLACE - matches;
+    }
+    buffer_free(&block.storage);
+    arena_free(&arena);
+    return misses <= MISSES_MAX;
 }

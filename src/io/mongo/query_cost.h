@@ -1,9 +1,8 @@
-/* query_cost.h: asks a server how it would run a query, without running it.
+/* query_cost.h: finds out what a query would cost a server, without running it.
  * Each answer is all false if the server will not say. */
 #pragma once
 
-#include "io/mongo/catalog.h"
-#include "io/mongo/query.h"
+#include "io/mongo/record_range.h"
 
 typedef struct IndexUse {
     bool is_used;         /* On every shard. */
@@ -13,5 +12,6 @@ typedef struct IndexUse {
 IndexUse query_cost_of_find(Connection *connection, const Query *query);
 IndexUse query_cost_of_field(Connection *connection, const CollectionInfo *info, const char *path);
 
-/* Whether so much of a random sample matches that a plain scan of everything is the cheaper. */
-bool query_cost_matches_most(Connection *connection, Text filter);
+/* Whether so much of a sample of `whole` matches that a plain scan of everything is the cheaper. */
+bool query_cost_matches_most(Connection *connection, const CollectionInfo *info, RecordRange whole,
+                             Text filter);
