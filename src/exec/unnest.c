@@ -14,7 +14,6 @@ typedef struct Unnest {
     Bag *bags;
     size_t bag_count;
     RowIndex sources[BATCH_ROWS];
-    size_t count;
 } Unnest;
 
 static void start(Stage *stage) {
@@ -31,10 +30,9 @@ static void start(Stage *stage) {
     }
 }
 
-static bool emit(Stage *stage, const Batch *values) {
+static bool emit(Stage *stage, const Batch *values, size_t count) {
     Unnest *unnest = stage->state;
-    batch_store_gather(&unnest->output, 0, values, unnest->sources, unnest->count);
-    unnest->count = 0;
+    batch_store_gather(&unnest->output, 0, values, unnest->sources, count);
     return stage_emit(stage, &unnest->output.batch);
 }
 
@@ -46,8 +44,32 @@ static bool advance(Unnest *unnest) {
     return false;
 }
 
+static bool push_one_bag(Stage *stage, const Batch *values) {
+    Unnest *unnest = stage->state;
+    const Value *bags = values->columns[unnest->bags->column];
+    Value *out = unnest->bags->out;
+    size_t count = 0;
+    for (size_t row = 0; row < values->count; row++) {
+        Items tuples = value_items(bags[row], NULL);
+        for (size_t i = 0; i < tuples.count; i++) {
+            if (out)
+                out[count] = tuples.at[i];
+            unnest->sources[count++] = (RowIndex)row;
+            if (count < BATCH_ROWS)
+                continue;
+            if (!emit(stage, values, count))
+                return false;
+            count = 0;
+        }
+    }
+    return emit(stage, values, count);
+}
+
 static bool push(Stage *stage, const Batch *rows, const Batch *values) {
     Unnest *unnest = stage->state;
+    if (unnest->bag_count == 1)
+        return push_one_bag(stage, values);
+    size_t count = 0;
     Bag *end = unnest->bags + unnest->bag_count;
     for (size_t row = 0; row < values->count; row++) {
         bool has_more = true;
@@ -58,13 +80,14 @@ static bool push(Stage *stage, const Batch *rows, const Batch *values) {
         for (; has_more; has_more = advance(unnest)) {
             for (const Bag *bag = unnest->bags; bag < end; bag++)
                 if (bag->out)
-                    bag->out[unnest->count] = bag->tuples.at[bag->at];
-            unnest->sources[unnest->count++] = (RowIndex)row;
-            if (unnest->count == BATCH_ROWS && !emit(stage, values))
+                    bag->out[count] = bag->tuples.at[bag->at];
+            unnest->sources[count++] = (RowIndex)row;
+            if (count == BATCH_ROWS && !emit(stage, values, count))
                 return false;
+            count %= BATCH_ROWS;
         }
     }
-    return emit(stage, values);
+    return emit(stage, values, count);
 }
 
 const OperatorClass unnest_operator = {.stage_size = sizeof(Unnest), .start = start, .push = push};
