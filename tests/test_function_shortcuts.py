@@ -34,6 +34,18 @@ def test_case_and_search_at_every_length(tmp_path):
     assert dump(tmp_path, lines, script) == expected
 
 
+@pytest.mark.parametrize(
+    "pattern", ["[^a-z]", "[^a-z]+", r"\s+", r"\W", "[aé]+", r"[\]a]", "[a][b]", "[]a]+", "[a]\\+"]
+)
+def test_one_class_of_characters(tmp_path, pattern):
+    draw = random.Random(4)
+    lines = ["".join(draw.choices("aab ]+é", k=1 + i % 20)) for i in range(400)]
+    quoted = pattern.replace("\\", "\\\\")
+    script = f"r = FOREACH (LOAD 'in.tsv' AS s:chararray) GENERATE REPLACE(s, '{quoted}', '<$0>');"
+    expected = [re.sub(pattern, r"<\g<0>>", line, flags=re.ASCII) for line in lines]
+    assert dump(tmp_path, lines, script) == [f"({line})" for line in expected]
+
+
 def grouped_numbers():
     """Groups of every size, some with few different numbers, and with nulls."""
     draw = random.Random(3)

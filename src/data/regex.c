@@ -17,10 +17,17 @@ typedef struct Literal {
     bool has_any_before, has_any_after;
 } Literal;
 
+/* Nor does one class of characters, such as "[^a-z]" or "\s+", where the text is ASCII. */
+typedef struct LoneClass {
+    bool *has; /* For each ASCII character. NULL if the pattern is anything else. */
+    bool repeats;
+} LoneClass;
+
 struct Regex {
     Text pattern;
     RegexScope scope;
     Literal literal;
+    LoneClass class;
     size_t group_count;
     Text subject;
     size_t *bounds; /* The start and end of each group. */
@@ -59,6 +66,37 @@ static Literal literal_of(Text rest, RegexScope scope, Arena *arena) {
     if (length && !rest.length)
         literal.text = (Text){bytes, length};
     return literal;
+}
+
+/* Says no to what is hard to be sure of: nested classes, quoting and control escapes. */
+static bool is_one_class(Text pattern) {
+    if (pattern.length == 2 && pattern.bytes[0] == '\\')
+        return memchr("dDsSwW", pattern.bytes[1], 6);
+    if (!skip(&pattern, "["))
+        return false;
+    size_t at = 0;
+    for (; at < pattern.length && pattern.bytes[at] != ']'; at++)
+        if (pattern.bytes[at] == '[' || (pattern.bytes[at] == '\\' && ++at < pattern.length &&
+                                         memchr("Qc", pattern.bytes[at], 2)))
+            return false;
+    return at + 1 == pattern.length;
+}
+
+/* PCRE2 is asked about each character, so the table cannot disagree with it. */
+static LoneClass lone_class_of(Regex *regex, Arena *arena) {
+    Text pattern = regex->pattern;
+    bool repeats = text_ends_with(pattern, "+");
+    if (regex->scope != REGEX_ANYWHERE ||
+        !is_one_class((Text){pattern.bytes, pattern.length - repeats}))
+        return (LoneClass){0};
+    bool *has = ARENA_ARRAY(arena, bool, 0x80);
+    for (int c = 0; c < 0x80; c++) {
+        RegexResult result = regex_match(regex, (Text){&(char){(char)c}, 1});
+        if (result == REGEX_FAILED)
+            return (LoneClass){0};
+        has[c] = result == REGEX_MATCH;
+    }
+    return (LoneClass){has, repeats};
 }
 
 static RegexResult fail(Regex *regex, int code) {
@@ -110,6 +148,8 @@ Regex *regex_compile(Text pattern, RegexScope scope, Arena *arena, Error *err) {
     if (ok)
         compile_translated(regex, buffer_text(&translated));
     buffer_free(&translated);
+    if (ok)
+        regex->class = lone_class_of(regex, arena);
     return ok ? regex : NULL;
 }
 
@@ -142,7 +182,24 @@ static RegexResult found(Regex *regex, size_t start, size_t length) {
     return REGEX_MATCH;
 }
 
+static RegexResult search_class(Regex *regex, size_t start) {
+    const signed char *text = (const signed char *)regex->subject.bytes;
+    const bool *has = regex->class.has;
+    size_t length = regex->subject.length;
+    while (start < length && text[start] >= 0 && !has[text[start]])
+        start++;
+    if (start == length)
+        return REGEX_NO_MATCH;
+    size_t end = start + (text[start] >= 0);
+    while (regex->class.repeats && end < length && text[end] >= 0 && has[text[end]])
+        end++;
+    bool is_settled = end > start && !(regex->class.repeats && end < length && text[end] < 0);
+    return is_settled ? found(regex, start, end - start) : run(regex, start);
+}
+
 static RegexResult search(Regex *regex, size_t start) {
+    if (regex->class.has)
+        return search_class(regex, start);
     Text literal = regex->literal.text, rest = text_from(regex->subject, start);
     if (!literal.bytes)
         return run(regex, start);
