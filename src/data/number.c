@@ -112,6 +112,10 @@ static double decimal_to_real(ShortestDigits decimal, bool is_float) {
     return (is_float ? (float)(int64_t)bits : (double)(int64_t)bits) * power_of_two(shift);
 }
 
+double number_from_digits(uint64_t digits, size_t decimals) {
+    return decimal_to_real((ShortestDigits){digits, -(int)decimals}, false);
+}
+
 /* strtod reads all that Java does, and more. This refuses the rest, and drops Java's suffix. */
 static bool to_c_syntax(Text text, Buffer *out) {
     text = text_trim(text);

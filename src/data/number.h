@@ -50,6 +50,10 @@ __attribute__((always_inline)) static inline bool number_parse_short_double(Text
 bool number_parse_double(Text text, double *number);
 bool number_parse_float(Text text, float *number);
 
+/* The double nearest to `digits` with a point before its last `decimals`, up to DIGITS_EXACT_MAX.
+ */
+double number_from_digits(uint64_t digits, size_t decimals);
+
 /* These take up to `most` digits (at most 9 for the first) from the start of `text`, and return how
  * many there were. The second reads them as a fraction of `unit`, rounded down. */
 size_t number_read_digits(Text *text, size_t most, int *number);
