@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/lanes.h"
+#include "data/digits.h"
 #include "data/value.h"
 
 enum {
@@ -85,17 +86,20 @@ static inline const char *json_find_unplain(const char *at) {
     return json_find(at, json_unplain_lanes);
 }
 
+/* Its lowest bit is in the first byte of `word` that is not a digit. */
+static inline uint64_t json_non_digits(uint64_t word) {
+    word ^= EACH_BYTE('0'); /* Any other byte is now above 9. */
+    return ((word + EACH_BYTE(0x80 - 10)) | word) & EACH_BYTE(0x80);
+}
+
 /* NULL unless there is at least one. */
 static inline const char *json_skip_digits(const char *at) {
-    const uint64_t ones = 0x0101010101010101U;
     if (!is_digit(*at))
         return NULL;
-    for (;; at += sizeof ones) {
-        uint64_t digits = load_u64(at) ^ '0' * ones; /* Any other byte is now above 9. */
-        uint64_t others = ((digits + 0x76 * ones) | digits) & 0x80 * ones;
-        if (others)
-            return at + __builtin_ctzll(others) / 8;
-    }
+    uint64_t others;
+    while (!(others = json_non_digits(load_u64(at))))
+        at += sizeof others;
+    return at + __builtin_ctzll(others) / 8;
 }
 
 static inline const char *json_skip_number(const char *at) {
@@ -206,7 +210,7 @@ static inline bool json_copy_plain(char *out, Text text) {
 bool json_add_escaped(Buffer *out, Text text);
 
 /* In quotes, with escapes. False if it is not UTF-8, so that U+FFFD was written for some bytes. */
-static inline bool json_add_string(Buffer *out, Text text) {
+__attribute__((always_inline)) static inline bool json_add_string(Buffer *out, Text text) {
     char *at = buffer_reserve(out, text.length + 2);
     if (!json_copy_plain(at + 1, text))
         return json_add_escaped(out, text);

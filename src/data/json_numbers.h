@@ -1,84 +1,84 @@
 /* json_numbers.h: converts the commonest JSON numbers as it checks them, eight digits at a time.
- * The text must be padded as for json.h. */
+ * The text must be padded as for json.h. Each json_take_ function gives the end of what it took, or
+ * NULL for any text that must take the long way. */
 #pragma once
 
-#include "base/bytes.h"
-#include "data/value.h"
+#include "data/json.h"
+#include "data/number.h"
 
-/* Takes up to eight digits as a word, and gives how many there were. */
-static inline size_t json_take_digits(const char *at, uint64_t *number) {
-    const uint64_t ones = 0x0101010101010101U;
-    uint64_t digits = load_u64(at) ^ '0' * ones; /* Any other byte is now above 9. */
-    uint64_t others = ((digits + 0x76 * ones) | digits) & 0x80 * ones;
-    size_t count = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
-    digits <<= (64 - 8 * count) % 64;
-    digits = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FFU;
-    digits = (digits * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFFU;
-    *number = digits * (UINT64_C(10000) << 32 | 1) >> 32;
-    return count;
+#include <float.h>
+
+/* Appends one digit or more to `*number`, which may overflow. */
+__attribute__((always_inline)) static inline const char *json_take_digits(const char *at,
+                                                                          uint64_t *number) {
+    if (!is_digit(*at))
+        return NULL;
+    for (;; at += 8) {
+        uint64_t word = load_u64(at), others = json_non_digits(word), part;
+        size_t count = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
+        digits_from_word(word, count, &part);
+        *number = *number * powers_of_ten[count] + part;
+        if (others || !is_digit(at[8]))
+            return at + count;
+    }
 }
 
-static const uint64_t json_scales[] = {1,      10,      100,      1000,     10000,
-                                       100000, 1000000, 10000000, 100000000};
-
-/* The digits before any point, if there are from 1 to 15. Otherwise NULL. */
+/* The digits before any point. */
 __attribute__((always_inline)) static inline const char *json_take_whole_part(const char *at,
                                                                               uint64_t *number) {
-    size_t count = json_take_digits(at, number);
-    if (count == 8 && is_digit(at[8])) {
-        uint64_t low;
-        size_t more = json_take_digits(at + 8, &low);
-        *number = *number * json_scales[more] + low;
-        count += more;
-    }
-    return count % 16 == 0 || (*at == '0' && count > 1) ? NULL : at + count;
+    const char *start = at + (*at == '-');
+    *number = 0;
+    const char *end = json_take_digits(start, number);
+    return !end || end - start > DIGITS_EXACT_MAX || (*start == '0' && end > start + 1) ? NULL
+                                                                                        : end;
 }
 
-/* These give the end of the number, or NULL for any text that must take the long way. */
+/* For the rest of the number at `at`, whose whole part is `digits` and ends at `end`. */
+static inline const char *json_end_integer(const char *at, const char *end, uint64_t digits,
+                                           Type type, Value *out) {
+    if (*end == '.' || (*end | 0x20) == 'e' || digits > (type == TYPE_INT ? INT32_MAX : INT64_MAX))
+        return NULL;
+    *out = (Value){.tag_ = type, .integer = (int64_t)(*at == '-' ? -digits : digits)};
+    return end;
+}
+
+/* The same. Up to DBL_DIG digits are exact as a double, so one division is correctly rounded. */
+__attribute__((always_inline)) static inline const char *
+json_end_double(const char *at, const char *end, uint64_t digits, Value *out) {
+    const char *point = end;
+    size_t count = digits ? (size_t)(end - at) - (*at == '-') : 0;
+    if ((*point == '.' && !(end = json_take_digits(point + 1, &digits))) || (*end | 0x20) == 'e')
+        return NULL;
+    size_t decimals = (size_t)(end - point) - (end > point);
+    if (count + decimals > DIGITS_EXACT_MAX)
+        return NULL;
+    double magnitude = count + decimals <= DBL_DIG
+                           ? (double)(int64_t)digits / (double)(int64_t)powers_of_ten[decimals]
+                           : number_from_digits(digits, decimals);
+    *out = (Value){.type = TYPE_DOUBLE, .real = *at == '-' ? -magnitude : magnitude};
+    return end;
+}
 
 __attribute__((always_inline)) static inline const char *json_take_integer(const char *at,
                                                                            Type type, Value *out) {
-    uint64_t magnitude;
-    const char *end = json_take_whole_part(at + (*at == '-'), &magnitude);
-    if (!end || *end == '.' || (*end | 0x20) == 'e' || (type == TYPE_INT && magnitude > INT32_MAX))
-        return NULL;
-    *out = (Value){.tag_ = type, .integer = (int64_t)(*at == '-' ? -magnitude : magnitude)};
-    return end;
-}
-
-/* `digits` is the whole part of the number at `at`, and `end` the end of that. Up to 15 digits are
- * exact as a double, so one division is correctly rounded. */
-__attribute__((always_inline)) static inline const char *
-json_take_fraction(const char *at, const char *end, uint64_t digits, Value *out) {
-    size_t decimals = 0;
-    if (*end == '.') {
-        uint64_t fraction;
-        if (!(decimals = json_take_digits(end + 1, &fraction)))
-            return NULL;
-        digits = digits * json_scales[decimals] + fraction;
-        end += 1 + decimals;
-    }
-    if (end - at > 16 || is_digit(*end) || (*end | 0x20) == 'e')
-        return NULL;
-    double magnitude = (double)(int64_t)digits / (double)(int64_t)json_scales[decimals];
-    *out = (Value){.type = TYPE_DOUBLE, .real = *at == '-' ? -magnitude : magnitude};
-    return end;
+    uint64_t digits;
+    const char *end = json_take_whole_part(at, &digits);
+    return end ? json_end_integer(at, end, digits, type, out) : NULL;
 }
 
 __attribute__((always_inline)) static inline const char *json_take_double(const char *at,
                                                                           Value *out) {
     uint64_t digits;
-    const char *end = json_take_whole_part(at + (*at == '-'), &digits);
-    return end ? json_take_fraction(at, end, digits, out) : NULL;
+    const char *end = json_take_whole_part(at, &digits);
+    return end ? json_end_double(at, end, digits, out) : NULL;
 }
 
 /* A long, or a double if it has a point. */
 __attribute__((always_inline)) static inline const char *json_take_number(const char *at,
                                                                           Value *out) {
     uint64_t digits;
-    const char *end = json_take_whole_part(at + (*at == '-'), &digits);
-    if (!end || *end == '.' || (*end | 0x20) == 'e')
-        return end ? json_take_fraction(at, end, digits, out) : NULL;
-    *out = value_long((int64_t)(*at == '-' ? -digits : digits));
-    return end;
+    const char *end = json_take_whole_part(at, &digits);
+    return !end          ? NULL
+           : *end == '.' ? json_end_double(at, end, digits, out)
+                         : json_end_integer(at, end, digits, TYPE_LONG, out);
 }

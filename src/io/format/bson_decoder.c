@@ -172,7 +172,8 @@ Decoder *bson_decoder_new(const BsonMapping *mapping, const Usage *usage, BsonLa
     Cast cast = {
         .arena = &self->batch_arena, .scratch = &self->scratch, .zone = context->env->zone};
     BsonConverter *converter = bson_converter_new(cast, dialect, &self->arena);
-    self->picker = bson_picker_new(mapping, usage, &self->batch, converter, context, &self->arena);
+    self->picker = bson_picker_new(mapping, usage, layout == BSON_BACK_TO_BACK, &self->batch,
+                                   converter, context, &self->arena);
     self->batch.origin = &self->origin;
     return &self->decoder;
 }

@@ -35,6 +35,7 @@ struct BsonPicker {
     const char **subjects; /* For each slot of the picks, in warnings. */
     Value *cells;          /* The columns, COLUMN_STRIDE apart. */
     bool has_schema, is_native;
+    bool tries_plain_id; /* Where a document has no "_id". Only in files can that be usual. */
     Span span;
 
     Context *context;
@@ -117,6 +118,10 @@ static const char *subject_of(const BsonPicker *self, const Pick *pick) {
     return self->subjects[self->has_schema ? pick->slot / COLUMN_STRIDE : pick->slot];
 }
 
+static bool has_losses(const BsonPicker *self) {
+    return self->converter->cast.lost_value || self->converter->cast.lost_bytes;
+}
+
 static __attribute__((noinline)) bool warn_of_losses(BsonPicker *self, const Pick *pick,
                                                      const BsonElement *element) {
     Cast *cast = &self->converter->cast;
@@ -139,12 +144,10 @@ static __attribute__((noinline)) bool warn_of_losses(BsonPicker *self, const Pic
 
 static __attribute__((noinline)) bool take_anything(BsonPicker *self, const Slot *slot, Text value,
                                                     Value *items, bool is_row) {
-    const Cast *cast = &self->converter->cast;
     BsonElement element = {.type = slot->type, .value = value};
     for (const Pick *pick = slot->pick; pick; pick = pick->twin)
         if (!take(self, pick, &element, &items[pick->slot]) ||
-            (is_row && (cast->lost_value || cast->lost_bytes) &&
-             !warn_of_losses(self, pick, &element)))
+            (is_row && has_losses(self) && !warn_of_losses(self, pick, &element)))
             return false;
     return true;
 }
@@ -167,18 +170,24 @@ static inline bool take_quickly(const Slot *slot, Text value, Value *out) {
     return true;
 }
 
-static __attribute__((noinline)) bool fill_missing(BsonPicker *self, Value *items) {
+static bool fill_one_missing(BsonPicker *self, const Pick *pick, Text document, Value *out) {
+    BsonElement id;
+    if (self->tries_plain_id && text_is(pick->key, "_id") && strcmp(pick->field.name, "id") == 0 &&
+        bson_find(document, text_of("id"), &id))
+        return take(self, pick, &id, out) && (!has_losses(self) || warn_of_losses(self, pick, &id));
+    *out = value_null();
+    Cause missing = {self->span, subject_of(self, pick), "is missing"};
+    /* With no AS, only this warning can show that a name is misspelt. */
+    return (!self->has_schema && !self->is_native) ||
+           context_warn(self->context, &missing, value_null(), self->batch, self->row);
+}
+
+static __attribute__((noinline)) bool fill_missing(BsonPicker *self, Text document, Value *items) {
     const Picks *picks = self->picks;
-    for (const Pick *first = picks->at; first < picks->at + picks->count; first++) {
-        for (const Pick *pick = first; pick && first->seen != picks->serial; pick = pick->twin) {
-            items[pick->slot] = value_null();
-            Cause missing = {self->span, subject_of(self, pick), "is missing"};
-            /* With no AS, only this warning can show that a name is misspelt. */
-            if ((self->has_schema || self->is_native) &&
-                !context_warn(self->context, &missing, value_null(), self->batch, self->row))
+    for (const Pick *first = picks->at; first < picks->at + picks->count; first++)
+        for (const Pick *pick = first; pick && first->seen != picks->serial; pick = pick->twin)
+            if (!fill_one_missing(self, pick, document, &items[pick->slot]))
                 return false;
-        }
-    }
     return true;
 }
 
@@ -214,7 +223,7 @@ pick_members(BsonPicker *self, Picks *picks, Text document, Value *items, bool i
         if (--wanted == 0)
             return true;
     }
-    return !is_row || fill_missing(self, items);
+    return !is_row || fill_missing(self, document, items);
 }
 
 /* Makes `*out` a copy of the picks' blank, and gives its items. */
@@ -354,11 +363,13 @@ static void pick_map_keys(BsonPicker *self, const Usage *usage, const Value **co
         self->subjects[pick->slot] = arena_printf(self->lasting, "\"%.*s\"", TEXT_ARGS(pick->key));
 }
 
-BsonPicker *bson_picker_new(const BsonMapping *mapping, const Usage *usage, Batch *batch,
-                            BsonConverter *converter, Context *context, Arena *arena) {
+BsonPicker *bson_picker_new(const BsonMapping *mapping, const Usage *usage, bool is_file,
+                            Batch *batch, BsonConverter *converter, Context *context,
+                            Arena *arena) {
     BsonPicker *self = ARENA_NEW(arena, BsonPicker);
     *self = (BsonPicker){.has_schema = mapping->schema != NULL,
                          .is_native = mapping->is_native,
+                         .tries_plain_id = is_file && mapping->is_native && mapping->schema,
                          .span = mapping->span,
                          .context = context,
                          .converter = converter,

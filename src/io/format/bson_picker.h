@@ -11,8 +11,8 @@
 typedef struct BsonPicker BsonPicker;
 
 /* Sets up `batch`, all but its count and origin. The picker lives in `arena`. */
-BsonPicker *bson_picker_new(const BsonMapping *mapping, const Usage *usage, Batch *batch,
-                            BsonConverter *converter, Context *context, Arena *arena);
+BsonPicker *bson_picker_new(const BsonMapping *mapping, const Usage *usage, bool is_file,
+                            Batch *batch, BsonConverter *converter, Context *context, Arena *arena);
 
 /* What it wants of each document. NULL if that is everything. */
 const Picks *bson_picker_picks(const BsonPicker *picker);

@@ -7,7 +7,7 @@
 #include "io/format/bson_picks.h"
 
 /* Appends the object that `text` starts with as a document, and gives its end. It may be canonical,
- * relaxed or legacy. Unless `wanted` is NULL, what it does not pick is left out, but for "_id".
+ * relaxed or legacy. Unless `wanted` is NULL, what it does not pick is left out, but for its ids.
  * On failure it gives NULL, and sets `*problem` to a literal that says why. */
 const char *json_to_bson(Text text, const Picks *wanted, Buffer *out, const char **problem);
 

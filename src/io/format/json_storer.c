@@ -29,7 +29,8 @@ static const Member shapeless;
 
 static void add_other(Encoding *encoding, Value value, const Member *member);
 
-static inline void add_value(Encoding *encoding, Value value, const Member *member) {
+__attribute__((always_inline)) static inline void add_value(Encoding *encoding, Value value,
+                                                            const Member *member) {
     if (type_is_integer(value.type))
         number_add_integer(encoding->out, value.integer);
     else if (value.type == TYPE_DOUBLE && isfinite(value.real))
@@ -40,7 +41,8 @@ static inline void add_value(Encoding *encoding, Value value, const Member *memb
         encoding->invalid_text = value;
 }
 
-static inline void add_member(Encoding *encoding, Value value, const Member *member) {
+__attribute__((always_inline)) static inline void add_member(Encoding *encoding, Value value,
+                                                             const Member *member) {
     Text prefix = member->prefix;
     char *at = buffer_reserve(encoding->out, prefix.length + sizeof(Lanes));
     size_t copied = 0;

@@ -421,7 +421,7 @@ static const char *read_document(Parser *parser, const char *at, const Picks *wa
         char *put = begin_element(parser, key.text.bytes);
         Text name = text_between(put, put_terminated(put, key) - 1);
         const Pick *pick = wanted ? picks_find(wanted, key.has_escapes ? name : key.text) : NULL;
-        if (wanted && !pick && (parser->depth > 1 || !key_is(key, "_id"))) {
+        if (wanted && !pick && (parser->depth > 1 || !(key_is(key, "id") || key_is(key, "_id")))) {
             walk.at =
                 json_read(walk.at, &(Json){0}, parser->depth - (NESTING_MAX - JSON_DEPTH_MAX));
         } else if (key.has_escapes && memchr(name.bytes, 0, name.length)) {

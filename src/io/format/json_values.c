@@ -5,7 +5,6 @@
 #include "io/format/json_values.h"
 
 #include "data/cast.h"
-#include "data/iso8601.h"
 #include "data/json_numbers.h"
 #include "data/number.h"
 #include "data/value_list.h"
@@ -19,7 +18,7 @@ enum {
 };
 
 /* What most values at a place need. Any other value takes the long way. */
-typedef enum Shortcut { SKIP, TAKE_TEXT, TAKE_INTEGER, TAKE_DOUBLE, TAKE_OTHER } Shortcut;
+typedef enum Shortcut { SKIP, TAKE_TEXT, TAKE_INTEGER, TAKE_DOUBLE, NO_SHORTCUT } Shortcut;
 
 typedef struct Lead {
     char text[LEAD_MAX];
@@ -71,7 +70,8 @@ struct JsonReader {
 
 static const Field text_field = {.type = TYPE_CHARARRAY};
 
-static const char *read_any(JsonReader *reader, const char *at, Target *target, Value *out);
+static const char *read_nested(JsonReader *reader, const char *at, Target *target, Value *out);
+static const char *read_whole(JsonReader *reader, const char *at, Target *target, Value *out);
 
 /* These shortcuts give NULL for a value that must take the long way. */
 
@@ -81,17 +81,6 @@ static inline const char *take_text(const char *at, Type type, Value *out) {
         return NULL;
     *out = value_of_text(type, text_between(at + 1, end));
     return end + 1;
-}
-
-static const char *take_other(const JsonReader *reader, const char *at, Type type, Value *out) {
-    const char *end = NULL;
-    Value text;
-    if (type == TYPE_BOOLEAN && *at != 'n' && (end = json_skip_word(at)))
-        *out = value_boolean(*at == 't');
-    else if (type == TYPE_DATETIME && (end = take_text(at, type, &text)) &&
-             !iso8601_parse(value_text(text), reader->lines->context->env->zone, out))
-        return NULL;
-    return end;
 }
 
 /* Gives the end of the value at `at`, or NULL if it is malformed. */
@@ -109,9 +98,9 @@ read_value(JsonReader *reader, const char *at, Target *target, Value *out) {
         end = json_take_integer(at, target->type, out);
     else if (target->shortcut == TAKE_DOUBLE)
         end = json_take_double(at, out);
-    else if (!type_is_nested(target->type))
-        end = take_other(reader, at, target->type, out);
-    return end ? end : read_any(reader, at, target, out);
+    return end                   ? end
+           : (*at | 0x20) == '{' ? read_nested(reader, at, target, out)
+                                 : read_whole(reader, at, target, out);
 }
 
 /* NULL if the member is not used. */
@@ -222,19 +211,23 @@ static const char *read_elements(JsonReader *reader, const char *at, Target *tar
     for (Json key; json_advance(&walk, &key);) {
         Target *part =
             walk.count <= target->part_count ? &target->parts[walk.count - 1] : &reader->skipped;
-        walk.at = read_any(reader, walk.at, part, &items[part->slot]);
+        walk.at = read_value(reader, walk.at, part, &items[part->slot]);
     }
     return walk.at;
 }
 
+static bool is_one_bag(const Binding *binding) {
+    return binding->count == 1 && binding->fields->field->type == TYPE_BAG;
+}
+
 /* An object fills it by name and an array by position. Anything else fills its first field. */
-static const char *read_tuple(JsonReader *reader, const char *at, Target *target, Value *out) {
+__attribute__((always_inline)) static inline const char *
+read_tuple(JsonReader *reader, const char *at, Target *target, Value *out) {
     Value *fields = values_alloc(reader->arena, target->part_count);
     for (size_t i = 0; i < target->part_count; i++)
         fields[i] = value_null();
     *out = value_tuple(fields, target->part_count);
-    bool is_one_bag = target->part_count == 1 && target->binding->fields->field->type == TYPE_BAG;
-    if (*at != '{' && (*at != '[' || is_one_bag))
+    if (*at != '{' && (*at != '[' || is_one_bag(target->binding)))
         return read_value(reader, at, target->parts, fields);
     if (reader->depth >= JSON_DEPTH_MAX)
         return NULL;
@@ -329,49 +322,51 @@ static Text number_as_java(JsonReader *reader, Text number) {
     return (Text){arena_copy(reader->arena, text->bytes, text->length), text->length};
 }
 
-/* For a value that is not taken apart. */
-static Value convert(JsonReader *reader, Json json, const Target *target) {
+static Value convert(JsonReader *reader, const Json *json, const Target *target) {
     LineDecoder *lines = reader->lines;
-    if (json.kind == JSON_NULL)
-        return value_null();
-    Value value = value_bytearray(json_text(json, reader->arena));
+    Value value = value_bytearray(json_text(*json, reader->arena));
     if (type_is_nested(target->type)) {
         Cause cause = {NO_SPAN, lines->subjects[target->column], cast_problem(target->type)};
         if (is_record_whole(reader))
             line_decoder_warn(lines, cause, value, reader->row);
         return value_null();
     }
-    if (json.kind == JSON_OBJECT && !reader->prints_as_java &&
-        json_unwrap(json, lines->context->env->zone, reader->arena, &value))
+    if (json->kind == JSON_OBJECT && !reader->prints_as_java &&
+        json_unwrap(*json, lines->context->env->zone, reader->arena, &value))
         return cast_to(reader, value, target->field, target->column);
-    if (json.kind == JSON_OBJECT || json.kind == JSON_ARRAY)
-        value = value_bytearray(json_compact(json.text, reader->arena));
-    else if (json.kind == JSON_NUMBER && reader->prints_as_java)
-        value = value_bytearray(number_as_java(reader, json.text));
-    return target->type == TYPE_CHARARRAY ? text_value(reader, value_text(value), target->column)
-                                          : cast_to(reader, value, target->field, target->column);
+    if (json->kind == JSON_OBJECT || json->kind == JSON_ARRAY)
+        value = value_bytearray(json_compact(json->text, reader->arena));
+    else if (json->kind == JSON_NUMBER && reader->prints_as_java)
+        value = value_bytearray(number_as_java(reader, json->text));
+    Value result;
+    return cast_quickly(&value, target->type, lines->context->env->zone, &result)
+               ? result
+               : cast_to(reader, value, target->field, target->column);
 }
 
-static __attribute__((noinline)) const char *read_whole(JsonReader *reader, const char *at,
-                                                        const Target *target, Value *out) {
-    const char *end = is_digit(*at) && type_is_text(target->type) ? json_skip_number(at) : NULL;
-    if (end && target->shortcut != SKIP &&
-        (!reader->prints_as_java || is_as_java_prints(text_between(at, end)))) {
-        *out = value_of_text(target->type, text_between(at, end));
-        return end;
-    }
+/* For a value that is not taken apart, or that more blanks than usual lead to. */
+static const char *read_whole(JsonReader *reader, const char *at, Target *target, Value *out) {
+    if (json_is_blank(*at))
+        return read_value(reader, json_skip_blanks(at), target, out);
     Json json;
-    end = json_read(at, &json, reader->depth);
-    if (end && target->shortcut != SKIP)
-        *out = convert(reader, json, target);
+    const char *end = json_read(at, &json, reader->depth);
+    if (!end || target->shortcut == SKIP)
+        return end;
+    if (json.kind == JSON_NULL)
+        *out = value_null();
+    else if (json.kind == JSON_BOOLEAN && target->type == TYPE_BOOLEAN)
+        *out = value_boolean(*at == 't');
+    else if (json.kind == JSON_NUMBER && target->type == TYPE_CHARARRAY &&
+             (!reader->prints_as_java || is_as_java_prints(text_between(at, end))))
+        *out = value_chararray(text_between(at, end));
+    else
+        *out = convert(reader, &json, target);
     return end;
 }
 
-/* What the object or array that starts with `first` becomes, or TYPE_NULL if it is not nested. */
+/* What the object or array that starts with `first` becomes, or TYPE_NULL if it stays whole. */
 static Type nested_type(const JsonReader *reader, const Target *target, char first) {
-    Type natural = first == '{' ? TYPE_MAP : first == '[' ? TYPE_BAG : TYPE_NULL;
-    if (natural == TYPE_NULL)
-        return TYPE_NULL;
+    Type natural = first == '{' ? TYPE_MAP : TYPE_BAG;
     if (target->shortcut == SKIP) /* Guessing is slower than parsing where keys are data. */
         return target == &reader->skipped || target->guesses.count >= GUESSES_MAX ? TYPE_NULL
                                                                                   : natural;
@@ -380,8 +375,8 @@ static Type nested_type(const JsonReader *reader, const Target *target, char fir
     return target->type == TYPE_TUPLE ? TYPE_TUPLE : TYPE_NULL;
 }
 
-static const char *read_any(JsonReader *reader, const char *at, Target *target, Value *out) {
-    at = json_skip_blanks(at);
+/* An object or an array. */
+static const char *read_nested(JsonReader *reader, const char *at, Target *target, Value *out) {
     Type type = nested_type(reader, target, *at);
     if (type == TYPE_NULL)
         return read_whole(reader, at, target, out);
@@ -405,7 +400,7 @@ const char *json_reader_read(JsonReader *reader, const char *at, size_t row, Val
     Target *root = &reader->root;
     reader->depth = root->binding != NULL;
     return root->binding ? read_members(reader, at, root, fields)
-                         : read_any(reader, at, root, fields);
+                         : read_nested(reader, at, root, fields);
 }
 
 static Target target_of(const Field *field, size_t column, size_t slot) {
@@ -413,7 +408,7 @@ static Target target_of(const Field *field, size_t column, size_t slot) {
     Shortcut shortcut = type_is_text(type)      ? TAKE_TEXT
                         : type_is_integer(type) ? TAKE_INTEGER
                         : type == TYPE_DOUBLE   ? TAKE_DOUBLE
-                                                : TAKE_OTHER;
+                                                : NO_SHORTCUT;
     return (Target){shortcut, type, slot, field, column, .is_untyped = type == TYPE_BYTEARRAY};
 }
 
