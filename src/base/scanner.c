@@ -56,14 +56,23 @@ INLINE uint64_t parity_portably(uint64_t bits) {
 }
 
 /* Writing several at a time, whether or not there are that many, saves a mispredicted branch. */
-INLINE uint32_t *add_places_portably(uint32_t *out, uint32_t base, uint64_t bits) {
+INLINE uint32_t *add_places_singly(uint32_t *out, uint32_t base, uint64_t bits,
+                                   uint32_t (*lowest)(uint64_t)) {
     uint32_t *end = out + __builtin_popcountll(bits);
     do {
 #pragma GCC unroll 10
         for (int i = 0; i < 10; i++, bits &= bits - 1)
-            *out++ = base + (uint32_t)__builtin_ctzll(bits | 1ULL << 63);
+            *out++ = base + lowest(bits);
     } while (bits);
     return end;
+}
+
+INLINE uint32_t lowest_portably(uint64_t bits) {
+    return (uint32_t)__builtin_ctzll(bits | 1ULL << 63);
+}
+
+INLINE uint32_t *add_places_portably(uint32_t *out, uint32_t base, uint64_t bits) {
+    return add_places_singly(out, base, bits, lowest_portably);
 }
 
 INLINE uint32_t *add_ranks_portably(uint32_t *out, uint32_t base, uint64_t bits, uint64_t among) {
@@ -196,9 +205,17 @@ AVX2 static inline uint64_t parity_avx2(uint64_t bits) {
     return (uint64_t)_mm_cvtsi128_si64(product);
 }
 
+AVX2 static inline uint32_t lowest_avx2(uint64_t bits) {
+    return (uint32_t)_tzcnt_u64(bits);
+}
+
+AVX2 static inline uint32_t *add_places_avx2(uint32_t *out, uint32_t base, uint64_t bits) {
+    return add_places_singly(out, base, bits, lowest_avx2);
+}
+
 AVX2 static void split_avx2(Text text, Dialect dialect, Marks *marks) {
     split(text, dialect, marks,
-          (Instructions){match_avx2, parity_avx2, add_places_portably, add_ranks_portably});
+          (Instructions){match_avx2, parity_avx2, add_places_avx2, add_ranks_portably});
 }
 
 AVX2 static size_t count_avx2(Text text, char delimiter) {
@@ -211,10 +228,11 @@ AVX512 static inline uint64_t match_avx512(const char *stride, char byte) {
 
 AVX512 static inline uint32_t *add_places_avx512(uint32_t *out, uint32_t base, uint64_t bits) {
     const int64_t first = 0x0706050403020100, step = 0x0808080808080808;
-    __m512i places = _mm512_maskz_compress_epi8(
-        bits,
+    __m512i all =
         _mm512_set_epi64(first + 7 * step, first + 6 * step, first + 5 * step, first + 4 * step,
-                         first + 3 * step, first + 2 * step, first + step, first));
+                         first + 3 * step, first + 2 * step, first + step, first);
+    /* The form that fills with zeros waits, on AMD, for whatever its register held before. */
+    __m512i places = _mm512_mask_compress_epi8(all, bits, all);
     uint32_t *end = out + __builtin_popcountll(bits);
     for (;; out += 16, places = _mm512_alignr_epi32(places, places, 4)) {
         __m512i wide = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(places));

@@ -23,7 +23,8 @@ static inline bool digits_from_word(uint64_t word, size_t count, uint64_t *numbe
 }
 
 /* `count` is 1 to DIGITS_EXACT_MAX. */
-static inline bool digits_parse(const char *at, size_t count, uint64_t *number) {
+__attribute__((always_inline)) static inline bool digits_parse(const char *at, size_t count,
+                                                               uint64_t *number) {
     size_t done = (count - 1) % 8 + 1;
     bool ok = digits_from_word(load_short(at, count < 8 ? count : 8), done, number);
     for (uint64_t more; done < count; done += 8) {

@@ -40,17 +40,22 @@ static double power_of_two(int exponent) {
     return power;
 }
 
-static bool skip_sign(Text *text) {
+static inline bool skip_sign(Text *text) {
     bool is_negative = text_starts_with(*text, "-");
     *text = text_from(*text, is_negative || text_starts_with(*text, "+"));
     return is_negative;
 }
 
 bool number_parse_integer(Text text, int64_t *number) {
+    uint64_t magnitude;
+    if (text.length - 1 < DIGITS_EXACT_MAX - 1 &&
+        digits_parse(text.bytes, text.length, &magnitude)) {
+        *number = (int64_t)magnitude;
+        return true;
+    }
     bool is_negative = skip_sign(&text);
     while (text.length > DIGITS_EXACT_MAX && text.bytes[0] == '0')
         text = text_from(text, 1);
-    uint64_t magnitude;
     if (text.length - 1 >= DIGITS_EXACT_MAX || !digits_parse(text.bytes, text.length, &magnitude))
         return false;
     *number = (int64_t)(is_negative ? -magnitude : magnitude);
