@@ -274,15 +274,27 @@ static void parse_keys(Parser *parser, const AstRelation *relation, AstInput *in
         add_item(parser, &input->keys, (AstItem){.expr = is_list ? key->args[i] : key});
 }
 
+/* ANY deals the rows into ten groups. */
+static AstExpr *random_key(Parser *parser) {
+    AstExpr *call = ast_new(parser, AST_CALL, parser->previous.span);
+    call->name = (AstName){.text = "datafu.pig.random.RandInt", .span = call->span};
+    for (int32_t end = 0; end <= 9; end += 9) {
+        AstExpr *bound = ast_new(parser, AST_CONSTANT, call->span);
+        bound->constant = value_int(end);
+        ast_add(parser, call, bound);
+    }
+    return call;
+}
+
 /* group = ("GROUP" | "COGROUP") grouped ("," grouped)* hint
- * grouped = input (keys | "ALL") ("INNER" | "OUTER")? */
+ * grouped = input (keys | "ALL" | "ANY") ("INNER" | "OUTER")? */
 static void parse_group(Parser *parser, AstRelation *group) {
     static const char *const hints[] = {"collected", "merge", "regular", NULL};
     do {
         AstInput *input = parse_input(parser, group);
-        if (token_is(parser->token, "ANY"))
-            parser_fail(parser, parser->token.span, "GROUP ANY is not supported");
-        if (!parser_accept(parser, "ALL"))
+        if (parser_accept(parser, "ANY"))
+            add_item(parser, &input->keys, (AstItem){.expr = random_key(parser)});
+        else if (!parser_accept(parser, "ALL"))
             parse_keys(parser, group, input);
         input->is_inner = parser_accept(parser, "INNER");
         if (!input->is_inner)

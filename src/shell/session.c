@@ -247,8 +247,8 @@ bool session_execute(Session *session, const Statement *statement) {
     case STATEMENT_EXPLAIN:
         return explain(session, statement);
     case STATEMENT_ILLUSTRATE:
-        return error_set(&session->err, ERROR_SCRIPT, statement->span,
-                         "mpig cannot run ILLUSTRATE");
+        report_note(statement->span, "warning", "mpig cannot run ILLUSTRATE, and passes over it");
+        return true;
     case STATEMENT_DESCRIBE:
         return describe(session, statement);
     case STATEMENT_SET:
