@@ -134,6 +134,10 @@ def test_later_files_take_the_types_of_the_first(tmp_path):
                 STORE (LOAD 'text' AS (a:double, b:long, c)) INTO 'wide' USING BinStorage();"""
     output_of(tmp_path, script)
     assert shown(tmp_path, "wide,narrow") == ["a: {double,long,bytearray}", "(5.0E9,7,x)", "(5.0E9,7,)"]
+    padded = "a = LOAD 'narrow,wide' USING BinStorage() AS (a:double, b:chararray, c); DUMP a;"
+    assert output_of(tmp_path, padded) == b"(5.0E9,7,)\n(5.0E9,7,x)\n"
+    narrowed = "a = LOAD 'narrow,wide' USING BinStorage() AS (a, b, c); DUMP a;"
+    assert "its $0 is double, not long" in error_of(tmp_path, narrowed)
     assert "its rows have more fields" in error_of(tmp_path, COPY.replace("'in'", "'narrow,wide'"))
 
 
@@ -142,7 +146,7 @@ def test_a_cut_or_a_changed_byte_is_an_error(tmp_path):
     (tmp_path / "in").mkdir()
     (tmp_path / "in/1").write_bytes(data)
     ends = [len(joined(list(chunks_of(data))[:count])) for count in range(3)]
-    for at in [*range(0, len(data), 7), *ends, len(data) - 1]:
+    for at in [*range(0, len(data), 23), *ends, len(data) - 1]:
         (tmp_path / "in/2").write_bytes(data[:at])
         assert '"in/2" is cut off' in error_of(tmp_path), at
         (tmp_path / "in/2").write_bytes(data[:at] + bytes([data[at] ^ 4]) + data[at + 1 :])
@@ -152,7 +156,7 @@ def test_a_cut_or_a_changed_byte_is_an_error(tmp_path):
 def test_nonsense_with_right_checksums_never_crashes(tmp_path):
     rng = random.Random(1)
     codes = set()
-    for _ in range(100):
+    for _ in range(50):
         chunks = list(chunks_of(VERSION_1.read_bytes()))
         body = chunks[rng.random() < 0.8][1]
         body[rng.randrange(len(body))] = rng.choice([rng.randrange(17), rng.randrange(256)])

@@ -141,18 +141,20 @@ static bool has_type(Value value, const Field *field) {
 }
 
 /* For a file whose types are not those of the first. */
-static Value convert(ChunkDecoder *chunks, Value value, size_t column, size_t row) {
+static Value convert(ChunkDecoder *chunks, Value value, size_t column) {
     const Field *field = &chunks->loader->schema->fields[column];
-    Cast cast = {&chunks->batch_arena, &chunks->scratch, chunks->context->env->zone};
+    Arena *arena = &chunks->batch_arena;
+    Cast cast = {arena, &chunks->scratch, chunks->context->env->zone};
     Value result = value_cast(value, field, &cast);
-    bool is_changed =
+    bool narrows =
         type_is_number(value.type) && type_is_number(field->type) && field->type < value.type;
-    if (cast.lost_value || is_changed) {
-        Cause cause = {chunks->loader->spec.location_span, chunks->subjects[column],
-                       cast_problem(field->type)};
-        context_warn(chunks->context, &cause, value, &chunks->store.batch, row);
+    if ((cast.lost_value || narrows) && !context_failed(chunks->context)) {
+        chunk_decoder_fail(chunks, "unlike the first file",
+                           arena_printf(arena, "its $%zu is %s, not %s", column,
+                                        type_name(value.type), field_type_text(field, arena)));
+        error_hint(&chunks->context->err, "give it a type that fits every file, with AS");
     }
-    return is_changed ? value_null() : result;
+    return result;
 }
 
 /* Skips the column if there is nowhere to put it. */
@@ -180,7 +182,7 @@ static void fill_columns(ChunkDecoder *chunks, Wire *rows, size_t count, size_t 
         Type plain = field->inner ? TYPE_NULL : field->type;
         for (size_t row = 0; row < count; row++)
             if (values[row].type != plain && !has_type(values[row], field))
-                values[row] = convert(chunks, values[row], column, row);
+                values[row] = convert(chunks, values[row], column);
     }
 }
 
@@ -271,6 +273,17 @@ static bool find_schema(const StorageSpec *spec, Arena *arena, const Schema **sc
     return ok || error_locate(err, spec->location_span);
 }
 
+/* A scalar that AS gives another type is left untyped, so that each file's values are cast. */
+static const Schema *fit_to_declared(const Schema *stored, const Schema *declared, Arena *arena) {
+    Schema *schema = schema_new(size_max(stored->count, declared->count), arena);
+    for (size_t i = 0; i < stored->count; i++) {
+        Type type = stored->fields[i].type, wanted = schema_field(declared, i).type;
+        if (wanted == type || wanted == TYPE_BYTEARRAY || type_is_nested(type))
+            schema->fields[i] = stored->fields[i];
+    }
+    return schema;
+}
+
 const Loader *bin_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
                              Error *err) {
     /* Pig's one argument names the class that casts bytearrays. mpig has one way to do that. */
@@ -283,5 +296,7 @@ const Loader *bin_loader_new(const StorageSpec *spec, const Environment *env, Ar
         loader->unchecked = "the types stored in the input";
     else if (!find_schema(spec, arena, &loader->schema, err))
         return NULL;
+    if (loader->schema && spec->schema)
+        loader->schema = fit_to_declared(loader->schema, spec->schema, arena);
     return loader;
 }

@@ -44,7 +44,6 @@ void chunk_decoder_init(ChunkDecoder *chunks, const Loader *loader, const Usage 
     batch_store_init(&chunks->store, schema ? schema->count : 1, schema ? usage : &usage_whole,
                      &chunks->lasting);
     chunks->store.batch.origin = &chunks->origin;
-    chunks->subjects = schema_subjects(schema, chunks->store.batch.width, &chunks->lasting);
 }
 
 void chunk_decoder_free(Decoder *decoder) {

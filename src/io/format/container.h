@@ -20,7 +20,6 @@ typedef struct ChunkDecoder {
     const Loader *loader;
     Context *context;
     BatchStore store;
-    const char **subjects; /* Each column's name, for warnings. */
     Arena lasting, batch_arena;
     Buffer scratch;
 
