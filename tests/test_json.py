@@ -22,6 +22,7 @@ LAYOUTS = {
     "array": json.dumps,
     "pretty array": lambda rows: json.dumps(rows, indent=2) + "\n",
 }
+CHANGES = ["", "", *'\\"ug0,:[]{}e.- \t']
 
 
 def random_row(rng):
@@ -99,3 +100,57 @@ def test_nesting_has_a_limit(tmp_path, schema):
     text = '{"v":' * 100_000 + "1" + "}" * 100_000 + "\n"
     result = run(tmp_path, text, f"a = LOAD 'in.json' USING JsonLoader('{schema}'); DUMP a;")
     assert (result.returncode, result.stdout) == (0, "()\n")
+
+
+def test_a_line_is_malformed_exactly_when_python_says_so(tmp_path):
+    """Most of each record is only skipped, under keys that the reader has learned to expect."""
+    rng = random.Random(4)
+
+    def line(number):
+        text = "".join(
+            rng.choices(["\\\\", '\\"', "\\u00e9", "\\uD83D\\uDE00", "\\/", "u", "a", "12"], k=rng.randrange(16))
+        )
+        sometimes = rng.choice(
+            ["", '"often":null,', f'"{"long" * rng.choice([9, 20])}":[[true,{{"k":-1.5e3}}],false],']
+        )
+        rest = f'"o":{{{sometimes}"t":"{text}","{rng.randrange(2000)}":0.25}},"s":"{text}","d":{rng.random()}'
+        at = rng.randrange(len(rest))
+        return f'{{"n":{number},{rest[:at]}{rng.choice(CHANGES)}{rest[at + rng.randrange(2) :]}}}'
+
+    lines, wanted = [], []
+    for text in map(line, range(6000)):
+        try:
+            record, end = json.JSONDecoder().raw_decode(text)
+        except ValueError:
+            record, end = {}, len(text)
+        if end == len(text):
+            lines.append(text)
+            wanted.append([record.get("n"), record.get("s") and record["s"].encode(errors="replace").decode()])
+    assert 1000 < sum(n is None for n, _ in wanted) < 5000
+    script = "a = LOAD 'in.json' USING JsonLoader('s:chararray, n:int'); STORE a INTO '-' USING JsonStorage();"
+    rows = map(json.loads, run(tmp_path, "\n".join(lines), script).stdout.split("\n")[:-1])
+    assert [[row["n"], row["s"]] for row in rows] == wanted
+
+
+def test_numbers_of_every_length(tmp_path):
+    rng = random.Random(5)
+    wholes = ["0", *(str(rng.randrange(10**n, 10 ** (n + 1))) for n in range(22)), str(2**63 - 1), str(2**63)]
+    fractions = [
+        "",
+        "e2",
+        ".0",
+        *("." + "".join(rng.choices("0012345789", k=k)) for k in range(1, 23) for _ in range(3)),
+    ]
+    texts = [sign + whole + fraction for sign in ("", "-") for whole in wholes for fraction in fractions]
+    lines = "".join(f'{{"v":{text}}}\n' for text in texts)
+
+    def values(loader, column):
+        script = f"a = LOAD 'in.json' USING {loader}; b = FOREACH a GENERATE {column} AS v;"
+        return [row["v"] for row in stored(tmp_path, lines, script)]
+
+    assert values("JsonLoader('v:double')", "v") == list(map(float, texts))
+    numbers = [json.loads(text) for text in texts]
+    assert values("ExtendedJson()", "v") == [n if -(2**63) <= n < 2**63 else float(n) for n in numbers]
+    as_java = values("JsonLoader('v:double')", "(chararray)v")
+    wanted = [text if isinstance(n, int) else java for text, n, java in zip(texts, numbers, as_java)]
+    assert values("JsonLoader('-nestedLoad')", "$0#'v'") == wanted

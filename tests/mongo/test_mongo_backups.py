@@ -13,6 +13,7 @@ import pytest
 from bson import Binary, Code, DBRef, Decimal128, Int64, MaxKey, MinKey, ObjectId, Regex, Timestamp
 from bson.raw_bson import RawBSONDocument
 from mongo_support import MPIG, Run, into, load, location, write_dump
+from remote_support import Mpig, WebHdfs, WebServer
 
 DATE = datetime(2020, 1, 2, 3, 4, 5, 60000)
 OID = ObjectId("5f5e10000102030405060708")
@@ -114,6 +115,31 @@ def test_a_backup_as_a_location(backed, backups, tmp_path, form):
     assert copied(tmp_path, source, "--threads", "3") == b"".join(raw_documents(backed.orders))
 
 
+@pytest.mark.parametrize("form", ["folder", "gzipped folder", "gzipped archive", "pretty array"])
+def test_a_remote_backup(backups, live_rows, tmp_path, form):
+    (script, rows), (_, target, orders) = live_rows, FORMS[form]
+    count = "a = LOAD '{}' USING BSONLoader(); b = FOREACH (GROUP a ALL) GENERATE COUNT_STAR(a); DUMP b;"
+    with WebHdfs(backups[form]) as hdfs, WebServer(backups[form]) as web:
+        mpig = Mpig(tmp_path, web.url)
+        assert mpig(script, "--mongo", f"{hdfs.location}/{target}") == rows
+        assert mpig(count.format(f"{hdfs.location}/{orders}")) == b"(%d)\n" % ORDERS
+        file, mark, member = orders.replace("*", "bson.gz").partition("#")
+        assert mpig(count.format(f"{web.url}/{file}?signed=a.b{mark}{member}")) == b"(%d)\n" % ORDERS
+        if form != "pretty array":
+            assert mpig(script, "--mongo", f"{web.url}/{target}") == rows
+        copy = f"a = {load('backed.orders')}; STORE a {into('backed.new')};"
+        assert "can only be read" in mpig.fails(copy, "--mongo", f"{hdfs.location}/{target}")
+
+
+def test_a_remote_failure_is_not_a_missing_collection(backups, tmp_path):
+    script = f"SET mpig.mongo.missing empty; a = {load('backed.absent')}; DUMP a;"
+    with WebServer(backups["folder"]) as web:
+        mpig = Mpig(tmp_path, web.url)
+        assert mpig(script, "--mongo", f"{web.url}/") == b""
+        web.interfere = lambda request: request.reply(403)
+        assert "403" in mpig.fails(script, "--mongo", f"{web.url}/")
+
+
 @pytest.mark.parametrize("form", ["canonical array", "canonical pretty"])
 def test_a_canonical_export_keeps_every_type_in_a_collection(server, backed, backups, db, form):
     script = f"a = LOAD '{backups[form]}/types.json' USING ExtendedJson(); STORE a {into(db.c.full_name)};"
@@ -145,11 +171,11 @@ def test_the_styles_are_those_of_mongoexport(backups, style, form):
     assert json.loads(ours, object_hook=alike) == json.loads(theirs, object_hook=alike)
 
 
-@pytest.mark.parametrize("form", ["folder", "archive"])
+@pytest.mark.parametrize(("form", "target"), [("folder", ""), ("folder", "backed"), ("archive", "a.archive")])
 @pytest.mark.parametrize("name", ["view", "series"])
-def test_views_and_time_series_are_refused(backups, form, name):
+def test_views_and_time_series_are_refused(backups, form, target, name):
     script = f"a = {load(f'backed.{name}')}; DUMP a;"
-    Run(backups[form] / FORMS[form][1], script, "-Dmpig.mongo.missing=empty").fails("only the metadata")
+    Run(backups[form] / target, script, "-Dmpig.mongo.missing=empty").fails("only the metadata")
 
 
 def test_a_folder_with_a_time_series_is_refused(backups):
@@ -165,6 +191,19 @@ def test_choosing_a_collection_of_an_archive(server, backups, tmp_path):
 
     server.run_tool("mongodump", "--db=backed", "--collection=types", f"--archive={tmp_path}/one.archive", "--gzip")
     assert copied(tmp_path, f"LOAD '{tmp_path}/one.archive'") == b"".join(typed_documents())
+
+
+def test_several_archives_in_one_load(backups, tmp_path):
+    for day in (1, 2):
+        (tmp_path / f"day{day}.gz").write_bytes((backups["gzipped archive"] / "nightly").read_bytes())
+    assert copied(tmp_path, f"LOAD '{tmp_path}/day*.gz#backed.types'") == 2 * b"".join(typed_documents())
+
+
+@pytest.mark.parametrize("option", ["--out", "--archive"])
+def test_a_dump_with_an_oplog(replica_set, db_name, tmp_path, option):
+    replica_set.client[db_name].c.insert_one({"n": 1})
+    replica_set.run_tool("mongodump", "--oplog", f"{option}={tmp_path}/backup")
+    assert Run(tmp_path / "backup", f"a = {load(f'{db_name}.c', 'n')}; DUMP a;").succeeds().rows == ["(1)"]
 
 
 def test_an_archive_through_a_pipe(backups):

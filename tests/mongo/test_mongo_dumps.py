@@ -90,3 +90,10 @@ def test_a_warning_gives_the_offset_and_strict_makes_it_an_error(tmp_path):
     assert files(tmp_path) == ["c.bson"]
     warning = f'"n" is missing in 1 row, and became null; first at byte 20 of {path}'
     assert warning in Run(tmp_path, COPY).succeeds().stderr
+
+
+def test_a_store_does_not_hide_the_exports_beside_its_database(tmp_path):
+    (tmp_path / "c.json").write_text('{"n":1}')
+    for _ in range(2):
+        Run(tmp_path, COPY).succeeds()
+    assert [document["n"] for document in read_dump(tmp_path, "d.out")] == [1, 1]

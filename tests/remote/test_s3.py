@@ -287,3 +287,10 @@ def test_commands(mpig, bucket):
     assert "not an empty folder" in mpig.fails(f"fs -rmdir {bucket}/x")
     mpig(f"fs -rmdir {bucket}/new; rmf {bucket}/[xy] {bucket}/absent; fs -rm {bucket}/done")
     assert list(bucket.contents()) == ["z/b"]
+
+
+def test_a_dump_stands_in_for_a_server(mpig, bucket):
+    bucket.put({"dump/shop/a+b%2F.bson.gz": gzip.compress(b"\x0c\0\0\0\x10n\0\7\0\0\0\0")})
+    script = "a = LOAD 'mongodb://host/shop.a b%2F' AS (n); DUMP a;"
+    assert mpig(script, "--mongo", f"{bucket}/dump") == b"(7)\n"
+    assert 'did you mean "shop"?' in mpig.fails(script.replace("shop", "shops"), "--mongo", f"{bucket}/dump")
