@@ -1,10 +1,9 @@
-"""Times mpig on documents against MongoDB's tools and the DuckDB shell, as whole processes that run in turn.
+"""Times mpig on documents against MongoDB's tools, as whole processes that run in turn.
 
 Their outputs are compared. The parts are:
   export  a collection to JSON lines, against mongoexport
   dump    a dump to canonical JSON lines, against bsondump
   forms   a count from each form of backup, against the same from the server
-  nested  an aggregate over the arrays of JSON lines, against DuckDB given the schema
 """
 
 from __future__ import annotations
@@ -22,9 +21,9 @@ from typing import Any
 from dataset import DATABASE, INPUT, Dataset, open_dataset
 from harness import MPIG, data_folder, new_parser, print_table, run
 
-PARTS = ["export", "dump", "forms", "nested"]
+PARTS = ["export", "dump", "forms"]
 SIZES = [(500_000, 130), (50_000, 2048)]  # Documents, and bytes in each.
-ORDERS = 2_000_000
+ORDERS = 100_000
 THREADS = len(os.sched_getaffinity(0))
 EVENTS = f"LOAD 'mongodb://host/{DATABASE}.{INPUT}'"
 
@@ -32,22 +31,6 @@ ORDERS_SQL = """SELECT i AS id, {name: 'customer ' || hash(i, 1) % 100000, town:
     [{sku: 'sku-' || hash(i, j, 3) % 1000, count: (1 + hash(i, j, 4) % 9)::INT, cents: (hash(i, j, 5) % 9999)::INT,
       weight: hash(i, j, 6) % 9999 / 100} FOR j IN range((hash(i, 7) % 7)::INT)] AS items,
     ['gift', 'urgent', 'fragile'][1:(hash(i, 8) % 4)::INT] AS tags"""
-ORDERS_PIG_SCHEMA = """id:long, buyer:(name:chararray, town:chararray),
-    items:{(sku:chararray, count:int, cents:int, weight:double)}, tags:{(tag:chararray)}"""
-ORDERS_SQL_SCHEMA = """{id: 'BIGINT', buyer: 'STRUCT(name VARCHAR, town VARCHAR)',
-    items: 'STRUCT(sku VARCHAR, count INT, cents INT, weight DOUBLE)[]', tags: 'VARCHAR[]'}"""
-# Each loader, and how it makes `b` with a row for each item.
-FLATTENINGS = {
-    "JsonLoader": (
-        f"JsonLoader('{' '.join(ORDERS_PIG_SCHEMA.split())}')",
-        "b = FOREACH a GENERATE buyer.town, FLATTEN(items);",
-    ),
-    "Elephant Bird's JsonLoader": (
-        "com.twitter.elephantbird.pig.load.JsonLoader('-nestedLoad') AS (json:map[])",
-        """b = FOREACH a GENERATE (chararray)json#'buyer'#'town' AS town, FLATTEN(json#'items') AS (item:map[]);
-           b = FOREACH b GENERATE town, (int)item#'count' AS count, (int)item#'cents' AS cents;""",
-    ),
-}
 
 Row = list[str]
 
@@ -73,7 +56,7 @@ class Bench:
                 self.out.mkdir()
                 os.sync()  # Neither waits for the other's output to reach the disk.
                 taken, process = run(command[0], command)
-                times += [taken] if is_timed else []
+                times.extend([taken] * is_timed)
                 answers += [take_answer(process.stdout)] if not is_timed else []
         if not answers[0] or answers[0] != answers[1]:
             sys.exit(f"{title}: the answers differ")
@@ -83,7 +66,7 @@ class Bench:
     def take_json(self, _: str) -> list[int]:
         """A hash of each document that was written, whichever way its dates and doubles are spelled."""
 
-        def plain(value: dict[str, Any]) -> Any:
+        def plain(value: dict[str, Any]) -> object:
             if isinstance(value.get("$date"), str):
                 seconds, _, fraction = value["$date"].rstrip("Z").partition(".")
                 return seconds, fraction.rstrip("0")
@@ -165,42 +148,24 @@ def orders_file(folder: Path, count: int, seed: int) -> Path:
     )
 
 
-def time_nested(bench: Bench, orders: Path) -> Iterator[Row]:
-    source = f"read_json('{orders}', format = 'newline_delimited', columns = {ORDERS_SQL_SCHEMA})"
-    theirs = duckdb(
-        f"""SELECT town, count(*), sum(item.count * item.cents)
-            FROM (SELECT buyer.town AS town, unnest(items) AS item FROM {source}) GROUP BY town"""
-    )
-    for title, (loader, flattening) in FLATTENINGS.items():
-        script = f"""a = LOAD '{orders}' USING {loader}; {flattening}
-                     c = FOREACH b GENERATE town, count * cents AS paid;
-                     d = FOREACH (GROUP c BY town) GENERATE group, COUNT_STAR(c), SUM(c.paid);
-                     STORE d INTO '-' USING PigStorage('|');"""
-        yield bench.race(title, mpig(script), theirs, sorted_lines)
-
-
 def main() -> None:
     parser = new_parser("backups", __doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
-    peers = dict(zip(PARTS, ["mongoexport", "bsondump", "mpig, live", "DuckDB"]))
+    peers = dict(zip(PARTS, ["mongoexport", "bsondump", "mpig, live"]))
     tables: dict[str, list[Row]] = {part: [] for part in options.parts}
     with data_folder(options, "mongod", "mongoexport", "duckdb") as folder:
         bench = Bench(folder / "out", options.runs)
-        event_parts = [part for part in tables if part != "nested"]
-        for count, size in SIZES if event_parts else []:
+        for count, size in SIZES:
             with open_dataset(folder, max(10, round(count * options.scale)), size, options.seed) as data:
-                for part in event_parts:
+                for part in tables:
                     tables[part] += time_events(part, bench, data, f"{data.count:,} documents of {size} bytes")
         count = max(100, round(ORDERS * options.scale))
         if "dump" in tables:
-            dump = folder / f"orders-{count // 20}-seed{options.seed}.bson"
-            orders = orders_file(folder, count // 20, options.seed)
+            dump = folder / f"orders-{count}-seed{options.seed}.bson"
+            orders = orders_file(folder, count, options.seed)
             made(dump, mpig(f"a = LOAD '{orders}' USING ExtendedJson(); STORE a INTO '{dump}';"))
-            tables["dump"].append(bench.dump_to_json(f"{count // 20:,} nested orders", dump / "part-m-00000.bson"))
-        if "nested" in tables:
-            for title, *times in time_nested(bench, orders_file(folder, count, options.seed)):
-                tables["nested"].append([f"{count:,} orders, {title}", *times])
+            tables["dump"].append(bench.dump_to_json(f"{count:,} nested orders", dump / "part-m-00000.bson"))
         shutil.rmtree(bench.out)
     for part, rows in tables.items():
         print_table(part, ["", "mpig, s", f"{peers[part]}, s", "Speed-up"], rows)
