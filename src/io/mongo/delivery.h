@@ -37,15 +37,15 @@ typedef struct Delivery {
 } Delivery;
 
 /* Starts sending on other threads, which wait for the spool while it is being filled. */
-void delivery_start(Delivery *delivery, size_t connection_count);
+void delivery_start(Delivery *self, size_t connection_count);
 
 /* These need a complete spool. The first waits for the threads and sends whatever is left. */
-bool delivery_finish(Delivery *delivery);
-void delivery_abandon(Delivery *delivery);
+bool delivery_finish(Delivery *self);
+void delivery_abandon(Delivery *self);
 
 /* Sends everything on one connection, within any transaction that its session has open. Where the
  * server failed it, `reply` is replaced by the answer. */
-bool delivery_send(Delivery *delivery, Connection *connection, bson_t *reply);
+bool delivery_send(Delivery *self, Connection *connection, bson_t *reply);
 
 /* Says in a hint how much of a failed delivery was written. Returns false. */
-bool delivery_report(const Delivery *delivery, Error *err);
+bool delivery_report(const Delivery *self, Error *err);

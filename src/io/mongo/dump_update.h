@@ -14,10 +14,10 @@ bool dump_update_check(Text query, Text change, Error *err);
 typedef struct DumpUpdates DumpUpdates;
 
 DumpUpdates *dump_updates_read(const WritePlan *plan, Spool *spool, Error *err);
-void dump_updates_free(DumpUpdates *updates);
+void dump_updates_free(DumpUpdates *self);
 
 /* Takes each document in turn, and points it at what it becomes. That lasts until the next call. */
-bool dump_updates_apply(DumpUpdates *updates, Text *document, Error *err);
+bool dump_updates_apply(DumpUpdates *self, Text *document, Error *err);
 
 /* After the last document: each that an upsert adds. */
-ReadResult dump_updates_next_upsert(DumpUpdates *updates, Text *document, Error *err);
+ReadResult dump_updates_next_upsert(DumpUpdates *self, Text *document, Error *err);

@@ -10,10 +10,10 @@ typedef struct Lease Lease;
 
 /* Creates no collection yet. */
 Lease *lease_take(Primary *primary, Error *err);
-const char *lease_name(const Lease *lease);
+const char *lease_name(const Lease *self);
 
 /* Frees the lease. `primary` is NULL if the server is known to be out of reach. */
-void lease_release(Lease *lease, Primary *primary);
+void lease_release(Lease *self, Primary *primary);
 
 /* Drops what dead runs left in the location's database, as far as this user may. */
 void lease_clear_dead(Primary *primary);

@@ -13,9 +13,9 @@ typedef struct ServerStore ServerStore;
 ServerStore *server_store_open(const WritePlan *plan, Spool *spool, Context *context);
 
 /* To be called when the spool has grown. A failure waits for the commit. */
-void server_store_advance(ServerStore *store, bool is_sorted);
+void server_store_advance(ServerStore *self, bool is_sorted);
 
 /* Needs a complete spool. */
-bool server_store_commit(ServerStore *store, bool is_sorted, Error *err);
+bool server_store_commit(ServerStore *self, bool is_sorted, Error *err);
 
-void server_store_close(ServerStore *store);
+void server_store_close(ServerStore *self);
