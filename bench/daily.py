@@ -70,9 +70,9 @@ def servers_answer(data: Dataset, job: Job) -> Answer:
     return answer
 
 
-def race(data: Dataset, contenders: list[Contender], answer: Answer, runs: int) -> None:
+def race(data: Dataset, contenders: list[Contender], answer: Answer, runs: int, warms_up: bool = True) -> None:
     """Runs each in turn, `runs` times, after a round that warms the caches."""
-    for is_timed in [False] + [True] * runs:
+    for is_timed in [False] * warms_up + [True] * runs:
         for contender in contenders:
             cpu_before = data.server_cpu()
             seconds, process = run(contender.name, contender.command)

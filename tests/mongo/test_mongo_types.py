@@ -1,5 +1,6 @@
 """The type tables of docs/mongodb.md."""
 
+import struct
 from datetime import datetime
 
 import bson
@@ -7,10 +8,11 @@ import pytest
 from bson import Binary, Code, Decimal128, Int64, MaxKey, MinKey, ObjectId, Regex, Timestamp
 from bson.codec_options import CodecOptions
 from bson.raw_bson import RawBSONDocument
-from mongo_support import Run, into, load, read_dump, write_dump
+from mongo_support import Run, into, load, location, read_dump, write_dump
 
 HEX = "5f5e10000102030405060708"
 DATE = datetime(2020, 1, 2, 3, 4, 5, 6000)
+RAW = CodecOptions(RawBSONDocument)
 LOST = None  # Null, and counted in a warning.
 
 # For each declared type: the stored value, and what DUMP prints.
@@ -46,6 +48,8 @@ EVERY_TYPE = [
     *[b"text", Binary(b"\xff", 128), Binary(b"old", 2), Binary(bytes(range(16)), 3), Binary(bytes(range(16)), 4)],
     *[Decimal128("1.50"), Decimal128("-Infinity"), Decimal128("NaN"), Timestamp(1, 2), Regex("a/b", "im")],
     *[Code("f()"), Code("f(x)", {"x": 1}), MinKey(), MaxKey()],
+    *[[], {}, [[], [[1]], {}], [{"a": [None]}], "", b"", float("nan"), Decimal128("-0"), Decimal128("0E+300")],
+    *[Binary(b"short", 6), Binary(bytes(16), 5), {"$ref": "c", "$id": 1}, {"a.b": 1, "": 2}, [Timestamp(0, 0)]],
 ]
 
 
@@ -64,27 +68,63 @@ def test_invalid_utf8_is_repaired(tmp_path):
     assert Run(tmp_path, f"a = {load('d.c', 'v:chararray')}; DUMP a;").succeeds().rows == ["(a\ufffdb)"]
 
 
-COPIES = [
-    f"a = {load('d.c')}; STORE a {into('d.out')};",
-    f"a = {load('d.c', 'id, v', 'id')}; STORE a {into('d.out', 'id')};",
-    f"a = {load('d.c')}; b = FOREACH a GENERATE $0#'_id' AS u__id, $0#'v' AS v; STORE b {into('d.out')};",
-    f"""a = {load("d.c", "u__id, v")}; b = FOREACH (GROUP a BY u__id) GENERATE FLATTEN(a) AS (id, v);
+def old_and_odd_elements():
+    """Each as its type and the bytes of its value, since PyMongo cannot write them."""
+    text = b"\2\0\0\0a\0"
+    yield from [(0x06, b""), (0x0E, text), (0x0C, text + bytes(range(12))), (0x02, b"\4\0\0\0a\0b\0")]
+    yield from [(0x09, struct.pack("<q", ms)) for ms in [-(2**63), 2**63 - 1]]
+    yield from [(0x01, struct.pack("<d", -0.0)), (0x11, b"\xff" * 8), (0x0B, b"\0\0")]
+
+
+def every_type():
+    documents = [bson.encode({"_id": i, "v": value}) for i, value in enumerate(EVERY_TYPE)]
+    for kind, value in old_and_odd_elements():
+        element = bytes([kind]) + b"v\0" + value
+        for body in [element, b"\3v\0" + framed(element), b"\4v\0" + framed(bytes([kind]) + b"0\0" + value)]:
+            documents.append(framed(bson.encode({"_id": len(documents)})[4:-1] + body))
+    return documents
+
+
+def framed(elements):
+    return struct.pack("<i", len(elements) + 5) + elements + b"\0"
+
+
+SOURCE, TARGET = location("d.c"), location("d.out")
+COPIES = {
+    "whole": f"a = {load('d.c')}; STORE a {into('d.out')};",
+    "fields": f"a = {load('d.c', 'id, v', 'id')}; STORE a {into('d.out', 'id')};",
+    "map keys": f"a = {load('d.c')}; b = FOREACH a GENERATE $0#'_id' AS u__id, $0#'v' AS v; STORE b {into('d.out')};",
+    "grouped": f"""a = {load("d.c", "u__id, v")}; b = FOREACH (GROUP a BY u__id) GENERATE FLATTEN(a) AS (id, v);
         STORE b {into("d.out", "id")};""",
-]
+    "no USING": f"a = LOAD '{SOURCE}'; STORE a INTO '{TARGET}';",
+    "by name": f"a = LOAD '{SOURCE}'; b = FOREACH a GENERATE id, v; STORE b INTO '{TARGET}';",
+    "sorted": f"a = LOAD '{SOURCE}' AS (id, v); b = ORDER a BY id; STORE b INTO '{TARGET}';",
+    "joined": f"""a = LOAD '{SOURCE}' AS (id, v); b = LOAD '{SOURCE}' AS (id, v); c = JOIN a BY id, b BY id;
+        d = FOREACH c GENERATE a::id AS id, b::v AS v; STORE d INTO '{TARGET}';""",
+}
 
 
-@pytest.mark.parametrize("script", COPIES, ids=["whole", "fields", "map keys", "grouped"])
-def test_every_bson_type_survives_a_copy(tmp_path, script):
-    path = write_dump(tmp_path, "d.c", ({"_id": i, "v": value} for i, value in enumerate(EVERY_TYPE)))
-    Run(tmp_path, script).succeeds()
-    assert (tmp_path / "d" / "out.bson").read_bytes() == path.read_bytes()
+@pytest.mark.parametrize("name", COPIES)
+def test_every_bson_type_survives_a_copy(server, tmp_path, name):
+    documents = every_type()
+    write_dump(tmp_path, "d.c", map(RawBSONDocument, documents))
+    Run(tmp_path, COPIES[name]).succeeds()
+    copied = bson.decode_all((tmp_path / "d" / "out.bson").read_bytes(), RAW)
+    assert {document.raw for document in copied} == set(documents)
+
+    server.client.drop_database("d")
+    server.client.d.command("insert", "c", documents=list(map(RawBSONDocument, documents)))
+    Run(server.uri(), COPIES[name]).succeeds()
+    assert {document.raw for document in server.client.d.with_options(RAW).out.find()} == set(documents)
 
 
-def test_every_bson_type_survives_a_copy_on_a_server(server, db):
-    db.c.insert_many({"_id": i, "v": value, "": 1} for i, value in enumerate(EVERY_TYPE))
+def test_a_whole_document_keeps_every_byte(server, db):
+    """An empty or repeated key, invalid UTF-8, and a NaN with a payload."""
+    elements = b"\x0a\0" + b"\x0av\0" * 2 + b"\2s\0\2\0\0\0\xff\0" + b"\1n\0\1\0\0\0\0\0\xf8\xff"
+    document = framed(bson.encode({"_id": 1})[4:-1] + elements)
+    db.command("insert", "c", documents=[RawBSONDocument(document)])
     Run(server.uri(), f"a = {load(db.c.full_name)}; STORE a {into(db.out.full_name)};").succeeds()
-    raw = db.with_options(CodecOptions(RawBSONDocument))
-    assert [document.raw for document in raw.out.find()] == [document.raw for document in raw.c.find()]
+    assert [copy.raw for copy in db.with_options(RAW).out.find()] == [document]
 
 
 def store(folder, expressions, *arguments):
