@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -28,6 +28,22 @@ bool pause_until(int64_t microseconds, const atomic_bool *cancelled) {
     return !*cancelled;
 }
 
+void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock) {
+    int64_t until = monotonic_microseconds() + POLL_MICROSECONDS;
+    pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC,
+                           &(struct timespec){until / 1000000, until % 1000000 * 1000});
+}
+
+static void exit_at_once(int status, void *unused) {
+    fflush(NULL);
+    _exit(status);
+}
+
+void abandon_thread(pthread_t thread) {
+    pthread_detach(thread);
+    on_exit(exit_at_once, NULL);
+}
+
 static void runner_free(Runner *runner) {
     pthread_mutex_destroy(&runner->lock);
     pthread_cond_destroy(&runner->finished);
@@ -51,13 +67,11 @@ static void *runner_main(void *argument) {
 
 static bool await(Runner *runner, const atomic_bool *cancelled, int patience_ms) {
     pthread_mutex_lock(&runner->lock);
-    for (int polls_left = patience_ms * 1000 / POLL_MICROSECONDS;
-         !runner->is_finished && polls_left > 0;) {
-        polls_left -= *cancelled;
-        int64_t until = monotonic_microseconds() + POLL_MICROSECONDS;
-        pthread_cond_clockwait(&runner->finished, &runner->lock, CLOCK_MONOTONIC,
-                               &(struct timespec){until / 1000000, until % 1000000 * 1000});
-    }
+    while (!runner->is_finished && !*cancelled)
+        wait_briefly(&runner->finished, &runner->lock);
+    int64_t deadline = monotonic_microseconds() + (int64_t)patience_ms * 1000;
+    while (!runner->is_finished && monotonic_microseconds() < deadline)
+        wait_briefly(&runner->finished, &runner->lock);
     bool is_finished = runner->is_finished;
     runner->is_abandoned = !is_finished;
     pthread_mutex_unlock(&runner->lock);
@@ -73,7 +87,7 @@ bool errand_run(Errand errand, const atomic_bool *cancelled, int patience_ms) {
     } else if (await(runner, cancelled, patience_ms)) {
         pthread_join(thread, NULL);
     } else {
-        pthread_detach(thread);
+        abandon_thread(thread);
         return false;
     }
     runner_free(runner);

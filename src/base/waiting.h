@@ -1,6 +1,7 @@
 /* waiting.h: ways to wait that Ctrl-C can end. */
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -10,6 +11,12 @@ int64_t monotonic_microseconds(void);
 
 /* False if it was cancelled. */
 bool pause_until(int64_t microseconds, const atomic_bool *cancelled);
+
+/* As pthread_cond_wait, but it returns in time for the caller to look at a flag. */
+void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock);
+
+/* Lets a thread go on alone. The process will then exit without tearing down libraries under it. */
+void abandon_thread(pthread_t thread);
 
 /* A call into a library that cannot be interrupted. It may touch only what its `data` owns. */
 typedef struct Errand {

@@ -9,9 +9,6 @@ enum { FIRST_BATCH_DOCUMENTS = 1000, BATCH_DOCUMENTS_MAX = 16000, BATCH_BYTES = 
 /* A capped read comes in many small steps, which hold up the server's other work the least. */
 enum { CAPPED_BATCHES_PER_SECOND = 100 };
 
-/* After Ctrl-C. A server that takes longer drops the cursor by itself in ten minutes. */
-enum { CLEANUP_PATIENCE_MS = 1000 };
-
 Cursor cursor_new(Connection *connection, const Query *query) {
     int64_t first = query->first_batch ? query->first_batch : FIRST_BATCH_DOCUMENTS;
     return (Cursor){connection, query, .batch_size = int64_min(first, FIRST_BATCH_DOCUMENTS)};
@@ -60,7 +57,7 @@ static bool fetch_next(Cursor *cursor, int64_t count, Block *block, Error *err) 
     if (cursor_fetch(cursor, command, count, block, err))
         return cursor->has_started = true;
     cursor->is_in_doubt = connection->is_broken;
-    if (cursor->id && err->kind != ERROR_CANCELLED)
+    if (cursor->id)
         error_hint(err, "the cursor was lost before the end of the collection");
     return false;
 }
@@ -90,26 +87,22 @@ static void tell(Connection *connection, bson_t *command) {
     buffer_free(&reply);
 }
 
-/* That also stops a search which is still running. */
-static void kill_session(const Connection *lost) {
-    Connection *other =
-        connection_open_to_read(lost->location, lost->member, lost->patience, &(Error){0});
-    if (other)
-        tell(other,
+void cursor_kill_session(const MongoLocation *location, const char *member,
+                         const uint8_t session_id[BSON_UUID_SIZE], Patience patience) {
+    Connection *connection = connection_open_to_read(location, member, patience, &(Error){0});
+    if (connection)
+        tell(connection,
              BCON_NEW("killSessions", "[", "{", "id",
-                      BCON_BIN(BSON_SUBTYPE_UUID, lost->session_id, BSON_UUID_SIZE), "}", "]"));
-    connection_close(other);
+                      BCON_BIN(BSON_SUBTYPE_UUID, session_id, BSON_UUID_SIZE), "}", "]"));
+    connection_close(connection);
 }
 
-void cursor_close(Cursor *cursor) {
+void cursor_kill(const Cursor *cursor) {
     Connection *connection = cursor->connection;
-    if (connection)
-        connection->patience.milliseconds = CLEANUP_PATIENCE_MS;
-    if (connection && cursor->is_in_doubt)
-        kill_session(connection);
-    else if (connection && cursor->id)
+    if (cursor->is_in_doubt)
+        cursor_kill_session(connection->location, connection->member, connection->session_id,
+                            connection->patience);
+    else if (cursor->id)
         tell(connection, BCON_NEW("killCursors", BCON_UTF8(connection->location->collection),
                                   "cursors", "[", BCON_INT64(cursor->id), "]"));
-    connection_close(connection);
-    *cursor = (Cursor){0};
 }

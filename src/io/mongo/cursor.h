@@ -19,7 +19,7 @@ static inline int64_t int64_min(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
-/* Takes over the connection. Nothing is sent yet. */
+/* Nothing is sent yet. */
 Cursor cursor_new(Connection *connection, const Query *query);
 
 /* Fills the block with the contents of the next batch's array. */
@@ -29,5 +29,9 @@ ReadResult cursor_next(Cursor *cursor, Block *block, Context *context);
  * its storage, and the batch as its bytes. */
 bool cursor_fetch(Cursor *cursor, bson_t *command, int64_t count, Block *block, Error *err);
 
-/* Kills what is still open on the server, and closes the connection, if it has one. */
-void cursor_close(Cursor *cursor);
+/* Kills what is still open on the server. */
+void cursor_kill(const Cursor *cursor);
+
+/* The same from a new connection. It also stops a search that is still running. */
+void cursor_kill_session(const MongoLocation *location, const char *member,
+                         const uint8_t session_id[BSON_UUID_SIZE], Patience patience);

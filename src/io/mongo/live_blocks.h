@@ -1,12 +1,9 @@
 /* live_blocks.h: a collection on a server as a BlockSource, whose blocks are BSON_IN_ARRAY.
- * The server's scan is the slowest step, so it is kept busy: a thread takes a free connection,
- * fetches a batch, and gives the connection back before it decodes. A large plain collection is
- * read over several connections to one member, and anything else through one cursor, in order. */
+ * A large plain collection is read in ranges, over several connections to one member. Anything
+ * else, and any read with a filter, goes through one cursor, in order. */
 #pragma once
 
 #include "io/mongo/query.h"
-
-enum { LIVE_CONNECTIONS_MAX = 4 };
 
 /* The LOAD's location, on the server of mongo.auth.uri if that is set. */
 bool live_location(const StorageSpec *spec, const Environment *env, Arena *arena,

@@ -1,5 +1,6 @@
 #include "io/mongo/live_blocks.h"
 
+#include "io/mongo/fetchers.h"
 #include "io/mongo/pushdown.h"
 
 #include <inttypes.h>
@@ -26,7 +27,7 @@ static void explain_connections(const Query *query, bool has_filters, const Envi
                       has_filters ? ", and so sends a filter only if an index serves it" : "");
     else if (query->may_split)
         buffer_printf(out, "a large collection is read in parts, over up to %zu connections%s\n",
-                      size_min(env->thread_count, LIVE_CONNECTIONS_MAX),
+                      size_min(env->thread_count, FETCHERS_MAX),
                       has_filters ? ", if no filter is sent; one that keeps most of a sample is not"
                                   : "");
 }
