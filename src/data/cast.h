@@ -28,7 +28,7 @@ __attribute__((always_inline)) static inline bool cast_quickly(const Value *in, 
     int64_t integer;
     double real;
     float narrow;
-    if (in->type == TYPE_BYTEARRAY) {
+    if (in->type == TYPE_BYTEARRAY || (in->type == TYPE_CHARARRAY && to != TYPE_CHARARRAY)) {
         Text text = value_text(*in);
         if (to == TYPE_CHARARRAY && utf8_is_valid(text))
             value_store(out, to, (uintptr_t)text.bytes, in->length);

@@ -26,7 +26,7 @@ const char *type_name(Type type) {
     return names[type];
 }
 
-static inline const Value *find_entry(Items entries, Text key) {
+const Value *map_find_key(Items entries, Text key) {
     for (size_t i = 0; i < entries.count; i += 2)
         if (entries.at[i].length == key.length &&
             bytes_equal(entries.at[i].bytes, key.bytes, key.length))
@@ -42,7 +42,7 @@ static size_t keep_distinct_keys(Value *entries, size_t count, bool last_wins) {
     for (size_t i = 0; i < 2 * count; i += 2) {
         Text key = value_text(entries[i]);
         Value *entry = count > SMALL_MAP ? map_get(&seen, key)
-                                         : (Value *)find_entry((Items){entries, kept}, key);
+                                         : (Value *)map_find_key((Items){entries, kept}, key);
         if (entry && !last_wins)
             continue;
         if (!entry) {
@@ -84,7 +84,7 @@ Value map_lookup(Value map, Text key, Arena *arena) {
         return bson_find(value_text(map), key, &element) ? bson_member_value(map, &element, arena)
                                                          : value_null();
     }
-    const Value *entry = find_entry(value_items(map, arena), key);
+    const Value *entry = map_find_key(value_items(map, arena), key);
     return entry ? entry[1] : value_null();
 }
 

@@ -191,6 +191,9 @@ static inline Value tuple_field(Value tuple, size_t index, Arena *arena) {
     return index < fields.count ? fields.at[index] : value_null();
 }
 
+/* The key among a map's items, or NULL. Its value follows it. */
+const Value *map_find_key(Items entries, Text key);
+
 /* Null if the key is absent, or if the map is null. */
 Value map_lookup(Value map, Text key, Arena *arena);
 

@@ -42,6 +42,17 @@ __attribute__((always_inline)) static inline void cast_rows(Step *step, Rows row
     }
 }
 
+/* The first step of nearly every lookup in untyped data. */
+static void cast_to_maps(Step *step, Rows rows) {
+    const Value *in = step_run(step->args[0], rows);
+    FOR_EACH_ROW (row, rows) {
+        if (in[row].type == TYPE_MAP && !step->expr->field.inner)
+            step->results[row] = in[row];
+        else
+            cast_slowly(step, in[row], row);
+    }
+}
+
 static void run_cast(Step *step, Rows rows) {
     switch (step->expr->field.type) {
     case TYPE_INT:
@@ -61,6 +72,9 @@ static void run_cast(Step *step, Rows rows) {
         break;
     case TYPE_CHARARRAY:
         cast_rows(step, rows, TYPE_CHARARRAY);
+        break;
+    case TYPE_MAP:
+        cast_to_maps(step, rows);
         break;
     default:
         cast_rows(step, rows, TYPE_NULL);

@@ -11,11 +11,25 @@ static void run_field(Step *step, Rows rows) {
     }
 }
 
+/* The maps that a loader makes of just the used keys share those keys, address and all. */
 static void run_lookup(Step *step, Rows rows) {
     const Value *in = step_run(step->args[0], rows);
     Text key = value_text(step->expr->constant);
+    size_t place = 0;
     FOR_EACH_ROW (row, rows) {
-        step->results[row] = map_lookup(in[row], key, step->evaluator->arena);
+        Value map = in[row];
+        Items entries = map.is_encoded ? (Items){0} : value_items(map, NULL);
+        const Value *entry = place < entries.count ? &entries.at[place] : NULL;
+        if (!entry || entry->bytes != key.bytes || entry->length != key.length) {
+            if (!(entry = map_find_key(entries, key))) {
+                step->results[row] =
+                    map.is_encoded ? map_lookup(map, key, step->evaluator->arena) : value_null();
+                continue;
+            }
+            key = value_text(*entry);
+            place = (size_t)(entry - entries.at);
+        }
+        step->results[row] = entry[1];
     }
 }
 
