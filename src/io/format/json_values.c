@@ -316,10 +316,8 @@ static Text number_as_java(JsonReader *reader, Text number) {
     double real;
     if (is_as_java_prints(number) || !number_parse_double(number, &real))
         return number;
-    Buffer *text = &reader->lines->scratch;
-    text->length = 0;
-    number_add_double(text, real);
-    return (Text){arena_copy(reader->arena, text->bytes, text->length), text->length};
+    char *text = arena_alloc(reader->arena, NUMBER_ROOM);
+    return text_between(text, number_put_double(text, real));
 }
 
 static Value convert(JsonReader *reader, const Json *json, const Target *target) {
@@ -336,8 +334,6 @@ static Value convert(JsonReader *reader, const Json *json, const Target *target)
         return cast_to(reader, value, target->field, target->column);
     if (json->kind == JSON_OBJECT || json->kind == JSON_ARRAY)
         value = value_bytearray(json_compact(json->text, reader->arena));
-    else if (json->kind == JSON_NUMBER && reader->prints_as_java)
-        value = value_bytearray(number_as_java(reader, json->text));
     Value result;
     return cast_quickly(&value, target->type, lines->context->env->zone, &result)
                ? result
@@ -354,11 +350,13 @@ static const char *read_whole(JsonReader *reader, const char *at, Target *target
         return end;
     if (json.kind == JSON_NULL)
         *out = value_null();
+    else if (json.kind == JSON_STRING && target->type == TYPE_CHARARRAY && utf8_is_valid(json.text))
+        *out = value_chararray(json_text(json, reader->arena)); /* No escape can spoil that. */
     else if (json.kind == JSON_BOOLEAN && target->type == TYPE_BOOLEAN)
         *out = value_boolean(*at == 't');
-    else if (json.kind == JSON_NUMBER && target->type == TYPE_CHARARRAY &&
-             (!reader->prints_as_java || is_as_java_prints(text_between(at, end))))
-        *out = value_chararray(text_between(at, end));
+    else if (json.kind == JSON_NUMBER && target->type == TYPE_CHARARRAY)
+        *out =
+            value_chararray(reader->prints_as_java ? number_as_java(reader, json.text) : json.text);
     else
         *out = convert(reader, &json, target);
     return end;
