@@ -2,7 +2,7 @@
 
 Both are given the schema and the same threads, and their answers are compared. The parts are:
   scan     a filter and a small aggregate, from each format
-  columns  an aggregate of every column, and one of untyped fields
+  columns  an aggregate of every column, and the scan with untyped and with inferred fields
   convert  from each format to another
   small    the scan and a conversion, on a thousandth of the rows
 """
@@ -67,6 +67,7 @@ EXCEL = "CSVExcelStorage(',', 'YES_MULTILINE', 'UNIX', '{}')"
 
 TSV = Format("TSV", "sales.tsv", f"PigStorage() AS ({PIG_SCHEMA})", "PigStorage()", READ_TABS, TABS)
 GZIP = Format("gzipped TSV", "sales.tsv.gz", TSV.loader, TSV.storer, READ_TABS, TABS)
+ZSTD = Format("TSV in zstd", "sales.tsv.zst", TSV.loader, TSV.storer, READ_TABS, TABS)
 CSV = Format("quoted CSV", "sales.csv", f"CSV() AS ({PIG_SCHEMA})", "CSV()", READ_QUOTES, QUOTES)
 EXCEL_CSV = Format(
     "quoted CSV, by CSVExcelStorage",
@@ -84,8 +85,9 @@ JSON = Format(
     "read_json({}, format = 'newline_delimited')",
     "format json",
 )
+INFERRED = Format("quoted CSV with no AS", CSV.file, "CSV()", CSV.storer, READ_QUOTES, QUOTES)
 UNTYPED = Format("untyped TSV", TSV.file, f"PigStorage() AS ({', '.join(COLUMNS)})", TSV.storer, READ_TABS, TABS)
-CONVERSIONS = [(TSV, CSV), (TSV, JSON), (CSV, TSV), (CSV, JSON), (JSON, TSV), (JSON, CSV)]
+CONVERSIONS = [(TSV, CSV), (TSV, JSON), (CSV, TSV), (CSV, JSON), (JSON, TSV), (JSON, CSV), (TSV, GZIP), (TSV, ZSTD)]
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,7 @@ class Bench:
         made = re.sub(r"\br\((\d)\)", rf"(hash(i * 10 + \1 + {seed * 10**12}) >> 1)::BIGINT", columns)
         sql = f"""CREATE MACRO pick(n, words) AS string_split(words, ',')[1 + n % len(string_split(words, ','))];
                   CREATE TABLE sales AS SELECT {made} FROM range({rows}) AS numbers(i);"""
-        for each in [TSV, GZIP, CSV, JSON]:
+        for each in [TSV, GZIP, ZSTD, CSV, JSON]:
             quoted = ", force_quote (country, product, note)" if each is CSV else ""
             sql += f"COPY sales TO '{self.folder / each.file}' ({each.writer}{quoted});"
         run("DuckDB", self.duckdb(sql))
@@ -167,7 +169,7 @@ class Bench:
         title = f"{source.name} to {target.name}"
         if not re.search(self.only, title):
             return
-        ours, theirs = self.folder / "mpig/out", self.folder / "DuckDB/out"
+        ours, theirs = self.folder / "mpig" / target.file, self.folder / "DuckDB" / target.file
         script = f"{source.load(self.folder)} STORE a INTO '{ours}' USING {target.storer};"
         sql = f"COPY (FROM {source.read(self.folder / source.file)}) TO '{theirs}' ({target.writer})"
         row, _ = self.race(title, script, sql)
@@ -179,12 +181,13 @@ class Bench:
         yield row
 
     def rows_of(self, part: str) -> Iterator[list[str]]:
-        for source in [TSV, CSV, EXCEL_CSV, JSON, GZIP] if part in ("scan", "small") else []:
+        for source in [TSV, CSV, EXCEL_CSV, JSON, GZIP, ZSTD] if part in ("scan", "small") else []:
             yield from self.ask(FILTERED, source)
         if part == "columns":
             for source in [TSV, CSV, JSON]:
                 yield from self.ask(EVERY_COLUMN, source)
-            yield from self.ask(FILTERED, UNTYPED)
+            for source in [UNTYPED, INFERRED]:
+                yield from self.ask(FILTERED, source)
         for source, target in {"convert": CONVERSIONS, "small": CONVERSIONS[:1]}.get(part, []):
             yield from self.convert(source, target)
 
