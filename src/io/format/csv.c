@@ -95,6 +95,12 @@ static const Storer *csv_storer_new(const StorageSpec *spec, const Environment *
     CsvOptions options;
     if (!csv_options_parse(spec, true, arena, &options, err))
         return NULL;
+    if (!spec->schema && options.header <= HEADER_YES && !spec->is_only_checked) {
+        error_set(err, ERROR_SCRIPT, spec->function_span,
+                  "CSV needs names for its header, but the relation has no schema");
+        error_hint(err, "name the fields with AS, or give CSV the option 'header=false'");
+        return NULL;
+    }
     Protection protection = {!options.keeps_formulas, .quotes_blanks = true};
     if (!spec->schema || spec->schema->count == 1 || options.header > HEADER_YES)
         protection.separators = CSV_SEPARATORS; /* No header will show which is meant. */

@@ -20,27 +20,7 @@ typedef struct Inference {
     ColumnSurvey *totals;
 } Inference;
 
-size_t csv_totals_start(Text records, Dialect dialect) {
-    static const char *const words[] = {"total", "totals", "grand total", "sum"};
-    Text text = records;
-    while (text.length && (is_space(text_end(text)[-1]) || text_end(text)[-1] == dialect.delimiter))
-        text.length--;
-    size_t start = scanner_whole_records(text, dialect);
-    const char *at = text.bytes + start, *end = text_end(text);
-    while (at < end && (*at == dialect.delimiter || *at == ' ' || *at == '"'))
-        at++;
-    Text label = {at, 0};
-    for (; at < end && *at != dialect.delimiter; at++)
-        label.length = strchr(" :\"", *at) ? label.length : (size_t)(at + 1 - label.bytes);
-    bool has_number = false;
-    for (; at < end && (!is_letter(*at) || (*at == 'E' && is_digit(at[-1]))); at++)
-        has_number |= is_digit(*at);
-    for (size_t i = 0; at == end && has_number && i < COUNT_OF(words); i++)
-        if (text_is_word(label, words[i]))
-            return start;
-    return records.length;
-}
-
+/* A row of totals waits for what follows it, so only a file's last block can end with one. */
 static size_t frame_records(const Framing *framing, Text bytes, const char **damage) {
     const CsvFile *file = (const CsvFile *)framing;
     Text records = {bytes.bytes, scanner_whole_records(bytes, file->rules.dialect)};
@@ -127,10 +107,9 @@ static const Framing *fit_file(const Framing *framing, FileHead *head, Context *
     CsvTable *table = NEW(CsvTable);
     bool ok = csv_table_find(table, head, &loader->options, schema, &context->err) &&
               place_columns(table, loader, file->columns, &context->err);
-    if (ok && table->units.length)
-        ok = context_warn(context,
-                          &(Cause){span, "the line below a header", "holds units", "was skipped"},
-                          value_bytearray(table->units), NULL, 0);
+    if (ok && table->doubtful_line.length)
+        ok = context_warn(context, &(Cause){span, "a line", table->doubt, "was skipped"},
+                          value_bytearray(table->doubtful_line), NULL, 0);
     if (ok)
         spell_columns(table, schema, context->env->zone, file->columns);
     else

@@ -38,7 +38,3 @@ void csv_columns_init(CsvLoader *loader);
 
 /* Gives the loader a schema, from the start of its input. */
 bool csv_columns_infer(CsvLoader *loader, const Environment *env, Arena *arena, Error *err);
-
-/* Where the last of these whole records starts, if it looks like a row of totals. Otherwise their
- * length. Only a file's last block can end with one. */
-size_t csv_totals_start(Text records, Dialect dialect);

@@ -20,9 +20,10 @@ typedef struct Shapes {
 } Shapes;
 
 bool csv_row_is_empty(const Splitter *splitter, const Row *row) {
+    Text line = splitter_row_text(splitter, row);
     for (size_t i = 0; i < row->field_count; i++) {
         if (!value_is_null(splitter_field(splitter, row, i)))
-            return !text_trim(splitter_row_text(splitter, row)).length;
+            return strspn(line.bytes, " \t") >= line.length;
     }
     return true;
 }
@@ -223,7 +224,7 @@ static size_t find_likely_header(CsvTable *table, const Shapes *shapes) {
         most = size_max(most, at[i].filled);
         if (!start && i + 1 < size_min(shapes->count, TITLE_ROWS_MAX) && at[i].follows_gap &&
             !at[i].has_values && at[i + 1].has_values && at[i].filled >= most &&
-            at[i].filled >= at[i + 1].filled && at[i].filled > 1)
+            at[i].filled >= at[i + 1].filled && (at[i].filled > 1 || i == 1))
             start = i;
     }
     for (size_t i = start; i < shapes->count; i++) {
@@ -266,15 +267,40 @@ static bool quotes_every_cell(const CsvTable *table, const Row *row) {
     return text_starts_with(line, "\"") && text_ends_with(line, "\"");
 }
 
+/* Above data with no header: comments, or lines of one cell before a gap. */
+static size_t count_titles(const Shapes *shapes) {
+    size_t count = 0;
+    for (size_t i = 0;
+         i + 1 < shapes->count && !(shapes->at[i].filled > 1 && !shapes->at[i].is_comment); i++) {
+        const Shape *next = &shapes->at[i + 1];
+        if (next->filled > shapes->at[i].filled && (next->follows_gap || shapes->at[i].is_comment))
+            count = i + 1;
+    }
+    return count;
+}
+
+/* Gives the first of the shapes that is data. */
+static size_t find_data(CsvTable *table, const Shapes *shapes, size_t header) {
+    const Shape *at = shapes->at;
+    size_t first = header + 1;
+    if (!table->has_header) {
+        first = table->options->header == HEADER_GUESS ? count_titles(shapes) : 0;
+        table->doubt = first ? "looks like a title" : NULL;
+    } else if (first + 1 < shapes->count && holds_units(table, at[first].row, at[first + 1].row)) {
+        table->doubt = "looks like the units of a header";
+        first++;
+    }
+    if (table->doubt)
+        table->doubtful_line = splitter_row_text(&table->splitter, at[first - 1].row);
+    return first;
+}
+
 static void settle(CsvTable *table, const Shapes *shapes, size_t header) {
     const Splitter *splitter = &table->splitter;
     table->has_header = header != SIZE_MAX;
-    size_t first = table->has_header ? header + 1 : 0, width = 0;
-    if (table->has_header && first + 1 < shapes->count &&
-        holds_units(table, shapes->at[first].row, shapes->at[first + 1].row))
-        table->units = splitter_row_text(splitter, shapes->at[first++].row);
+    size_t first = find_data(table, shapes, header), width = 0;
     const Row *names = table->has_header ? shapes->at[header].row : NULL;
-    for (size_t i = names ? header : 0; i < shapes->count; i++)
+    for (size_t i = names ? header : first; i < shapes->count; i++)
         width =
             size_max(width, size_min(shapes->at[i].extent, names ? names->field_count : SIZE_MAX));
     set_names(table, table->options->header == HEADER_IGNORE ? NULL : names, width);
@@ -344,6 +370,8 @@ bool csv_table_find(CsvTable *table, const FileHead *head, const CsvOptions *opt
     }
     settle(table, &shapes, header);
     text = text_from(text, table->first_row);
+    if (head->is_whole && options->totals != TOTALS_KEEP)
+        text.length = csv_totals_start(text, table->rules.dialect);
     table->first_row = size_min((size_t)(text.bytes - whole.bytes), head->bytes.length);
     splitter_start(&table->splitter, &table->rules, text, &table->arena);
     return true;

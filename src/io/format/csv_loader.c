@@ -9,15 +9,14 @@ typedef struct CsvDecoder {
     Splitter splitter;
 } CsvDecoder;
 
-/* Gives false, as error_set does. The hints follow the row's place. */
-static bool fail_at_cell(CsvDecoder *decoder, size_t column, size_t row, Text cell,
+static void fail_at_cell(CsvDecoder *decoder, size_t column, size_t row, Text cell,
                          const char *problem) {
     LineDecoder *lines = &decoder->lines;
     lines->scratch.length = 0;
     utf8_add_quoted(&lines->scratch, cell);
     error_set(&lines->context->err, ERROR_DATA, lines->loader->spec.location_span, "%s %s: %s",
               lines->subjects[column], problem, buffer_string(&lines->scratch));
-    return context_blame_row(lines->context, &lines->store.batch, row);
+    context_blame_row(lines->context, &lines->store.batch, row);
 }
 
 static void refuse_ambiguous(CsvDecoder *decoder, size_t column, size_t row, Text cell) {
@@ -62,7 +61,9 @@ static Value convert_slowly(CsvDecoder *decoder, size_t column, size_t row) {
         error_hint(&lines->context->err,
                    "the first rows suggested that type; give the right one with AS");
     } else if (reading == CELL_UNFIT) {
-        line_decoder_warn(lines, (Cause){NO_SPAN, lines->subjects[column], cast_problem(type)},
+        bool is_serial = type == TYPE_DATETIME && type_is_number(cell_type(cell, spelling, &cast));
+        const char *problem = is_serial ? "is a number where a date should be" : cast_problem(type);
+        line_decoder_warn(lines, (Cause){NO_SPAN, lines->subjects[column], problem},
                           value_bytearray(cell), row);
     }
     return value;

@@ -11,8 +11,9 @@ typedef struct CsvTable {
     bool has_header;
     const char **names; /* Distinct, for every column. They are made up where the file has none. */
     size_t width;
-    Text units;       /* A row of them below the header, or empty. */
-    size_t first_row; /* Its offset in the head. */
+    Text doubtful_line; /* One that was skipped and might have been data, or empty. */
+    const char *doubt;  /* What it seems to be. */
+    size_t first_row;   /* Its offset in the head. */
 
     Splitter splitter; /* It has the rows from there on. */
     Arena arena;
@@ -29,6 +30,10 @@ void csv_table_free(CsvTable *table);
 size_t csv_table_column(const CsvTable *table, const char *name);
 
 bool csv_row_is_empty(const Splitter *splitter, const Row *row);
+
+/* Where the last of these whole records starts, if it looks like a row of totals. Otherwise their
+ * length. */
+size_t csv_totals_start(Text records, Dialect dialect);
 
 typedef struct ColumnSurvey {
     bool is_wanted, needs_type;

@@ -31,6 +31,11 @@ DelimitedLoader *delimited_loader_new(const StorageSpec *spec, const Schema *sch
 /* Has each file's first record left out. */
 void delimited_loader_skip_header(DelimitedLoader *format);
 
+/* Fails if a file that starts with `lines` plainly has another separator than the loader's. With
+ * no schema, `used_width` is how many fields the script looks at, or SIZE_MAX for all. */
+bool delimited_check_separator(const DelimitedLoader *format, size_t used_width, Text lines,
+                               const char *name, Error *err);
+
 /* The names of AS without its types, for which the planner adds casts. */
 const Schema *delimited_untyped_schema(const Schema *declared, Arena *arena);
 

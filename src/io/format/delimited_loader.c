@@ -3,8 +3,6 @@
 #include "base/file.h"
 #include "io/transport/location.h"
 
-enum { SAMPLE_LINES = 100 };
-
 typedef struct DelimitedDecoder {
     LineDecoder lines;
     const DelimitedLoader *format;
@@ -61,55 +59,6 @@ static ReadResult next_batch(Decoder *base, const Batch **batch) {
     return line_decoder_end_batch(lines, decoder->splitter.row_count, batch);
 }
 
-typedef struct FieldCounts {
-    size_t first, least, most;
-} FieldCounts;
-
-/* Of the first lines that are not empty, were they cut at `separator`. */
-static FieldCounts sample_field_counts(Text bytes, char separator) {
-    FieldCounts counts = {0};
-    const char *at = bytes.bytes;
-    for (size_t i = 0; i < SAMPLE_LINES && at < text_end(bytes); i++) {
-        const char *end = line_end(at);
-        size_t count = 1;
-        for (const char *byte = at; byte < end; byte++)
-            count += *byte == separator;
-        if (end > at && !counts.first)
-            counts = (FieldCounts){count, count, count};
-        else if (end > at)
-            counts = (FieldCounts){counts.first, size_min(counts.least, count),
-                                   size_max(counts.most, count)};
-        at = line_after(end);
-    }
-    return counts;
-}
-
-/* Fails if another separator would fill every row, while the script's is not in the first line and
- * fills none. It may still occur, as a comma does among decimals. */
-static void check_separator(const DelimitedLoader *format, const Block *block, Error *err) {
-    static const char *const separators[][2] = {
-        {"\t", "\\t"}, {",", ","}, {";", ";"}, {"|", "|"}, {"\1", "\\u0001"}};
-    const StorageSpec *spec = &format->loader.spec;
-    const Schema *schema = spec->schema ? spec->schema : format->loader.schema;
-    size_t tag_count = row_tag_count(format->tags);
-    Text bytes = block->bytes;
-    char delimiter = format->rules.dialect.delimiter;
-    if (!schema || schema->count < tag_count + 2 || delimiter == '\n' ||
-        type_is_nested(schema->fields[tag_count].type))
-        return;
-    size_t width = schema->count - tag_count;
-    FieldCounts given = sample_field_counts(bytes, delimiter);
-    for (size_t i = 0; given.first == 1 && given.most < width && i < COUNT_OF(separators); i++) {
-        if (sample_field_counts(bytes, separators[i][0][0]).least >= width) {
-            error_set(err, ERROR_DATA, spec->location_span,
-                      "the fields of \"%s\" are separated by '%s', not by this LOAD's delimiter",
-                      block->name, separators[i][1]);
-            error_hint(err, "load it USING %s('%s')", format->name, separators[i][1]);
-            return;
-        }
-    }
-}
-
 static Value tag_of(FileTag tag, const char *path, Arena *arena) {
     const char *name = tag == TAG_FILE_PATH ? path_url(path, arena)
                                             : path_name(path_without_query(path, arena), arena);
@@ -120,8 +69,9 @@ static void start_block(Decoder *base, const Block *block) {
     DelimitedDecoder *decoder = (DelimitedDecoder *)base;
     const DelimitedLoader *format = decoder->format;
     line_decoder_start(base, block);
-    if (block->offset <= strlen(BYTE_ORDER_MARK) || block->index == 0)
-        check_separator(format, block, &decoder->lines.context->err);
+    if (block->offset <= strlen(BYTE_ORDER_MARK) && !format->framing.fit)
+        delimited_check_separator(format, decoder->tuple_width_max, block->bytes, block->name,
+                                  &decoder->lines.context->err);
     if (format->tags.file != TAG_NONE && decoder->tagged_name != block->name) {
         decoder->tag = tag_of(format->tags.file, block->name, &decoder->lines.lasting);
         decoder->tagged_name = block->name;
@@ -155,7 +105,9 @@ static size_t frame_records(const Framing *framing, Text bytes, const char **dam
 
 static const Framing *skip_header(const Framing *framing, FileHead *head, Context *context) {
     const DelimitedLoader *format = format_of(framing);
-    if (lines_skip_header(head, format->rules.dialect, context))
+    Text lines = {head->bytes.bytes, scanner_whole_records(head->bytes, (Dialect){'\n'})};
+    if (lines_skip_header(head, format->rules.dialect, context) &&
+        delimited_check_separator(format, 0, lines, head->name, &context->err))
         return framing;
     error_locate(&context->err, format->loader.spec.location_span);
     return NULL;
