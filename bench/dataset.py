@@ -48,12 +48,12 @@ class Dataset:
 
 
 @contextmanager
-def running_mongod(folder: Path) -> Iterator[tuple[str, int]]:
+def running_mongod(folder: Path, access: str = "--auth") -> Iterator[tuple[str, int]]:
     """Gives its address and process id."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = ["mongod", "--auth", "--bind_ip=127.0.0.1", f"--port={port}", "--nounixsocket", f"--dbpath={folder}/db"]
+    command = ["mongod", access, "--bind_ip=127.0.0.1", f"--port={port}", "--nounixsocket", f"--dbpath={folder}/db"]
     with (folder / "mongod.log").open("w") as log, subprocess.Popen(command, stdout=log) as server:
         try:
             yield f"127.0.0.1:{port}", server.pid

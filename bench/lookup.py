@@ -121,17 +121,18 @@ def main() -> None:
         files = generate(clicks, rows, options.seed)
         (folder / "db").mkdir(exist_ok=True)
         ThreadingHTTPServer.request_queue_size = 128
-        with running_mongod(folder) as (host, _), ThreadingHTTPServer(("127.0.0.1", 0), RangeHandler) as web:
+        with running_mongod(folder, "--noauth") as (host, _), ThreadingHTTPServer(("127.0.0.1", 0), RangeHandler) as web:
             threading.Thread(target=web.serve_forever, daemon=True).start()
-            url, mpig = f"http://127.0.0.1:{web.server_port}", [MPIG, "--mongo", f"mongodb://bench:bench@{host}/"]
+            url, mpig = f"http://127.0.0.1:{web.server_port}", [MPIG, "--mongo", f"mongodb://{host}/"]
             if not (folder / "indexed").exists():
-                pymongo.MongoClient(host).admin.command("createUser", "bench", pwd="bench", roles=["root"])
+                pymongo.MongoClient(host).admin.command("createUser", "bench", pwd="bench", roles=["readAnyDatabase"])
                 taken, _ = run("mpig", [*mpig, "-p", f"CLICKS={clicks}", str(EXAMPLES / "index_clicks.pig")])
                 print(f"The index took {taken:.1f} s to build")
                 (folder / "indexed").touch()
             lookup = [*mpig, "-p", f"CITY={CITY}", str(EXAMPLES / "find_clicks.pig")]
             commands = {
                 "lookup": lookup,
+                "lookup, logging in": [*lookup, "--mongo", f"mongodb://bench:bench@{host}/"],
                 "mpig's scan": pig_scan(str(clicks)),
                 "DuckDB's scan": sql_scan(clicks),
                 "lookup over HTTP": [*lookup, "--remap", f"{clicks}={url}"],

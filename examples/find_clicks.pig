@@ -4,6 +4,9 @@
 --
 -- If a web server has the files, add: --remap /data/clicks=https://host/clicks
 
+-- One cursor is enough for so few entries.
+SET mongo.input.split.create_input_splits false;
+
 index = LOAD 'mongodb://localhost/clicks.by_city' USING com.mongodb.hadoop.pig.MongoLoader(
     'city:chararray, state:chararray, country:chararray, path:chararray, stamp:chararray, offsets:{(offset:long)}');
 

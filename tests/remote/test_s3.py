@@ -136,8 +136,10 @@ def test_a_filter_skips_folders(mpig, bucket, relay):
 
 
 def test_store_and_load_with_a_schema(mpig, bucket):
-    script = f"""a = LOAD 'in' AS (name:chararray, n:int); STORE a INTO '{bucket}/out.gz' USING PigStorage(',', '-schema');
-                 b = LOAD 's3a://{bucket.name}/out.gz/part*' USING PigStorage(','); c = FOREACH b GENERATE n + 1; DUMP c;"""
+    script = f"""a = LOAD 'in' AS (name:chararray, n:int);
+                 STORE a INTO '{bucket}/out.gz' USING PigStorage(',', '-schema');
+                 b = LOAD 's3a://{bucket.name}/out.gz/part*' USING PigStorage(',');
+                 c = FOREACH b GENERATE n + 1; DUMP c;"""
     assert mpig(script) == b"(4)\n(9)\n"
     stored = bucket.contents()
     assert list(stored) == [f"out.gz/{name}" for name in (".pig_header", ".pig_schema", "_SUCCESS", "part-m-00000.gz")]
@@ -161,7 +163,7 @@ def test_a_large_file_goes_in_parts_and_comes_in_ranges(mpig, bucket, relay):
     assert {request.query.get("partNumber") for request in relay.requests} == {None, "1", "2", "3"}
     assert bucket.contents() == {"out/_SUCCESS": b"", "out/part-m-00000": LARGE}
     assert mpig(COPY.format(f"{bucket}/out", "-")) == LARGE
-    assert sum("Range" in request.headers for request in relay.requests) == 5
+    assert sum("Range" in request.headers for request in relay.requests) == 6
 
 
 def test_an_existing_output_is_refused_unless_overwritten(mpig, bucket):
@@ -262,16 +264,16 @@ def test_no_message_shows_a_secret(keyless, bucket):
     assert "SignatureDoesNotMatch" in keyless.fails(COUNT.format(f"s3://{KEY}:bad/0ink@{bucket.name}/a"))
     assert "does not exist" in keyless.fails(f"SET fs.s3n.awsSecretAccessKey '{SECRET}'; DUMP x;")
     assert "already exists" in keyless.fails(COPY.format("in", f"{url}/out") + " exec; STORE a INTO '" + url + "/out';")
-    script = f"a = LOAD '{url}/out' USING PigStorage('\\t', '-tagPath') AS (path, n:int); EXPLAIN a; DUMP a; ls {url}/out; fs -rmr {url}/out"
+    script = f"""a = LOAD '{url}/out' USING PigStorage('\\t', '-tagPath') AS (path, n:int);
+                 EXPLAIN a; DUMP a; ls {url}/out; fs -rmr {url}/out"""
     assert f"Deleted s3n://{bucket.name}/out".encode() in keyless(script)
 
 
 def test_commands(mpig, bucket):
     write_files(mpig.folder, {"tree/a": b"1\n", "tree/sub/b": b"22\n"})
     mpig(f"copyFromLocal tree {bucket}/x; cp in {bucket}/y/; mv {bucket}/x/sub {bucket}/z; mkdir {bucket}/new")
-    mpig(
-        f"fs -touchz {bucket}/done; fs -appendToFile in {bucket}/x/a; fs -test -d {bucket}/new; fs -test -z {bucket}/done"
-    )
+    mpig(f"fs -touchz {bucket}/done; fs -appendToFile in {bucket}/x/a")
+    mpig(f"fs -test -d {bucket}/new; fs -test -z {bucket}/done")
     fruit = b"fig\t3\nplum\t8\n"
     assert bucket.contents() == {"done": b"", "new/": b"", "x/a": b"1\n" + fruit, "y/in": fruit, "z/b": b"22\n"}
     listed = "".join(

@@ -21,6 +21,7 @@ enum {
     REDIRECTS_MAX = 10,
     RECEIVE_SIZE = 256 << 10,
     OVERFLOW_SIZE = 1 << 20,
+    RESERVED_MAX = 8 << 20,
     BODY_MAX = 256 << 20,
     REASON_MAX = 300,
 };
@@ -48,6 +49,11 @@ static size_t on_bytes(char *bytes, size_t size, size_t count, void *data) {
     Attempt *attempt = data;
     Buffer *body = &attempt->reply->body;
     RangeRead *read = attempt->request->overflows_into;
+    curl_off_t announced = 0;
+    if (!body->length &&
+        !libcurl.easy_getinfo(attempt->handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced) &&
+        announced > 0)
+        buffer_reserve(body, size_min((size_t)announced, RESERVED_MAX));
     buffer_add_bytes(body, bytes, count);
     if (read && body->length > size_max(read->length, OVERFLOW_SIZE)) {
         long status = 0;

@@ -7,7 +7,7 @@
 
 enum {
     FIRST_RANGE = 1 << 20,
-    RANGE_SIZE = 4 << 20,
+    RANGE_SIZE = 4000000, /* Below the size from which malloc gets fresh pages each time. */
     RANGES_AT_ONCE = 8,
     READ_PER_RANGE = 256 << 10
 };
