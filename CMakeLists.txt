@@ -30,7 +30,7 @@ find_package(PkgConfig REQUIRED)
 pkg_search_module(MONGOC REQUIRED IMPORTED_TARGET mongoc2 libmongoc-1.0)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libpcre2-8 readline gmp libxxhash zlib libzstd
                   libcrypto libxml-2.0 libisal libdeflate snappy liblzma)
-pkg_check_modules(CURL REQUIRED libcurl>=7.85) # Only its headers: it is loaded when first used.
+pkg_check_modules(CURL REQUIRED libcurl>=7.75) # Only its headers: it is loaded when first used.
 find_library(UNISTRING unistring REQUIRED)
 find_package(BZip2 REQUIRED)
 

@@ -124,6 +124,7 @@ def main() -> None:
         with running_mongod(folder, "--noauth") as (host, _), ThreadingHTTPServer(("127.0.0.1", 0), RangeHandler) as web:
             threading.Thread(target=web.serve_forever, daemon=True).start()
             url, mpig = f"http://127.0.0.1:{web.server_port}", [MPIG, "--mongo", f"mongodb://{host}/"]
+            pymongo.MongoClient(host).admin.command("ping")
             if not (folder / "indexed").exists():
                 pymongo.MongoClient(host).admin.command("createUser", "bench", pwd="bench", roles=["readAnyDatabase"])
                 taken, _ = run("mpig", [*mpig, "-p", f"CLICKS={clicks}", str(EXAMPLES / "index_clicks.pig")])

@@ -36,7 +36,7 @@ bool error_errno(Error *err, const char *action, const char *path) {
 }
 
 bool error_locate(Error *err, Span span) {
-    if (!err->span.source)
+    if (!err->span.source && err->kind != ERROR_CANCELLED) /* Ctrl-C is no statement's fault. */
         err->span = span;
     return false;
 }

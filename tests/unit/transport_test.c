@@ -16,6 +16,7 @@
 enum { THREADS = 4, BLOCKS_MAX = 1000 };
 
 static char folder[] = "/tmp/mpig-test-XXXXXX";
+static const Environment env = {.thread_count = THREADS};
 static atomic_size_t framed_bytes;
 
 static int enter_folder(void **state) {
@@ -81,9 +82,9 @@ static bool read_all(const char *location, const char *ending, Buffer *out, Erro
 
 static void store(const char *location, Text bytes) {
     Arena arena = {0};
-    Context context = {0};
+    Context context = {&env};
     const Storer *storer =
-        registry_new_storer(&(StorageSpec){location}, &(Environment){0}, &arena, &context.err);
+        registry_new_storer(&(StorageSpec){location}, &env, &arena, &context.err);
     Output *output = storer->open(storer, &context);
     assert_true(output->write(output, bytes, &context));
     assert_false(file_exists(location));
@@ -172,7 +173,7 @@ static bool add_edge(const FileStorer *storer, Buffer *out, Context *context) {
 }
 
 static void write_through(FileStorer *storer, const char *location, Text bytes) {
-    Context context = {0};
+    Context context = {&env};
     file_storer_init(storer, &(StorageSpec){location});
     Output *output = storer->storer.open(&storer->storer, &context);
     assert_true(output->write(output, bytes, &context) && output->commit(output, &context));
@@ -231,10 +232,11 @@ static void overlaps_follow_folders_globs_and_links(void **state) {
         {"dump/db/c.bson", "mongodb://a/db.c", true},
         {"mongodb://a/db.c", "out", false},
     };
-    Environment env = {.mongo_target = "dump"};
+    Environment with_dump = {.mongo_target = "dump"};
     assert_int_equal(symlink(".", "here"), 0);
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
-        if (registry_locations_overlap(pairs[i].loaded, pairs[i].stored, &env) != pairs[i].overlaps)
+        if (registry_locations_overlap(pairs[i].loaded, pairs[i].stored, &with_dump) !=
+            pairs[i].overlaps)
             fail_msg("%s and %s", pairs[i].loaded, pairs[i].stored);
 }
 

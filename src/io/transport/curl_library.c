@@ -20,13 +20,13 @@ static void load(void) {
         void *pointer;
     } functions[] = {
         {"curl_global_init", &libcurl.global_init},
+        {"curl_version_info", &libcurl.version_info},
         {"curl_easy_init", &libcurl.easy_init},
         {"curl_easy_reset", &libcurl.easy_reset},
         {"curl_easy_cleanup", &libcurl.easy_cleanup},
         {"curl_easy_setopt", &libcurl.easy_setopt},
         {"curl_easy_perform", &libcurl.easy_perform},
         {"curl_easy_getinfo", &libcurl.easy_getinfo},
-        {"curl_easy_header", &libcurl.easy_header},
         {"curl_easy_strerror", &libcurl.easy_strerror},
         {"curl_slist_append", &libcurl.slist_append},
         {"curl_slist_free_all", &libcurl.slist_free_all},

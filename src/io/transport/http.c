@@ -65,6 +65,23 @@ static size_t on_bytes(char *bytes, size_t size, size_t count, void *data) {
     return attempt->has_enough || body->length > BODY_MAX ? 0 : count;
 }
 
+static void copy_header(Text line, const char *name, char *out, size_t size) {
+    size_t length = strlen(name);
+    if (text_starts_with(line, "HTTP/")) /* Another reply begins, as after a redirect. */
+        *out = '\0';
+    else if (line.length > length && text_is_word((Text){line.bytes, length}, name))
+        snprintf(out, size, "%.*s", TEXT_ARGS(text_trim(text_from(line, length))));
+}
+
+static size_t on_header(char *bytes, size_t size, size_t count, void *data) {
+    HttpReply *reply = data;
+    Text line = {bytes, count};
+    copy_header(line, "ETag:", reply->etag, sizeof reply->etag);
+    copy_header(line, "Content-Range:", reply->range, sizeof reply->range);
+    copy_header(line, "x-amz-bucket-region:", reply->bucket_region, sizeof reply->bucket_region);
+    return count;
+}
+
 bool address_is_metadata(const struct sockaddr *address) {
     static const uint8_t link_local[] = {169, 254}, amazon[] = {0xfd, 0x00, 0x0e, 0xc2};
     if (address->sa_family == AF_INET)
@@ -89,7 +106,13 @@ static curl_socket_t open_socket(void *data, curlsocktype purpose, struct curl_s
 static void set_policy(CURL *handle, Attempt *attempt) {
     libcurl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     libcurl.easy_setopt(handle, CURLOPT_USERAGENT, "mpig");
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
     libcurl.easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+#else
+    libcurl.easy_setopt(handle, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+#endif
+    libcurl.easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
+    libcurl.easy_setopt(handle, CURLOPT_HEADERDATA, attempt->reply);
     libcurl.easy_setopt(handle, CURLOPT_MAXREDIRS, (long)REDIRECTS_MAX);
     libcurl.easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
     libcurl.easy_setopt(handle, CURLOPT_FILETIME, 1L);
@@ -133,12 +156,6 @@ static struct curl_slist *set_request(CURL *handle, const HttpRequest *request) 
     return headers;
 }
 
-static void copy_header(CURL *handle, const char *name, char *out, size_t size) {
-    struct curl_header *header;
-    bool is_there = libcurl.easy_header(handle, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
-    snprintf(out, size, "%s", is_there ? header->value : "");
-}
-
 static void read_headers(CURL *handle, HttpReply *reply) {
     curl_off_t length = -1, seconds = -1;
     libcurl.easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &reply->status);
@@ -146,9 +163,6 @@ static void read_headers(CURL *handle, HttpReply *reply) {
     libcurl.easy_getinfo(handle, CURLINFO_FILETIME_T, &seconds);
     reply->length = length;
     reply->modified = seconds * 1000;
-    copy_header(handle, "ETag", reply->etag, sizeof reply->etag);
-    copy_header(handle, "Content-Range", reply->range, sizeof reply->range);
-    copy_header(handle, "x-amz-bucket-region", reply->bucket_region, sizeof reply->bucket_region);
 }
 
 static bool may_pass(const Attempt *attempt, CURLcode code) {
@@ -208,6 +222,13 @@ bool http_perform(const HttpRequest *request, HttpReply *reply, Error *err) {
     Attempt attempt = {request, reply, curl_handle_take(err)};
     if (!attempt.handle)
         return false;
+    /* Older ones leave out of the signature headers that S3 wants in it. */
+    if (request->aws_key &&
+        libcurl.version_info(CURLVERSION_NOW)->version_num < CURL_VERSION_BITS(7, 86, 0)) {
+        curl_handle_return(attempt.handle);
+        return error_set(err, ERROR_IO, NO_SPAN,
+                         "to use keys for S3, libcurl must be 7.86 or later");
+    }
     set_policy(attempt.handle, &attempt);
     struct curl_slist *headers = set_request(attempt.handle, request);
     CURLcode code = try_until_settled(&attempt);
