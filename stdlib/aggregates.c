@@ -91,7 +91,7 @@ static inline void keep_extreme(Value *best, Value value, int sign, Arena *arena
     if (value_is_null(value) || is_nan(*best))
         return;
     if (value_is_null(*best) || sign * value_compare(value, *best) > 0 || is_nan(value))
-        *best = value_copy(value, arena);
+        *best = type_is_word(value.type) ? value : value_copy_over(*best, value, arena);
 }
 
 static void min_add(const AggregateInput *input) {

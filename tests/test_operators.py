@@ -114,3 +114,22 @@ def test_a_sample_that_is_read_twice_is_drawn_once(dump):
     got = Counter(dump("s = SAMPLE a 0.1; x = FOREACH s GENERATE id; y = FOREACH s GENERATE id; r = UNION x, y;"))
     assert set(got.values()) == {2}
     assert 0.09 * COUNT < len(got) < 0.11 * COUNT
+
+
+def test_bags_that_span_many_ranges(dump, rows):
+    got = dump("""r = FOREACH (GROUP a BY (key == 7 ? 0 : 1 + id % 2)) {
+        by_url = ORDER a BY url DESC; GENERATE group, FLATTEN(by_url.id);
+    };""")
+    by_url = sorted(rows, key=lambda row: row[2], reverse=True)
+    want = sorted(((0 if key == 7 else 1 + i % 2, i) for i, key, _ in by_url), key=lambda row: row[0])
+    assert not first_difference(got, lines(want))
+    assert not first_difference(dump("r = FOREACH (GROUP a ALL) GENERATE FLATTEN(a);"), lines(rows))
+
+
+def test_join_on_a_key_that_many_rows_of_both_sides_have(dump, rows):
+    got = dump("""b = FOREACH (FILTER a BY id < 60) GENERATE key AS k, id AS n; j = JOIN a BY key, b BY k;
+        r = FOREACH (GROUP j BY n) GENERATE group, SUM(j.id);""")
+    sums = Counter()
+    for i, key, _ in rows:
+        sums[key] += i
+    assert got == lines((i, sums[key]) for i, key, _ in rows[:60])

@@ -71,28 +71,43 @@ static void mark_runs(SortEntry *entries, size_t count) {
         entries[i].starts_run = i == 0 || entries[i].prefix != entries[i - 1].prefix;
 }
 
+/* How far the keys agree, given that they do as far as `depth`. It may say less than they do. */
+static size_t shared_length(const SortEntry *entries, size_t count, size_t depth) {
+    Text first = record_key(entries->record);
+    size_t shared = first.length;
+    for (size_t i = 1; i < count && shared > depth; i++) {
+        prefetch(entries[size_min(i + PREFETCH_AHEAD, count - 1)].record->bytes + depth);
+        Text key = record_key(entries[i].record);
+        if (key.length >= shared &&
+            bytes_equal(first.bytes + depth, key.bytes + depth, shared - depth))
+            continue;
+        size_t end = size_min(shared, key.length);
+        for (shared = depth;
+             shared + 8 <= end && load_u64(first.bytes + shared) == load_u64(key.bytes + shared);)
+            shared += 8;
+    }
+    return shared;
+}
+
 /* The keys agree before `depth`, and the prefixes are from there. */
 static void sort_from(SortEntry *entries, SortEntry *scratch, size_t count, size_t depth,
                       size_t longest_key) {
     sort_prefixes(entries, scratch, count);
-    /* No key is a prefix of another, so equal prefixes are either all whole keys or none. */
-    while (count > 1 && entries[0].prefix == entries[count - 1].prefix && depth + 8 < longest_key &&
-           depth + 8 < entries->record->key_length) {
-        load_prefixes(entries, count, depth += 8);
-        sort_prefixes(entries, scratch, count);
-    }
     if (depth + 8 >= longest_key) {
         mark_runs(entries, count);
         return;
     }
-    for (size_t start = 0, end; start < count; start = end) {
-        for (end = start + 1; end < count && entries[end].prefix == entries[start].prefix;)
+    for (SortEntry *run = entries, *end; run < entries + count; run = end) {
+        for (end = run + 1; end < entries + count && end->prefix == run->prefix;)
             end++;
-        if (end - start > 1 && depth + 8 < entries[start].record->key_length) {
-            load_prefixes(entries + start, end - start, depth + 8);
-            sort_from(entries + start, scratch, end - start, depth + 8, longest_key);
+        /* No key is a prefix of another, so keys that agree to the end of one are equal. */
+        size_t size = (size_t)(end - run),
+               shared = size > 1 ? shared_length(run, size, depth + 8) : SIZE_MAX;
+        if (size == 1 || shared >= run->record->key_length) {
+            mark_runs(run, size);
         } else {
-            mark_runs(entries + start, end - start);
+            load_prefixes(run, size, shared);
+            sort_from(run, scratch, size, shared, longest_key);
         }
     }
 }

@@ -1,5 +1,7 @@
 #include "data/value.h"
 
+#include "base/bytes.h"
+
 #include "base/map.h"
 #include "data/bson.h"
 
@@ -97,5 +99,20 @@ Value value_copy_contents(Value value, Arena *arena) {
     for (size_t i = 0; i < value.length; i++)
         items[i] = value_copy(value.items_[i], arena);
     value.items_ = items;
+    return value;
+}
+
+Value value_copy_over(Value old, Value value, Arena *arena) {
+    if (type_is_word(value.type))
+        return value;
+    if (old.type != value.type || old.is_encoded != value.is_encoded || old.length < value.length)
+        return value_copy_contents(value, arena);
+    if (!type_is_nested(value.type) || value.is_encoded) {
+        bytes_copy((char *)old.bytes, value.bytes, value.length);
+    } else {
+        for (size_t i = 0; i < value.length; i++)
+            ((Value *)old.items_)[i] = value_copy_over(old.items_[i], value.items_[i], arena);
+    }
+    value.bytes = old.bytes;
     return value;
 }

@@ -203,3 +203,6 @@ Value value_copy_contents(Value value, Arena *arena);
 static inline Value value_copy(Value value, Arena *arena) {
     return type_is_word(value.type) ? value : value_copy_contents(value, arena);
 }
+
+/* The same, in the memory of `old` as far as it fits. That is an earlier copy, no longer needed. */
+Value value_copy_over(Value old, Value value, Arena *arena);

@@ -1,6 +1,7 @@
 /* GROUP and COGROUP where the bags are really needed. Groups must come out in key order with their
  * bags in input order, which is a stable sort; each run of equal keys is then a group.
- * A stored row holds the number of its input, its tuple, and its key as a value. */
+ * A stored row's key is the group's, then the number of its input and any key that orders its bag.
+ * Its values are the length of the group's key, the input's number, its tuple and the group. */
 #include "exec/operator.h"
 #include "exec/row_store.h"
 
@@ -12,8 +13,10 @@ typedef struct Group {
     RowStore *store;
 } Group;
 
+/* The tuples of a batch's bags gather in the stage's scratch buffer, one bag after another. */
 typedef struct GroupStage {
     BatchStore output;
+    Value **bags; /* A column for each input. */
     Range range;
 } GroupStage;
 
@@ -24,28 +27,37 @@ static bool open_group(Operator *op, Context *context) {
 
 static void start(Stage *stage) {
     const PlanNode *node = stage->op->node;
-    batch_store_init(&((GroupStage *)stage->state)->output, node->schema->count, node->usage,
-                     &stage->arena);
+    GroupStage *state = stage->state;
+    batch_store_init(&state->output, node->schema->count, &usage_whole, &stage->arena);
+    state->bags = state->output.columns + 1;
 }
 
 static bool push(Stage *stage, const Batch *rows, const Batch *values) {
     const PlanNode *node = stage->op->node;
     RowStore *store = ((Group *)stage->op)->store;
     Buffer *out = row_store_lane(store, stage->worker->index);
+    size_t key_count = node->key_count,
+           kept_key_count = usage_of_position(node->usage, 0) ? key_count : 0;
+    const Value *bag_keys = values->width > key_count + 1 ? values->columns[key_count + 1] : NULL;
     Value input = value_int((int32_t)stage->input);
-    size_t kept_key_count = usage_of_position(node->usage, 0) ? node->key_count : 0;
+    bool has_others = node->input_count > 1;
     arena_reset(&stage->batch_arena);
     for (size_t row = 0; row < rows->count; row++) {
         size_t start = stored_row_begin(out);
-        for (size_t i = 0; i < node->key_count; i++)
+        for (size_t i = 0; i < key_count; i++)
             key_add(out, values->columns[i][row], KEY_GROUPED);
-        if (node->input_count > 1 &&
-            key_has_null(values, node->key_count, row, &stage->batch_arena))
+        if (has_others && key_has_null(values, key_count, row, &stage->batch_arena))
             key_add(out, input, KEY_GROUPED);
+        size_t group_length = stored_row_end_key(out, start).length;
+        if (has_others || bag_keys)
+            key_add(out, input, KEY_GROUPED);
+        if (bag_keys)
+            buffer_add_text(out, value_text(bag_keys[row]));
         stored_row_end_key(out, start);
-        if (node->input_count > 1)
+        packed_add(out, value_long((int64_t)group_length));
+        if (has_others)
             packed_add(out, input);
-        packed_add(out, values->columns[node->key_count][row]);
+        packed_add(out, values->columns[key_count][row]);
         for (size_t i = 0; i < kept_key_count; i++)
             packed_add(out, values->columns[i][row]);
         stored_row_end(out, start, stage->context->split);
@@ -61,11 +73,9 @@ static bool end_input(Operator *op, size_t input, Context *context) {
     return input + 1 < op->node->input_count || row_store_seal(((Group *)op)->store, &context->err);
 }
 
-static size_t read_input(const PlanNode *node, const char **at) {
-    return node->input_count > 1 ? (size_t)packed_read(at, NULL).integer : 0;
-}
-
 static Value read_key(const PlanNode *node, const char *at, Arena *arena) {
+    if (!usage_of_position(node->usage, 0))
+        return value_null();
     if (node->key_count == 1)
         return packed_read(&at, arena);
     Value *keys = values_alloc(arena, node->key_count);
@@ -74,51 +84,79 @@ static Value read_key(const PlanNode *node, const char *at, Arena *arena) {
     return value_tuple(keys, node->key_count);
 }
 
-static void read_group(Stage *stage, size_t start, size_t end, size_t row) {
-    const PlanNode *node = stage->op->node;
-    const GroupStage *state = stage->state;
-    const RowList *rows = &state->range.rows;
-    Value **columns = state->output.columns;
-    Arena *arena = &stage->batch_arena;
-    Value *tuples = values_alloc(arena, end - start);
-    for (size_t input = 0; input < node->input_count; input++) {
-        size_t count = 0;
-        for (size_t index = start; index < end; index++) {
-            row_list_prefetch(rows, index);
-            const char *at = record_payload(rows->at[index].record);
-            if (read_input(node, &at) != input)
-                continue;
-            tuples[count++] = packed_read(&at, arena);
-            if (index == start && columns[0])
-                columns[0][row] = read_key(node, at, arena);
+static bool emit_groups(Stage *stage) {
+    GroupStage *state = stage->state;
+    Batch *batch = &state->output.batch;
+    const Value *tuples = (const Value *)stage->scratch.bytes;
+    for (size_t row = 0; row < batch->count; row++) {
+        for (size_t input = 0; input < stage->op->node->input_count; input++) {
+            Value *bag = &state->bags[input][row];
+            *bag = value_bag(tuples, bag->length);
+            tuples += bag->length;
         }
-        if (columns[1 + input])
-            columns[1 + input][row] = value_bag(tuples, count);
-        tuples += count;
     }
+    bool ok = stage_emit(stage, batch);
+    batch->count = stage->scratch.length = 0;
+    arena_reset(&stage->batch_arena);
+    return ok;
 }
 
-static bool emit_range(Stage *stage, size_t number) {
+static bool start_group(Stage *stage) {
     GroupStage *state = stage->state;
-    const RowList *rows = &state->range.rows;
     Batch *batch = &state->output.batch;
-    if (!row_store_read(((Group *)stage->op)->store, number, &state->range, &stage->context->err))
+    if ((batch->count == BATCH_ROWS || stage->scratch.length >= BATCH_TUPLES * sizeof(Value)) &&
+        !emit_groups(stage))
         return false;
-    for (size_t start = 0, end; start < rows->count;) {
-        arena_reset(&stage->batch_arena);
-        size_t batch_limit = size_min(start + BATCH_TUPLES, rows->count);
-        for (batch->count = 0; batch->count < BATCH_ROWS && start < batch_limit; start = end) {
-            for (end = start + 1; end < rows->count && !rows->at[end].starts_run;)
-                end++;
-            if (end - start > UINT32_MAX)
-                return error_set(&stage->context->err, ERROR_DATA, NO_SPAN,
-                                 "a group has more than %u rows", UINT32_MAX);
-            read_group(stage, start, end, batch->count++);
-        }
-        if (!stage_emit(stage, batch))
+    for (size_t input = 0; input < stage->op->node->input_count; input++)
+        state->bags[input][batch->count].length = 0;
+    batch->count++;
+    return true;
+}
+
+/* `group` is the key of the last group, which the first rows may belong to. */
+static bool gather_rows(Stage *stage, const RowList *rows, Text *group) {
+    const PlanNode *node = stage->op->node;
+    GroupStage *state = stage->state;
+    for (size_t index = 0; index < rows->count; index++) {
+        row_list_prefetch(rows, index);
+        const Record *record = rows->at[index].record;
+        const char *at = record_payload(record);
+        Text own = {record->bytes, (size_t)packed_read(&at, NULL).integer};
+        bool is_new =
+            !group->bytes ||
+            (rows->at[index].starts_run &&
+             (own.length != group->length || !bytes_equal(own.bytes, group->bytes, own.length)));
+        if (is_new && !start_group(stage))
             return false;
+        size_t input = node->input_count > 1 ? (size_t)packed_read(&at, NULL).integer : 0;
+        size_t row = state->output.batch.count - 1;
+        if (++state->bags[input][row].length == 0)
+            return error_set(&stage->context->err, ERROR_DATA, NO_SPAN,
+                             "a group has more than %u rows", UINT32_MAX);
+        *(Value *)buffer_reserve(&stage->scratch, sizeof(Value)) =
+            packed_read(&at, &stage->batch_arena);
+        stage->scratch.length += sizeof(Value);
+        if (is_new) {
+            state->output.columns[0][row] = read_key(node, at, &stage->batch_arena);
+            *group = own;
+        }
     }
     return true;
+}
+
+/* A group that spans several ranges falls to the worker that has the first of them. */
+static bool emit_range(Stage *stage, size_t number) {
+    const RowStore *store = ((Group *)stage->op)->store;
+    Range *range = &((GroupStage *)stage->state)->range;
+    if (row_store_range_continues(store, number))
+        return true;
+    Text group = {0};
+    do {
+        if (!row_store_read(store, number, range, &stage->context->err) ||
+            !gather_rows(stage, &range->rows, &group))
+            return false;
+    } while (row_store_range_continues(store, ++number));
+    return emit_groups(stage);
 }
 
 static bool produce(Stage *stage) {

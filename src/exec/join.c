@@ -10,6 +10,9 @@
 
 #include <stdlib.h>
 
+/* A longer chain would push the first rows out of the cache. */
+enum { PREFETCHED_DEPTH_MAX = 8 };
+
 typedef struct Join {
     Operator base;
     HeldRows *held; /* For each worker. */
@@ -199,7 +202,7 @@ static bool emit_unmatched_streamed(Stage *stage, const Batch *rows) {
     return emit_rows(stage, rows, count);
 }
 
-/* Lists the rows that may have a match. Each pass asks for the memory that the next one needs. */
+/* Lists the rows that may have a match.  */
 static size_t find_chains(const JoinStage *state, JoinTable table, size_t row_count, RowIndex *rows,
                           HeldRow **firsts) {
     size_t count = 0;
@@ -213,19 +216,31 @@ static size_t find_chains(const JoinStage *state, JoinTable table, size_t row_co
         firsts[count] = join_table_follow(join_table_head(table, hash), hash);
         count += (firsts[count] != NULL) & !state->has_null[row];
     }
-    for (size_t i = 0; i < count + PREFETCH_AHEAD; i++) {
-        if (i < count) {
-            prefetch(firsts[i]);
-            prefetch((const char *)firsts[i] + CACHE_LINE / 2);
-        }
-        if (i >= PREFETCH_AHEAD) {
-            const HeldRow *first = firsts[i - PREFETCH_AHEAD];
-            const HeldRow *second =
-                join_table_follow(first->link, state->hashes[rows[i - PREFETCH_AHEAD]]);
-            prefetch(second ? second : first);
-        }
-    }
     return count;
+}
+
+/* Walks the chains side by side, so that their cache misses overlap. */
+static void prefetch_chains(const JoinStage *state, const RowIndex *rows, HeldRow *const *firsts,
+                            size_t count) {
+    const HeldRow *links[BATCH_ROWS];
+    uint64_t hashes[BATCH_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        links[i] = firsts[i];
+        hashes[i] = state->hashes[rows[i]];
+    }
+    for (size_t depth = 0; count && depth < PREFETCHED_DEPTH_MAX; depth++) {
+        size_t longer = 0;
+        for (size_t i = 0; i < count; i++) {
+            prefetch(links[i]);
+            prefetch((const char *)links[i] + CACHE_LINE / 2);
+        }
+        for (size_t i = 0; i < count; i++) {
+            links[longer] = join_table_follow(links[i]->link, hashes[i]);
+            hashes[longer] = hashes[i];
+            longer += links[longer] != NULL;
+        }
+        count = longer;
+    }
 }
 
 /* Where the held row's columns start, or NULL if its keys are not those of `row`. */
@@ -245,6 +260,7 @@ static bool probe(Stage *stage, JoinTable table, const Batch *rows, const Batch 
     RowIndex candidates[BATCH_ROWS];
     HeldRow *firsts[BATCH_ROWS];
     size_t candidate_count = find_chains(state, table, rows->count, candidates, firsts), count = 0;
+    prefetch_chains(state, candidates, firsts, candidate_count);
     memset(state->is_matched, false, rows->count);
     for (size_t i = 0; i < candidate_count; i++) {
         size_t row = candidates[i];

@@ -25,6 +25,12 @@ typedef struct Lane {
     Error err; /* Of sealing. */
 } Lane;
 
+/* Where one range ends and the next starts. */
+typedef struct Cut {
+    Mark last;
+    bool is_inside_group;
+} Cut;
+
 struct RowStore {
     Arrangement arrangement;
     Pool *pool;
@@ -32,7 +38,7 @@ struct RowStore {
     size_t working_size;
     atomic_size_t size; /* Of all runs. */
     atomic_bool is_spilling;
-    Mark *cuts; /* The last row of each range but the last. */
+    Cut *cuts;
     size_t cut_count;
     size_t lane_count;
     Lane lanes[];
@@ -143,23 +149,42 @@ static size_t sample_marks(const RowStore *store, size_t step, Mark *samples) {
     return count;
 }
 
+static Text group_of(const RowStore *store, Mark mark) {
+    Text key = record_key(&mark.row->record);
+    const char *first_value = text_end(key);
+    if (store->arrangement == ARRANGE_GROUPED)
+        key.length = (size_t)packed_read(&first_value, NULL).integer;
+    return key;
+}
+
+static void add_cut(RowStore *store, Cut cut) {
+    if (!store->cut_count || mark_compare(store->cuts[store->cut_count - 1].last, cut.last) < 0)
+        ARENA_APPEND(&store->lanes->arena, store->cuts, store->cut_count, cut);
+}
+
+static void cut_after_group(RowStore *store, Text group) {
+    StoredRow *past = arena_zeroed(&store->lanes->arena, sizeof *past + group.length + 1);
+    past->record.key_length = (uint32_t)group.length + 1;
+    memcpy(past->record.bytes, group.bytes, group.length);
+    past->record.bytes[group.length] = (char)0xFF;
+    add_cut(store, (Cut){{past}});
+}
+
 static void choose_cuts(RowStore *store) {
-    Arena *arena = &store->lanes->arena;
     size_t step = range_size(store) / SAMPLES_PER_RANGE;
-    Mark *samples = store->cuts = arena_alloc(arena, (store->size / step + 1) * sizeof(Mark));
+    Mark *samples = budget_alloc(store->budget, (store->size / step + 1) * sizeof(Mark));
     size_t count = sample_marks(store, step, samples);
     qsort(samples, count, sizeof *samples, compare_marks);
     for (size_t i = SAMPLES_PER_RANGE; i < count; i += SAMPLES_PER_RANGE) {
-        Mark cut = samples[i];
-        if (store->arrangement != ARRANGE_SORTED) {
-            StoredRow *past_key =
-                arena_copy(arena, cut.row, sizeof *cut.row + cut.row->record.key_length);
-            past_key->split = UINT32_MAX;
-            cut = (Mark){past_key, UINT64_MAX};
-        }
-        if (!store->cut_count || mark_compare(store->cuts[store->cut_count - 1], cut) < 0)
-            store->cuts[store->cut_count++] = cut;
+        Text group = group_of(store, samples[i]);
+        bool is_large = store->arrangement == ARRANGE_GROUPED && i + SAMPLES_PER_RANGE < count &&
+                        text_equal(group, group_of(store, samples[i + SAMPLES_PER_RANGE]));
+        if (store->arrangement == ARRANGE_SORTED || is_large)
+            add_cut(store, (Cut){samples[i], is_large});
+        else
+            cut_after_group(store, group);
     }
+    budget_release(store->budget, samples);
 }
 
 bool row_store_seal(RowStore *store, Error *err) {
@@ -178,13 +203,18 @@ size_t row_store_range_count(const RowStore *store) {
     return store->cut_count + 1;
 }
 
+bool row_store_range_continues(const RowStore *store, size_t number) {
+    return number > 0 && number <= store->cut_count && store->cuts[number - 1].is_inside_group;
+}
+
 bool row_store_read(const RowStore *store, size_t number, Range *range, Error *err) {
-    const Mark *after = number ? &store->cuts[number - 1] : NULL;
-    const Mark *last = number < store->cut_count ? &store->cuts[number] : NULL;
+    const Mark *after = number ? &store->cuts[number - 1].last : NULL;
+    const Mark *last = number < store->cut_count ? &store->cuts[number].last : NULL;
     RowList *rows = &range->rows;
     rows->budget = range->bytes.budget = store->budget;
     row_list_clear(rows);
-    arena_reset(&range->bytes);
+    if (!row_store_range_continues(store, number))
+        arena_reset(&range->bytes);
     for (const Lane *lane = store->lanes; lane < store->lanes + store->lane_count; lane++)
         for (const Run *run = lane->runs; run < lane->runs + lane->run_count; run++)
             if (!run_read(run, after, last, rows, &range->bytes, err))

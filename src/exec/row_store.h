@@ -13,7 +13,9 @@ typedef struct RowStore RowStore;
 
 typedef enum Arrangement {
     ARRANGE_SORTED,   /* By key, then in input order. */
-    ARRANGE_GROUPED,  /* The same, and equal keys share a range, however large that makes it. */
+    ARRANGE_GROUPED,  /* The same, and only a large group spans ranges. A row's first value says how
+                         much of its key is its group's. The byte after that, if any, is below 0xFF.
+                       */
     ARRANGE_TOGETHER, /* Equal keys share a range, which is in no order. */
 } Arrangement;
 
@@ -28,6 +30,10 @@ bool row_store_settle(RowStore *store, size_t worker, Error *err);
 bool row_store_seal(RowStore *store, Error *err);
 
 size_t row_store_range_count(const RowStore *store);
+
+/* Whether a range goes on with the last group of the one before. Reading it then keeps the rows of
+ * that one in memory. */
+bool row_store_range_continues(const RowStore *store, size_t number);
 
 /* The rows of one range. It starts zeroed, and is reused. */
 typedef struct Range {

@@ -49,9 +49,9 @@ bool run_fill(Run *run, const RowList *sorted, SpillFile *file, Arena *arena, Er
         row_list_prefetch(sorted, i);
         const StoredRow *row = stored_row_of(sorted->at[i]);
         if (done >= next_mark) {
-            size_t key_end = sizeof *row + row->record.key_length;
-            run->marks[run->mark_count++] =
-                (Mark){arena_copy(arena, row, key_end), run->position + done};
+            size_t kept = sizeof *row + row->record.key_length + 2 * (size_t)PACKED_PADDING;
+            char *copy = memcpy(arena_alloc(arena, kept), row, size_min(kept, row->size));
+            run->marks[run->mark_count++] = (Mark){(const StoredRow *)copy, run->position + done};
             next_mark =
                 done + size_max(gap, row->record.key_length * (size_t)MARK_GAP_PER_KEY_BYTE);
         }

@@ -8,7 +8,7 @@
 /* A row's place among all those of a store. One worker adds the whole of a split, so rows with the
  * same key and split are in the order of their positions among the bytes of that worker's runs. */
 typedef struct Mark {
-    const StoredRow *row; /* Only its key and split. */
+    const StoredRow *row; /* Only as far as the first bytes after its key. */
     uint64_t position;
 } Mark;
 

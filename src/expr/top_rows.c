@@ -1,50 +1,59 @@
-/* The state is a bag of the best inputs so far, in order, and once that is full, the start of the
- * last one's key, which turns most rows away without a look at the bag. */
+/* The state holds the best rows so far, in order, each after its key. Once there are enough it also
+ * holds the start of the last key, which turns most rows away without a look at the others. */
 #include "expr/top_rows.h"
 
-enum { STATE_BEST, STATE_CUTOFF, STATE_WIDTH };
+enum { STATE_CUTOFF, STATE_MOST, STATE_BEST, STATE_WIDTH };
 
-static Text key_of(Value input) {
-    return value_text(input.items_[TOP_KEY]);
-}
+typedef struct Candidate {
+    Value key, row;
+} Candidate;
 
-static void offer(Value *state, Value input, Arena *arena) {
+static void offer(Value *state, Value most, Candidate offered, Arena *arena) {
+    Text key = value_text(offered.key);
     if (!value_is_null(state[STATE_CUTOFF]) &&
-        key_prefix(key_of(input)) > (uint64_t)state[STATE_CUTOFF].integer)
+        key_prefix(key) > (uint64_t)state[STATE_CUTOFF].integer)
         return;
-    size_t most = (size_t)input.items_[TOP_COUNT].integer, count = state[STATE_BEST].length,
-           at = count;
-    Value *best = (Value *)state[STATE_BEST].items_;
-    while (at > 0 && key_compare(key_of(input), key_of(best[at - 1])) < 0)
+    Candidate *best = (Candidate *)state[STATE_BEST].items_;
+    size_t count = state[STATE_BEST].length / 2, at = count;
+    while (at > 0 && key_compare(key, value_text(best[at - 1].key)) < 0)
         at--;
-    if (at == most)
+    if (at == (size_t)most.integer)
         return;
-    if (count < most)
-        ARENA_APPEND(arena, best, count, value_null());
-    memmove(&best[at + 1], &best[at], (count - 1 - at) * sizeof(Value));
-    best[at] = value_copy(input, arena);
-    state[STATE_BEST] = value_bag(best, count);
-    if (count == most)
-        state[STATE_CUTOFF] = value_long((int64_t)key_prefix(key_of(best[count - 1])));
+    if (count < (size_t)most.integer)
+        ARENA_APPEND(arena, best, count, (Candidate){0});
+    Candidate kept = best[count - 1];
+    for (size_t i = count - 1; i > at; i--)
+        best[i] = best[i - 1];
+    best[at] = (Candidate){value_copy_over(kept.key, offered.key, arena),
+                           value_copy_over(kept.row, offered.row, arena)};
+    state[STATE_MOST] = most;
+    state[STATE_BEST] = value_tuple(&best->key, 2 * count);
+    if (count == (size_t)most.integer)
+        state[STATE_CUTOFF] = value_long((int64_t)key_prefix(value_text(best[count - 1].key)));
 }
 
 static void add(const AggregateInput *input) {
-    for (size_t i = 0; i < input->count; i++)
+    for (size_t i = 0; i < input->count; i++) {
+        const Value *parts = input->values[i].items_;
         if (!value_is_null(input->values[i]))
-            offer(&input->states[i][input->slot], input->values[i], input->arena);
+            offer(&input->states[i][input->slot], parts[TOP_COUNT],
+                  (Candidate){parts[TOP_KEY], parts[TOP_ROW]}, input->arena);
+    }
 }
 
 static void merge(Value *into, const Value *from, Arena *arena) {
-    for (size_t i = 0; i < from[STATE_BEST].length; i++)
-        offer(into, from[STATE_BEST].items_[i], arena);
+    const Candidate *best = (const Candidate *)from[STATE_BEST].items_;
+    for (size_t i = 0; i < from[STATE_BEST].length / 2; i++)
+        offer(into, from[STATE_MOST], best[i], arena);
 }
 
 static Value finish(const Value *state, Arena *arena) {
-    Items best = value_items(state[STATE_BEST], arena);
-    Value *rows = values_alloc(arena, best.count);
-    for (size_t i = 0; i < best.count; i++)
-        rows[i] = best.at[i].items_[TOP_ROW];
-    return value_bag(rows, best.count);
+    const Candidate *best = (const Candidate *)state[STATE_BEST].items_;
+    size_t count = state[STATE_BEST].length / 2;
+    Value *rows = values_alloc(arena, count);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = best[i].row;
+    return value_bag(rows, count);
 }
 
 const Aggregate top_rows = {STATE_WIDTH, false, add, merge, finish};

@@ -20,7 +20,7 @@ typedef enum PlanKind {
     PLAN_SORT,      /* keys                           the input's */
     PLAN_RANK,      /* keys                           a long, then the input's */
     PLAN_JOIN,      /* keys; none for CROSS           the first input's, then the second's */
-    PLAN_GROUP,     /* keys, then the row as a tuple  the key, then a bag for each input */
+    PLAN_GROUP,     /* keys, a tuple, any sort key    the key, then a bag for each input */
     PLAN_AGGREGATE, /* keys, then values to fold      the keys, then each fold; in no order */
     PLAN_SCALAR,    /* the row as a tuple             none */
     PLAN_STORE,     /* none                           none */

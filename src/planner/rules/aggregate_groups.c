@@ -6,6 +6,7 @@
  * only through expressions, (2) those use a bag only in these ways, with bodies that take nothing
  * from the group's row, and (3) none of that is volatile. */
 #include "expr/top_rows.h"
+#include "planner/rules/group_readers.h"
 #include "planner/rules/rule.h"
 #include "stdlib/library.h"
 
@@ -47,13 +48,6 @@ static ExprList keys_of(const PlanNode *group, size_t input, Arena *arena) {
     return keys;
 }
 
-/* The body of `operation` as an expression on the members' rows. */
-static const Expr *inline_body(const Expr *operation, const Members *members, Arena *arena) {
-    ExprList columns = expr_list_copy((ExprList){operation->args, operation->arg_count}, arena);
-    columns.at[0] = members->tuple;
-    return expr_substitute(operation->body, columns.at, arena);
-}
-
 static void drop_repeats(Members *members, const PlanNode *like, Arena *arena) {
     const Schema *schema = members->tuple->field.inner;
     size_t key_count = members->keys.count;
@@ -72,13 +66,6 @@ static void drop_repeats(Members *members, const PlanNode *like, Arena *arena) {
                   schema ? expr_tuple(arena, like->span, fields) : fields.at[0], .input = SIZE_MAX};
 }
 
-static bool takes_only_bag(const Expr *operation) { /* (2), (3) */
-    for (size_t i = 1; i < operation->arg_count; i++)
-        if (operation->args[i]->reads_input)
-            return false;
-    return !operation->is_volatile;
-}
-
 static bool find_members(const Fusion *fusion, const Expr *bag, Members *members) {
     Arena *arena = fusion->arena;
     const PlanNode *group = fusion->group;
@@ -93,7 +80,7 @@ static bool find_members(const Fusion *fusion, const Expr *bag, Members *members
                        (bag->kind == EXPR_BAG_MAP && bag->body->field.type == TYPE_TUPLE);
     if (!is_streamed || !takes_only_bag(bag) || !find_members(fusion, bag->args[0], members))
         return false;
-    const Expr *body = bag->body ? inline_body(bag, members, arena) : NULL;
+    const Expr *body = bag->body ? inline_body(bag, members->tuple, arena) : NULL;
     if (bag->kind == EXPR_BAG_DISTINCT) {
         drop_repeats(members, group, arena);
     } else if (bag->kind == EXPR_BAG_MAP) {
@@ -142,7 +129,7 @@ static const Expr *fuse_aggregate(Fusion *fusion, const Expr *expr) {
     if (!takes_only_bag(expr) || !find_members(fusion, expr->args[0], &members))
         return NULL;
     Fold fold = {expr->callee->function->name, expr->callee->overload->aggregate};
-    return add_fold(fusion, &members, fold, inline_body(expr, &members, fusion->arena), expr);
+    return add_fold(fusion, &members, fold, inline_body(expr, members.tuple, fusion->arena), expr);
 }
 
 static const Expr *fuse_top_rows(Fusion *fusion, const Expr *limit) {
@@ -165,9 +152,7 @@ static const Expr *fuse_top_rows(Fusion *fusion, const Expr *limit) {
 static const Expr *fuse_size(Fusion *fusion, const Expr *call) {
     Arena *arena = fusion->arena;
     bool is_size = call->callee->function == library_find("SIZE");
-    if ((!is_size && call->callee->function != library_find("IsEmpty")) ||
-        call->args[0]->field.type != TYPE_BAG)
-        return NULL;
+
     Error err;
     const Expr *bag = call->args[0];
     const Expr *size = fuse_aggregate(
@@ -199,7 +184,7 @@ static const Expr *fuse(Fusion *fusion, const Expr *expr) {
         expr = call_of_group(fusion, expr);
     const Expr *fused = expr->kind == EXPR_AGGREGATE   ? fuse_aggregate(fusion, expr)
                         : expr->kind == EXPR_BAG_LIMIT ? fuse_top_rows(fusion, expr)
-                        : expr->kind == EXPR_CALL      ? fuse_size(fusion, expr)
+                        : only_counts_bag(expr)        ? fuse_size(fusion, expr)
                                                        : NULL;
     if (fused)
         return fused;
@@ -209,33 +194,6 @@ static const Expr *fuse(Fusion *fusion, const Expr *expr) {
     for (size_t i = 0; i < expr->arg_count; i++)
         model.args[i] = fuse(fusion, expr->args[i]);
     return expr_new(fusion->arena, model);
-}
-
-/* What the readers' inputs will be, if the whole rewrite turns out to be possible. */
-typedef struct Change {
-    PlanEdge edge;
-    ExprList exprs;
-} Change;
-
-typedef struct Changes {
-    Change *at;
-    size_t count;
-} Changes;
-
-static void fuse_readers(Fusion *fusion, const PlanNode *node, Changes *changes) {
-    for (const PlanEdge *edge = node->consumers; edge < node->consumers + node->consumer_count;
-         edge++) {
-        Change change = {*edge,
-                         expr_list_copy(edge->node->inputs[edge->input].exprs, fusion->arena)};
-        if (edge->node->kind == PLAN_FILTER)
-            fuse_readers(fusion, edge->node, changes);
-        else if (!plan_node_hides_inputs(edge->node)) /* (1) */
-            fusion->has_failed = true;
-        fusion->has_failed |= exprs_are_volatile(change.exprs); /* (3) */
-        for (size_t i = 0; i < change.exprs.count; i++)
-            change.exprs.at[i] = fuse(fusion, change.exprs.at[i]);
-        ARENA_APPEND(fusion->arena, changes->at, changes->count, change);
-    }
 }
 
 /* The group's columns, with null for each bag, and then the folds. */
@@ -273,16 +231,14 @@ static bool aggregate_group(PlanNode *group, Arena *arena) {
     }
     aggregate->key_count = aggregate->inputs->exprs.count;
     Fusion fusion = {arena, group, aggregate};
-    Changes changes = {0};
-    fuse_readers(&fusion, group, &changes);
+    GroupReaders readers = {0};
+    fusion.has_failed = !group_readers_find(group, &readers, arena); /* (1), (3) */
+    for (size_t i = 0; i < readers.exprs.count; i++)
+        readers.exprs.at[i] = fuse(&fusion, readers.exprs.at[i]);
     if (fusion.has_failed)
         return false;
     plan_node_become(group, finish(&fusion));
-    for (const Change *change = changes.at; change < changes.at + changes.count; change++) {
-        change->edge.node->inputs[change->edge.input].exprs = change->exprs;
-        if (change->edge.node->kind == PLAN_FILTER)
-            change->edge.node->schema = group->schema;
-    }
+    group_readers_update(&readers, group);
     return true;
 }
 

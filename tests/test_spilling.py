@@ -1,0 +1,74 @@
+"""What spilling promises beyond the right answer, which the other tests check under a small --memory."""
+
+import os
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
+ROW_COUNT = 1_000_000
+SCRIPTS = {
+    "order": "r = ORDER a BY url;",
+    "distinct": "r = DISTINCT a;",
+    "join": "b = FOREACH a GENERATE *; r = JOIN a BY id, b BY id;",
+    "hot-key": "b = FOREACH a GENERATE 5 AS id, url; r = JOIN a BY id, b BY id;",
+    "one-bag": "r = FOREACH (GROUP a ALL) { s = ORDER a BY url; GENERATE FLATTEN(s); };",
+}
+
+
+@pytest.fixture(scope="module")
+def rows(tmp_path_factory):
+    path = tmp_path_factory.mktemp("rows") / "rows"
+    path.write_text("".join(f"{i}\thttps://example.org/{i * 7919 % ROW_COUNT:070}\n" for i in range(ROW_COUNT)))
+    return path
+
+
+def command(location, name, folder, memory):
+    script = f"a = LOAD '{location}' AS (id:int, url:chararray); {SCRIPTS[name]} STORE r INTO '-';"
+    return [MPIG, "--threads", "2", "--memory", memory, "--tmp", folder, "-e", script]
+
+
+@pytest.mark.skipif(b"san.so" in subprocess.check_output(["ldd", MPIG]), reason="a sanitizer has memory of its own")
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_peak_memory_follows_the_budget(name, rows, tmp_path):
+    measured = ["/usr/bin/time", "--format=%M", *command(rows, name, tmp_path, "64M")]
+    run = subprocess.run(measured, capture_output=True, check=True)
+    assert run.stdout.count(b"\n") == ROW_COUNT
+    assert int(run.stderr) < 1.5 * 64 * 1024 < rows.stat().st_size / 900
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_a_full_disk_is_a_clear_error(name, rows, tmp_path):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+
+    run = subprocess.run(command(rows, name, tmp_path, "8M"), capture_output=True, preexec_fn=limit_files, check=False)
+    assert (run.returncode, run.stdout) == (2, b"")
+    assert b"cannot spill" in run.stderr
+    assert bytes(tmp_path) in run.stderr
+
+
+def open_files_in(folder, pid):
+    found = []
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        try:
+            found += [link.stat()] if os.readlink(link).startswith(str(folder)) else []
+        except FileNotFoundError:
+            continue
+    return found
+
+
+def test_spill_files_are_private_and_have_no_name(rows, tmp_path):
+    with subprocess.Popen(command("-", "order", tmp_path, "1M"), stdin=subprocess.PIPE) as mpig:
+        mpig.stdin.write(rows.read_bytes()[: 8 << 20])
+        mpig.stdin.flush()
+        deadline = time.monotonic() + 60
+        while not (files := open_files_in(tmp_path, mpig.pid)) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        mpig.send_signal(signal.SIGKILL)
+    assert {(file.st_mode & 0o777, file.st_nlink) for file in files} == {(0o600, 0)}
+    assert not list(tmp_path.iterdir())
