@@ -7,6 +7,8 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static pthread_once_t driver_started = PTHREAD_ONCE_INIT;
 static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -18,9 +20,24 @@ static void ignore_log(mongoc_log_level_t level, const char *domain, const char 
                        void *unused) {
 }
 
-static void start_driver(void) {
+static void silence_driver(void) {
     mongoc_log_set_handler(ignore_log, NULL);
+}
+
+/* Some builds of the driver start before main, and only this runs earlier. */
+__attribute__((section(".preinit_array"),
+               used)) static void (*const earliest)(void) = silence_driver;
+
+/* They also put counters in shared memory, which would outlive a process that is killed. */
+__attribute__((constructor)) static void unlink_counters(void) {
+    char name[32];
+    snprintf(name, sizeof name, "/mongoc-%u", (unsigned)getpid());
+    shm_unlink(name);
+}
+
+static void start_driver(void) {
     mongoc_init();
+    unlink_counters();
 }
 
 static Connection *take_idle(const char *uri) {
