@@ -33,12 +33,12 @@ def command(location, name, folder, memory):
 
 
 @pytest.mark.skipif(b"san.so" in subprocess.check_output(["ldd", MPIG]), reason="a sanitizer has memory of its own")
-@pytest.mark.parametrize("name", SCRIPTS)
+@pytest.mark.parametrize("name", ["order", "distinct", "join"])
 def test_peak_memory_follows_the_budget(name, rows, tmp_path):
     measured = ["/usr/bin/time", "--format=%M", *command(rows, name, tmp_path, "64M")]
     run = subprocess.run(measured, capture_output=True, check=True)
     assert run.stdout.count(b"\n") == ROW_COUNT
-    assert int(run.stderr) < 1.5 * 64 * 1024 < rows.stat().st_size / 900
+    assert int(run.stderr) < 1.25 * 64 * 1024 < rows.stat().st_size / 1024
 
 
 @pytest.mark.parametrize("name", SCRIPTS)

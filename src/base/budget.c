@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -11,7 +12,9 @@
 #include <unistd.h>
 
 /* Smaller blocks are not worth a file. */
-enum { MAPPED_SIZE_MIN = 1 << 20, WATCH_MICROSECONDS = 1000 };
+enum { MAPPED_SIZE_MIN = 256 << 10, WATCH_MICROSECONDS = 1000 };
+
+enum { LARGE_HEAP = 8 << 20, LARGE_BLOCK = 16 << 10 };
 
 /* Comes before each block. */
 typedef struct Header {
@@ -23,7 +26,8 @@ typedef struct Header {
 struct Budget {
     size_t limit;
     const char *folder;
-    atomic_size_t used; /* Of the heap. */
+    atomic_size_t used;     /* Of the heap. */
+    atomic_size_t released; /* Since the allocator was last made to give back what is free. */
 
     pthread_mutex_t lock; /* For what follows. */
     Header *mapped;
@@ -33,7 +37,7 @@ struct Budget {
 
 /* The rest is for code, input blocks, batches and the resident part of mapped files. */
 static size_t heap_limit(const Budget *budget) {
-    return budget->limit / 4 * 3;
+    return budget->limit / 3 * 2;
 }
 
 Budget *budget_new(size_t limit, const char *folder) {
@@ -122,10 +126,16 @@ void *budget_alloc(Budget *budget, size_t size) {
     if (!budget)
         return memory_alloc(size);
     size += sizeof(Header);
-    if (size >= MAPPED_SIZE_MIN && budget->used + size > heap_limit(budget))
-        return map_file(budget, size) + 1;
-    budget->used += size;
+    if (size >= MAPPED_SIZE_MIN && budget->used + budget->released + size > heap_limit(budget)) {
+        if (atomic_exchange(&budget->released, 0))
+            malloc_trim(0);
+        if (budget->used + size > heap_limit(budget))
+            return map_file(budget, size) + 1;
+    }
+    size_t used = budget->used += size;
     Header *block = memory_alloc(size);
+    if (used >= LARGE_HEAP && size >= LARGE_BLOCK)
+        memory_prefer_huge_pages(block, size);
     *block = (Header){size};
     return block + 1;
 }
@@ -155,6 +165,7 @@ void budget_release(Budget *budget, void *memory) {
         unmap_file(budget, block);
     } else {
         budget->used -= block->size;
+        budget->released += block->size;
         free(block);
     }
 }

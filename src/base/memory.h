@@ -7,6 +7,9 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Suits the allocator to a process that should stay within `limit` bytes. */
+void memory_tune(size_t limit);
+
 void memory_on_exhaustion(void (*handler)(const char *reason));
 _Noreturn void memory_give_up(const char *reason);
 
@@ -14,6 +17,9 @@ _Noreturn void memory_give_up(const char *reason);
 void *memory_alloc(size_t size);
 void *memory_zeroed(size_t count, size_t size);
 void *memory_resize(void *memory, size_t size);
+
+/* Faulting in small pages costs more than filling them. Very large blocks get this unasked. */
+void memory_prefer_huge_pages(void *memory, size_t size);
 
 #define NEW(type) ((type *)memory_zeroed(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)memory_zeroed(count, sizeof(type)))

@@ -7,6 +7,7 @@ static void format_list(Buffer *out, const char *opener, const Expr *expr, const
     for (size_t i = 0; i < expr->arg_count; i++) {
         buffer_add(out, i ? separator : "");
         expr_format(out, expr->args[i]);
+        buffer_add(out, expr->orders && expr->orders[i] == KEY_DESCENDING ? " DESC" : "");
     }
     if (expr->body) {
         buffer_add(out, ": ");

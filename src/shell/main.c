@@ -6,8 +6,8 @@
 #include "shell/report.h"
 #include "stdlib/manual.h"
 
-#include <malloc.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -32,17 +32,14 @@ static void exit_for_lack_of_memory(const char *reason) {
     _exit(EXIT_FAILED);
 }
 
-static void prepare_process(bool is_interactive) {
+static void prepare_process(bool is_interactive, size_t memory_limit) {
+    memory_tune(memory_limit);
     memory_on_exhaustion(exit_for_lack_of_memory);
     sigaction(SIGINT, &(struct sigaction){.sa_handler = cancel, .sa_flags = SA_RESTART}, NULL);
     if (!is_interactive)
         sigaction(SIGTERM, &(struct sigaction){.sa_handler = cancel, .sa_flags = SA_RESTART}, NULL);
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, NULL);
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, NULL);
-
-    /* Blocks and batches come and go quickly; handing each back to the kernel would cost more. */
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
 
     struct rlimit stack; /* This thread is a worker too. */
     if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur < POOL_STACK_SIZE) {
@@ -109,7 +106,7 @@ static ExitCode run_script(Session *session) {
 static ExitCode run(const Options *options, Arena *arena) {
     bool is_interactive = options->action == ACTION_RUN && !options->script_path &&
                           !options->commands && isatty(STDIN_FILENO);
-    prepare_process(is_interactive);
+    prepare_process(is_interactive, options->env.memory_budget);
     Session session;
     surroundings = (Surroundings){&session.env, &cancelled};
     ExitCode code = EXIT_OK;

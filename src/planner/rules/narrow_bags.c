@@ -83,7 +83,10 @@ static const Expr *narrow(Narrowing *narrowing, const Expr *expr, bool may_be_ba
         narrowing->has_failed |= is_element(expr->body); /* (3) */
         model.body = expr_rewrite(expr->body, narrow_body, narrowing, arena);
         if (expr->kind == EXPR_BAG_MAP && is_whole_element(model.body, narrowing->schema))
-            return expr_with_field(arena, model.args[0], expr->field);
+            return expr_with_field(arena, model.args[0],
+                                   expr->field.name
+                                       ? expr->field
+                                       : field_named(expr->field, model.args[0]->field.name));
     }
     return expr_new(arena, model);
 }
