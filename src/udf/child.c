@@ -1,0 +1,205 @@
+#include "udf/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    PIPE_BYTES = 256 << 10,
+    POLL_MILLISECONDS = 10,
+    FIRST_FREE_DESCRIPTOR = 100, /* Above those that the child, or a shell script, has a use for. */
+};
+
+typedef struct Pipe {
+    int read, write;
+} Pipe;
+
+static void close_end(int *fd) {
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+static bool move_up(int *fd) {
+    int moved = fcntl(*fd, F_DUPFD_CLOEXEC, FIRST_FREE_DESCRIPTOR);
+    close(*fd);
+    *fd = moved;
+    return moved >= 0;
+}
+
+static bool open_pipe(Pipe *pipe, int *childs_end) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return false;
+    *pipe = (Pipe){ends[0], ends[1]};
+    return move_up(childs_end);
+}
+
+static int spawn(pid_t *pid, const ChildSpec *spec, int input, int output, int lifeline) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (spec->errors)
+        posix_spawn_file_actions_adddup2(&actions, spec->errors, STDERR_FILENO);
+    bool is_side = spec->has_side_pipes;
+    if (is_side) {
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    }
+    posix_spawn_file_actions_adddup2(&actions, input, is_side ? CHILD_SIDE_INPUT : STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output, is_side ? CHILD_SIDE_OUTPUT : STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, lifeline, lifeline); /* So that it is inherited. */
+    if (spec->folder)
+        posix_spawn_file_actions_addchdir_np(&actions, spec->folder);
+
+    sigset_t none, broken_pipe;
+    sigemptyset(&none);
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &broken_pipe);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+    int failure = posix_spawnp(pid, spec->arguments[0], &actions, &attributes,
+                               (char *const *)spec->arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+/* Only mpig holds the other end of this pipe, and never writes to it. When that end closes, the
+ * kernel tells the reader's group so with SIGKILL. PR_SET_PDEATHSIG would miss a shell's children,
+ * and fire when the starting thread ends. */
+static void arm_lifeline(int read_end, pid_t group) {
+    fcntl(read_end, F_SETOWN, -group);
+    fcntl(read_end, F_SETSIG, SIGKILL);
+    fcntl(read_end, F_SETFL, O_ASYNC);
+}
+
+static void prepare_own_end(int fd) {
+    fcntl(fd, F_SETFL, O_NONBLOCK);
+    fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES); /* Fewer switches between processes, if it is granted. */
+}
+
+static void close_own_ends(Child *child) {
+    close_end(&child->input);
+    close_end(&child->output);
+    close_end(&child->lifeline);
+}
+
+bool child_start(Child *child, const ChildSpec *spec, Error *err) {
+    Pipe input = {-1, -1}, output = {-1, -1}, lifeline = {-1, -1};
+    pid_t pid = 0;
+    bool has_pipes = open_pipe(&input, &input.read) && open_pipe(&output, &output.write) &&
+                     open_pipe(&lifeline, &lifeline.read);
+    int failure = has_pipes ? spawn(&pid, spec, input.read, output.write, lifeline.read) : errno;
+    *child = (Child){failure ? 0 : pid, input.write, output.read, lifeline.write};
+    if (failure) {
+        close_own_ends(child);
+    } else {
+        arm_lifeline(lifeline.read, pid);
+        prepare_own_end(child->input);
+        prepare_own_end(child->output);
+    }
+    close_end(&input.read);
+    close_end(&output.write);
+    close_end(&lifeline.read);
+    errno = failure;
+    return !failure || error_errno(err, "start", spec->arguments[0]);
+}
+
+static bool should_retry(void) {
+    return errno == EAGAIN || errno == EINTR;
+}
+
+static bool send_some(Child *child, Text *unsent, Error *err) {
+    ssize_t count = write(child->input, unsent->bytes, unsent->length);
+    if (count >= 0)
+        *unsent = text_from(*unsent, (size_t)count);
+    else if (errno == EPIPE)
+        close_end(&child->input);
+    else if (!should_retry())
+        return error_errno(err, "write to", "a child process");
+    return true;
+}
+
+static bool receive_some(Child *child, Buffer *received, Error *err) {
+    ssize_t count = read(child->output, buffer_reserve(received, PIPE_BYTES), PIPE_BYTES);
+    if (count > 0)
+        received->length += (size_t)count;
+    else if (count == 0)
+        close_end(&child->output);
+    else if (!should_retry())
+        return error_errno(err, "read from", "a child process");
+    return true;
+}
+
+static bool fail_cancelled(Error *err) {
+    return error_set(err, ERROR_CANCELLED, NO_SPAN, "interrupted");
+}
+
+bool child_exchange(Child *child, Text *unsent, Buffer *received, const atomic_bool *cancelled,
+                    Error *err) {
+    if (child->input < 0 && unsent->length) {
+        *unsent = text_from(*unsent, unsent->length);
+        return true;
+    }
+    struct pollfd ends[] = {{unsent->length ? child->input : -1, POLLOUT}, {child->output, POLLIN}};
+    for (int ready = 0; ready <= 0 && (ends[0].fd >= 0 || ends[1].fd >= 0);) {
+        if (*cancelled)
+            return fail_cancelled(err);
+        ready = poll(ends, COUNT_OF(ends), POLL_MILLISECONDS);
+        if (ready < 0 && !should_retry())
+            return error_errno(err, "wait for", "a child process");
+    }
+    return (!ends[0].revents || send_some(child, unsent, err)) &&
+           (!ends[1].revents || receive_some(child, received, err));
+}
+
+void child_close_input(Child *child) {
+    close_end(&child->input);
+}
+
+/* It is left unreaped, so that its number cannot be reused before its group is killed. */
+static bool has_ended(const Child *child) {
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid;
+}
+
+static int kill_and_reap(Child *child) {
+    int status = 0;
+    kill(-child->pid, SIGKILL);
+    while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    close_own_ends(child);
+    child->pid = 0;
+    return status;
+}
+
+bool child_wait(Child *child, int *status, const atomic_bool *cancelled, Error *err) {
+    child_close_input(child);
+    bool is_over;
+    for (size_t pause = 50; !(is_over = has_ended(child)) && !*cancelled; pause += pause / 2)
+        usleep((useconds_t)(pause = size_min(pause, (size_t)POLL_MILLISECONDS * 1000)));
+    *status = kill_and_reap(child);
+    return is_over || fail_cancelled(err);
+}
+
+void child_stop(Child *child) {
+    if (child->pid)
+        kill_and_reap(child);
+}
+
+void child_format_status(Buffer *out, int status) {
+    if (WIFSIGNALED(status))
+        buffer_printf(out, "was killed by signal %d (%s)", WTERMSIG(status),
+                      strsignal(WTERMSIG(status)));
+    else
+        buffer_printf(out, "exited with code %d", WEXITSTATUS(status));
+}
