@@ -2,6 +2,7 @@
  */
 #include "base/file.h"
 #include "data/number.h"
+#include "io/format/lines.h"
 #include "io/transport/listing.h"
 #include "stdlib/collections.h"
 #include "stdlib/java_hashes.h"
@@ -79,7 +80,7 @@ static bool bind_shape(Binding *binding) {
         if (!binding_integer_option(binding, 1, 1, &key_count) ||
             !binding_fraction_option(binding, 2, &rate))
             return false;
-        bit_count = number_double_to_int(-(double)key_count * log((float)rate) / (M_LN2 * M_LN2));
+        bit_count = number_double_to_int(-(double)key_count * log((double)(float)rate) / (M_LN2 * M_LN2));
         hash_count = (int64_t)fmax(0.7 * (double)bit_count / (double)key_count, 1);
     }
     FilterShape shape = {(uint32_t)hash_count, (uint32_t)bit_count,
@@ -142,7 +143,8 @@ static bool bind_location(Binding *binding) {
 
 static void *load_lines(Text locations, Arena *arena, Error *err) {
     Buffer contents = {0};
-    Map *lines = read_files(locations.bytes, &contents, arena, err) ? ARENA_NEW(arena, Map) : NULL;
+    bool ok = read_files(locations.bytes, &contents, arena, err) && lines_refuse_utf16(buffer_text(&contents), locations.bytes, CONVERT_UTF16, err);
+ Map *lines = ok ? ARENA_NEW(arena, Map) : NULL;
     Text rest = buffer_text(&contents);
     if (text_starts_with(rest, "\xEF\xBB\xBF"))
         rest = text_from(rest, 3);

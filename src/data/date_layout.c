@@ -44,13 +44,14 @@ static uint32_t fitting_lanes(const char *text, const char *layout_form) {
 
 /* From 16 bytes on, two loads that overlap cover the text. */
 static bool fits(const DateLayout *layout, const char *text) {
-    if (layout->length >= sizeof(Lanes)) {
-        size_t last = layout->length - sizeof(Lanes);
+    size_t length = layout->length;
+    if (length >= sizeof(Lanes)) {
+        size_t last = length - sizeof(Lanes);
         return (fitting_lanes(text, layout->form) &
                 fitting_lanes(text + last, layout->form + last)) == 0xFFFF;
     }
     char padded[sizeof(Lanes)] = {0};
-    bytes_copy(padded, text, layout->length);
+    bytes_copy(padded, text, length);
     return fitting_lanes(padded, layout->form) == 0xFFFF;
 }
 

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include <cmocka.h>
 
@@ -55,7 +56,10 @@ static void every_alias_has_a_target(void **state) {
     for (const Alias *alias = library_aliases; alias->name; alias++) {
         const Function *target = library_find(alias->target);
         assert_non_null(target);
-        assert_ptr_equal(library_find(alias->name), target);
+        char class[256];
+snprintf(class, sizeof class, "%s.%s", alias->package, alias->name);
+assert_ptr_equal(library_find(class), target);
+assert_non_null(library_find(alias->name));
     }
 }
 
