@@ -1,9 +1,11 @@
 /* Tests of whether a value is in a set that was stored earlier: a Bloom filter, or lines of text.
  */
-#include "base/file.h"
+
 #include "data/number.h"
 #include "io/format/lines.h"
+#include "io/transport/input_file.h"
 #include "io/transport/listing.h"
+#include "io/transport/remap.h"
 #include "stdlib/collections.h"
 #include "stdlib/java_hashes.h"
 #include "stdlib/sprintf.h"
@@ -80,7 +82,8 @@ static bool bind_shape(Binding *binding) {
         if (!binding_integer_option(binding, 1, 1, &key_count) ||
             !binding_fraction_option(binding, 2, &rate))
             return false;
-        bit_count = number_double_to_int(-(double)key_count * log((double)(float)rate) / (M_LN2 * M_LN2));
+        bit_count =
+            number_double_to_int(-(double)key_count * log((double)(float)rate) / (M_LN2 * M_LN2));
         hash_count = (int64_t)fmax(0.7 * (double)bit_count / (double)key_count, 1);
     }
     FilterShape shape = {(uint32_t)hash_count, (uint32_t)bit_count,
@@ -95,11 +98,21 @@ static bool read_files(const char *location, Buffer *out, Arena *arena, Error *e
     Listing listing = {0};
     bool ok = listing_add_location(&listing, location, arena, err);
     for (size_t i = 0; ok && i < listing.count; i++) {
-        ok = file_read(listing.paths[i], out, err);
+        const Codec *codec;
+        ok = codec_for_path(listing.paths[i], &codec, err) &&
+             input_file_read_whole(listing.paths[i], codec, out, err);
         if (out->length && !text_ends_with(buffer_text(out), "\n"))
             buffer_add_char(out, '\n');
     }
     return ok;
+}
+
+static void *prepare_files(Call *call, Text location, const Preparer *preparer) {
+    const Environment *env = call->context->env;
+    if (env->remaps.count)
+        location = text_of(remap_list(arena_string(call->arena, location), env, call->arena));
+    Value moved = value_chararray(location);
+    return call_prepare(call, &moved, 0, preparer);
 }
 
 static void *load_filter(Text location, Arena *arena, Error *err) {
@@ -117,7 +130,7 @@ static Value may_contain(Call *call, const Value *args) {
     if (!location && value_is_null(args[0]))
         return value_null();
     Text given = !location && type_is_text(args[0].type) ? value_text(args[0]) : text_of("");
-    const Text *filter = location ? call_prepare(call, location, 0, &preparer) : &given;
+    const Text *filter = location ? prepare_files(call, value_text(*location), &preparer) : &given;
     FilterShape shape;
     if (!filter || !read_shape(*filter, &shape))
         return call_fail(call, "%s is not a filter that BuildBloom made",
@@ -143,8 +156,9 @@ static bool bind_location(Binding *binding) {
 
 static void *load_lines(Text locations, Arena *arena, Error *err) {
     Buffer contents = {0};
-    bool ok = read_files(locations.bytes, &contents, arena, err) && lines_refuse_utf16(buffer_text(&contents), locations.bytes, CONVERT_UTF16, err);
- Map *lines = ok ? ARENA_NEW(arena, Map) : NULL;
+    bool ok = read_files(locations.bytes, &contents, arena, err) &&
+              lines_refuse_utf16(buffer_text(&contents), locations.bytes, CONVERT_UTF16, err);
+    Map *lines = ok ? ARENA_NEW(arena, Map) : NULL;
     Text rest = buffer_text(&contents);
     if (text_starts_with(rest, "\xEF\xBB\xBF"))
         rest = text_from(rest, 3);
@@ -168,8 +182,7 @@ static Value is_line(Call *call, const Value *args) {
         buffer_add(list, i > 1 ? "," : "");
         buffer_add_text(list, value_text(args[i]));
     }
-    Value locations = value_chararray(buffer_text(list));
-    const Map *lines = call_prepare(call, &locations, 0, &preparer);
+    const Map *lines = prepare_files(call, buffer_text(list), &preparer);
     return value_int(lines && map_get(lines, key));
 }
 

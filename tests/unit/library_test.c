@@ -57,9 +57,9 @@ static void every_alias_has_a_target(void **state) {
         const Function *target = library_find(alias->target);
         assert_non_null(target);
         char class[256];
-snprintf(class, sizeof class, "%s.%s", alias->package, alias->name);
-assert_ptr_equal(library_find(class), target);
-assert_non_null(library_find(alias->name));
+        snprintf(class, sizeof class, "%s.%s", alias->package, alias->name);
+        assert_ptr_equal(library_find(class), target);
+        assert_non_null(library_find(alias->name));
     }
 }
 

@@ -19,7 +19,8 @@ static int release(void **state) {
 static bool parse(const char *text) {
     Parameters parameters = {.arena = &arena};
     const Source *source = source_new("script.pig", text_of(text), &arena, &err);
-    return source && (source = parameters_substitute(&parameters, source, &err)) && parser_parse(&(ParserState){&parameters}, source, &script, &err);
+    return source && (source = parameters_substitute(&parameters, source, &err)) &&
+           parser_parse(&(ParserState){&parameters}, source, &script, &err);
 }
 
 /* As "line:column: message (hint)". */

@@ -174,3 +174,12 @@ bool input_file_pour(const char *path, const Codec *codec, TakeBytes take, void 
         *err = context.err;
     return !context_failed(&context);
 }
+
+static bool pour_into_buffer(void *buffer, Text bytes, Error *err) {
+    buffer_add_text(buffer, bytes);
+    return true;
+}
+
+bool input_file_read_whole(const char *path, const Codec *codec, Buffer *out, Error *err) {
+    return input_file_pour(path, codec, pour_into_buffer, out, err);
+}

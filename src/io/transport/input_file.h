@@ -32,3 +32,4 @@ void input_file_close(InputFile *file);
 /* Hands all of a file to `take`, piece by piece. `codec` may be NULL. */
 typedef bool (*TakeBytes)(void *taker, Text bytes, Error *err);
 bool input_file_pour(const char *path, const Codec *codec, TakeBytes take, void *taker, Error *err);
+bool input_file_read_whole(const char *path, const Codec *codec, Buffer *out, Error *err);

@@ -146,11 +146,6 @@ static bool find_side_file(const char *pattern, const char *name, Entry *side, A
     return entry_find(path_join(folder, name, arena), side, err);
 }
 
-static bool pour_into_buffer(void *buffer, Text bytes, Error *err) {
-    buffer_add_text(buffer, bytes);
-    return true;
-}
-
 bool listing_read_side_file(const char *location, const char *name, const char **path, Buffer *out,
                             Arena *arena, Error *err) {
     Error failure = {0};
@@ -168,5 +163,5 @@ bool listing_read_side_file(const char *location, const char *name, const char *
     if (side.kind != ENTRY_FILE)
         return true;
     *path = side.path;
-    return input_file_pour(side.path, NULL, pour_into_buffer, out, err);
+    return input_file_read_whole(side.path, NULL, out, err);
 }
