@@ -106,7 +106,7 @@ bool avro_list_files(Listing *listing, const char *location, Arena *arena, Error
 
 const AvroType *avro_read_file_type(const char *path, Arena *arena, bool *is_empty, Error *err) {
     Buffer start = {0};
-    AvroHeader header;
+    AvroHeader header = {0};
     const AvroType *type = NULL;
     bool is_read = container_read_start(path, &avro_framing, &start, err);
     *is_empty = is_read && start.length == 0;

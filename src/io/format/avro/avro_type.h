@@ -52,7 +52,7 @@ const AvroType *avro_primitive(AvroKind kind);
 bool avro_read_json(Text text, Arena *arena, Json *json);
 
 /* The error gives only the reason. */
-const AvroType *avro_type_parse(Text json, Arena *arena, Error *err);
+const AvroType *avro_type_parse(Text text, Arena *arena, Error *err);
 
 /* The JSON that a type was parsed from, if it refers to no type outside itself. */
 Text avro_type_text(const AvroType *type, Arena *arena);
