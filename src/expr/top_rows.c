@@ -2,17 +2,22 @@
  * holds the start of the last key, which turns most rows away without a look at the others. */
 #include "expr/top_rows.h"
 
+#include "base/prefetch.h"
+
 enum { STATE_CUTOFF, STATE_MOST, STATE_BEST, STATE_WIDTH };
 
 typedef struct Candidate {
     Value key, row;
 } Candidate;
 
+static bool may_be_kept(const Value *state, Value key) {
+    return value_is_null(state[STATE_CUTOFF]) ||
+           key_prefix(value_text(key)) <= (uint64_t)state[STATE_CUTOFF].integer;
+}
+
 static void offer(Value *state, Value most, Candidate offered, Arena *arena) {
     Text key = value_text(offered.key);
-    if (!value_is_null(state[STATE_CUTOFF]) &&
-        key_prefix(key) > (uint64_t)state[STATE_CUTOFF].integer)
-        return;
+
     Candidate *best = (Candidate *)state[STATE_BEST].items_;
     size_t count = state[STATE_BEST].length / 2, at = count;
     while (at > 0 && key_compare(key, value_text(best[at - 1].key)) < 0)
@@ -32,12 +37,27 @@ static void offer(Value *state, Value most, Candidate offered, Arena *arena) {
         state[STATE_CUTOFF] = value_long((int64_t)key_prefix(value_text(best[count - 1].key)));
 }
 
+/* Each pass asks for the memory that the next one needs. */
 static void add(const AggregateInput *input) {
-    for (size_t i = 0; i < input->count; i++) {
-        const Value *parts = input->values[i].items_;
-        if (!value_is_null(input->values[i]))
-            offer(&input->states[i][input->slot], parts[TOP_COUNT],
-                  (Candidate){parts[TOP_KEY], parts[TOP_ROW]}, input->arena);
+    RowIndex rows[BATCH_ROWS];
+    size_t count = 0;
+    for (size_t row = 0; row < input->count; row++) {
+        const Value *state = &input->states[row][input->slot];
+        if (!value_is_null(input->values[row]) &&
+            may_be_kept(state, input->values[row].items_[TOP_KEY])) {
+            rows[count++] = (RowIndex)row;
+            prefetch(state[STATE_BEST].items_);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        Value best = input->states[rows[i]][input->slot + STATE_BEST];
+        for (size_t item = best.length - size_min(best.length, 2); item < best.length; item++)
+            prefetch(best.items_[item].bytes);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const Value *parts = input->values[rows[i]].items_;
+        offer(&input->states[rows[i]][input->slot], parts[TOP_COUNT],
+              (Candidate){parts[TOP_KEY], parts[TOP_ROW]}, input->arena);
     }
 }
 
