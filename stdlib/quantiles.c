@@ -4,7 +4,7 @@
 #include "data/number.h"
 #include "stdlib/collections.h"
 
-enum { QUANTILE_COUNT_MAX = 100001, SELECTED_MAX = 16, RUN_MAX = 1 << 20 };
+enum { QUANTILE_COUNT_MAX = 100001, SELECTED_MAX = 16, RUN_MAX = 1 << 20, SHORT_RUN_BYTES = 32 };
 
 typedef struct Numbers {
     int64_t *at;
@@ -122,33 +122,41 @@ enum { GROWING_RUN, COMPLETE_RUNS, GATHER_WIDTH };
 
 static void add_run(Value *state, Value run, Arena *arena) {
     ValueList runs = {(Value *)state[COMPLETE_RUNS].items_, state[COMPLETE_RUNS].length};
-    if (run.length)
-        value_list_add(&runs, run, arena);
+    value_list_add(&runs, run, arena);
     state[COMPLETE_RUNS] = value_tuple(runs.at, runs.count);
 }
 
-static void gather_add(const AggregateInput *input) {
-    for (size_t i = 0; i < input->count; i++) {
-        if (value_is_null(input->values[i]))
-            continue;
-        Value *state = &input->states[i][input->slot];
-        Numbers run = {(int64_t *)state[GROWING_RUN].bytes,
-                       state[GROWING_RUN].length / sizeof(int64_t)};
-        if (run.count == RUN_MAX) {
-            add_run(state, state[GROWING_RUN], input->arena);
-            run = (Numbers){0};
-        }
-        ARENA_APPEND(input->arena, run.at, run.count, key_real_bits(input->values[i]));
-        state[GROWING_RUN] =
-            value_bytearray((Text){(const char *)run.at, run.count * sizeof(int64_t)});
+static inline void add_number(Value *state, int64_t number, Arena *arena) {
+    Numbers run = {(int64_t *)state[GROWING_RUN].bytes, state[GROWING_RUN].length / sizeof number};
+    if (run.count == RUN_MAX) {
+        add_run(state, state[GROWING_RUN], arena);
+        run = (Numbers){0};
     }
+    ARENA_APPEND(arena, run.at, run.count, number);
+    state[GROWING_RUN] = value_bytearray((Text){(const char *)run.at, run.count * sizeof number});
+}
+
+static void gather_add(const AggregateInput *input) {
+    for (size_t i = 0; i < input->count; i++)
+        if (!value_is_null(input->values[i]))
+            add_number(&input->states[i][input->slot], key_real_bits(input->values[i]),
+                       input->arena);
+}
+
+/* A short run by itself would cost a cache miss for a few numbers. */
+static void merge_run(Value *into, Value run, Arena *arena) {
+    if (run.length > SHORT_RUN_BYTES)
+        add_run(into, value_copy(run, arena), arena);
+    else
+        for (size_t at = 0; at < run.length; at += sizeof(int64_t))
+            add_number(into, (int64_t)load_u64(run.bytes + at), arena);
 }
 
 static void gather_merge(Value *into, const Value *from, Arena *arena) {
-    add_run(into, value_copy(from[GROWING_RUN], arena), arena);
+    merge_run(into, from[GROWING_RUN], arena);
     Items runs = value_items(from[COMPLETE_RUNS], arena);
     for (size_t i = 0; i < runs.count; i++)
-        add_run(into, value_copy(runs.at[i], arena), arena);
+        merge_run(into, runs.at[i], arena);
 }
 
 static Value gather_finish(const Value *state, Arena *arena) {
