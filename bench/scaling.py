@@ -68,7 +68,7 @@ def script(query: Query, folder: Path, rows: int, seed: int) -> list[str]:
 
 
 def scaled(count: int, options: argparse.Namespace) -> int:
-    return max(10_000, round(count * options.scale))
+    return max(10_000, round(count * float(options.scale)))
 
 
 def sample() -> list[Query]:

@@ -47,8 +47,7 @@ static inline Value packed_read(const char **at, Arena *arena) {
     if (type <= TYPE_DOUBLE) {
         size_t unused = 64 - 8 * count;
         *at = bytes + count;
-        return (Value){.type = (uint8_t)type,
-                       .integer = (int64_t)(load_u64(bytes) << unused) >> unused};
+        return (Value){.tag_ = type, .integer = (int64_t)(load_u64(bytes) << unused) >> unused};
     }
     if (!type_is_text(type) || count == PACKED_COUNT_FOLLOWS)
         return packed_read_other(at, arena);
