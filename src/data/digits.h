@@ -8,6 +8,7 @@
 enum { EIGHT_DIGITS = 100000000, DIGITS_EXACT_MAX = 19 };
 
 extern const uint64_t powers_of_ten[DIGITS_EXACT_MAX + 1];
+extern const uint32_t digit_triples[1000]; /* Each number's three digits, a byte for each. */
 
 /* From eight bytes in written order. False if one is more than 9. */
 static inline bool digits_from_values(uint64_t values, uint64_t *number) {
@@ -34,14 +35,12 @@ __attribute__((always_inline)) static inline bool digits_parse(const char *at, s
     return ok;
 }
 
-/* The eight digits of a number below EIGHT_DIGITS, each as a byte from 0 to 9, in written order.
- * Each step halves every part at once, dividing by a multiplication and a shift. */
+/* The eight digits of a number below EIGHT_DIGITS, each as a byte from 0 to 9, in written order. */
 static inline uint64_t digits_spread(uint32_t number) {
-    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
-    uint64_t high = fours * 10486 >> 20 & 0x0000007F0000007F;
-    uint64_t twos = high | (fours - 100 * high) << 16;
-    high = twos * 103 >> 10 & 0x000F000F000F000F;
-    return high | (twos - 10 * high) << 8;
+    uint32_t millions = number / 1000000, thousands = number / 1000;
+    return digit_triples[millions] >> 8 |
+           (uint64_t)digit_triples[thousands - 1000 * millions] << 16 |
+           (uint64_t)digit_triples[number - 1000 * thousands] << 40;
 }
 
 /* These give the end of what they wrote, and may write over the 8 bytes from there. */
@@ -57,13 +56,16 @@ static inline char *digits_put_short(char *out, uint32_t number) {
     return out + 8 - zeros;
 }
 
-static inline char *digits_put(char *out, uint64_t number) {
-    if (number < EIGHT_DIGITS)
-        return digits_put_short(out, (uint32_t)number);
+static inline char *digits_put_long(char *out, uint64_t number) {
     uint64_t high = number / EIGHT_DIGITS;
     out = high < EIGHT_DIGITS
               ? digits_put_short(out, (uint32_t)high)
               : digits_put_eight(digits_put_short(out, (uint32_t)(high / EIGHT_DIGITS)),
                                  high % EIGHT_DIGITS);
     return digits_put_eight(out, number % EIGHT_DIGITS);
+}
+
+__attribute__((always_inline)) static inline char *digits_put(char *out, uint64_t number) {
+    return number < EIGHT_DIGITS ? digits_put_short(out, (uint32_t)number)
+                                 : digits_put_long(out, number);
 }

@@ -6,27 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const uint64_t powers_of_ten[] = {1,
-                                  10,
-                                  100,
-                                  1000,
-                                  10000,
-                                  100000,
-                                  1000000,
-                                  10000000,
-                                  100000000,
-                                  1000000000,
-                                  10000000000,
-                                  100000000000,
-                                  1000000000000,
-                                  10000000000000,
-                                  100000000000000,
-                                  1000000000000000,
-                                  10000000000000000,
-                                  100000000000000000,
-                                  1000000000000000000,
-                                  10000000000000000000U};
-
 enum { FIVES_MAX = 27 }; /* The greatest power of five that fits in 64 bits. */
 
 static uint64_t power_of_five(int exponent) {
@@ -236,11 +215,12 @@ static bool find_long_digits(double magnitude, bool is_float, ShortestDigits *fo
     __uint128_t gap_below = mantissa == UINT64_C(1) << (bits - 1) ? gap / 2 : gap;
     uint64_t low = (uint64_t)((exact - gap_below - !is_odd) >> shift) + 1;
     uint64_t high = (uint64_t)((exact + gap - is_odd) >> shift), unit = 1;
+    uint64_t nearest = (uint64_t)(exact >> shift);
     for (; (low + 9) / 10 <= high / 10; decimals--, unit *= 10) {
         low = (low + 9) / 10;
         high /= 10;
+        nearest /= 10;
     }
-    uint64_t nearest = (uint64_t)(exact >> shift) / unit;
     __uint128_t twice_rest = 2 * (exact - ((__uint128_t)(nearest * unit) << shift));
     nearest += twice_rest + (nearest & 1) > (__uint128_t)unit << shift;
     *found = (ShortestDigits){nearest < low ? low : nearest > high ? high : nearest, -decimals};
@@ -274,9 +254,11 @@ ShortestDigits number_shortest_digits(double number, bool is_float) {
     ShortestDigits found = {0, 0};
     if (number == 0)
         return found;
-    if (!find_short_digits(fabs(number), is_float, &found) &&
-        !find_long_digits(fabs(number), is_float, &found))
+    if (!find_short_digits(fabs(number), is_float, &found)) {
+        if (find_long_digits(fabs(number), is_float, &found))
+            return found;
         found = search_digits(fabs(number), is_float);
+    }
     for (; found.digits % 10000 == 0; found.exponent += 4)
         found.digits /= 10000;
     for (; found.digits % 10 == 0; found.exponent++)

@@ -62,7 +62,7 @@ size_t number_read_fraction(Text *text, size_t most, int64_t unit, int *amount);
 /* These give the end of what they wrote, and need this much room. */
 enum { NUMBER_ROOM = 48 };
 
-static inline char *number_put_integer(char *out, int64_t number) {
+__attribute__((always_inline)) static inline char *number_put_integer(char *out, int64_t number) {
     *out = '-';
     return digits_put(out + (number < 0), number < 0 ? -(uint64_t)number : (uint64_t)number);
 }

@@ -178,7 +178,8 @@ INLINE size_t add_rows(Buffer *out, RowLayout layout, bool holds_tuples, const B
 size_t delimited_add_rows(Buffer *out, const RowLayout *layout, const Schema *schema,
                           const Batch *batch, size_t first, size_t count) {
     if (!layout->protection)
-        return add_rows(out, *layout, !schema, batch, first, count, NULL);
+        return schema ? add_rows(out, *layout, false, batch, first, count, NULL)
+                      : add_rows(out, *layout, true, batch, first, count, NULL);
     char delimiter = layout->delimiter.bytes[0];
     Protector protector = {layout->protection, delimiter,
                            layout->protection->separators || is_word_char(delimiter) ||
