@@ -125,9 +125,9 @@ __attribute__((always_inline)) static inline const char *json_read_string(const 
 /* NULL unless it is null, true or false. */
 static inline const char *json_skip_word(const char *at) {
     uint32_t word = load_u32(at);
-    bool is_false = (word == load_u32("fals")) & (at[4] == 'e');
-    return (word == load_u32("null")) | (word == load_u32("true")) | is_false ? at + 4 + is_false
-                                                                              : NULL;
+    unsigned is_false = (word == load_u32("fals")) & (at[4] == 'e');
+    unsigned is_short = (unsigned)(word == load_u32("null")) + (word == load_u32("true"));
+    return is_short + is_false ? at + 4 + is_false : NULL;
 }
 
 /* Takes a value's first character and gives the one after its last, or NULL if it is malformed or

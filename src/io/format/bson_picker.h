@@ -19,4 +19,4 @@ const Picks *bson_picker_picks(const BsonPicker *picker);
 
 /* Takes a document, with a checked size, for each row of the batch. Nothing is read from `limit`
  * on. Gives how many rows it filled: it stops if the context fails, and at a damaged document. */
-size_t bson_picker_fill(BsonPicker *picker, const char *const *documents, const char *limit);
+size_t bson_picker_fill(BsonPicker *self, const char *const *documents, const char *limit);

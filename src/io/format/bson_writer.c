@@ -53,17 +53,24 @@ static bson_type_t add_binary(Buffer *out, Text bytes, uint8_t subtype) {
     return BSON_TYPE_BINARY;
 }
 
-/* Reads exactly `size` bytes from hexadecimal text, which may hold dashes. */
-static bool read_hex(Text text, char *bytes, size_t size) {
-    size_t count = 0;
-    for (size_t i = 0; i + 1 < text.length && count < size; i += 2) {
-        i += text.bytes[i] == '-' && i + 2 < text.length;
-        int high = hex_digit(text.bytes[i]), low = hex_digit(text.bytes[i + 1]);
-        if (high < 0 || low < 0)
+/* Digits and letters come at random, so this has no branch on them. */
+bool bson_read_hex(Text text, char *bytes, size_t size) {
+    bool is_hex = true;
+    const char *at = text.bytes;
+    for (size_t i = 0; i < size; i++) {
+        if (at < text_end(text) && *at == '-' && size == BSON_UUID_SIZE)
+            at++;
+        if (text_end(text) - at < 2)
             return false;
-        bytes[count++] = (char)(high << 4 | low);
+        unsigned byte = 0;
+        for (int half = 0; half < 2; half++) {
+            unsigned digit = (unsigned char)*at++;
+            is_hex &= (digit - '0' < 10) | ((digit | 0x20) - 'a' < 6);
+            byte = byte << 4 | ((digit & 0x0F) + 9 * (digit >> 6));
+        }
+        bytes[i] = (char)byte;
     }
-    return count == size;
+    return is_hex && at == text_end(text);
 }
 
 /* From "/pattern/flags". */
@@ -81,12 +88,12 @@ static bson_type_t add_chararray(Buffer *out, Value value) {
     char bytes[BSON_UUID_SIZE];
     switch (value.bson_type) {
     case BSON_TYPE_OID:
-        if (!read_hex(text, bytes, BSON_OID_SIZE))
+        if (!bson_read_hex(text, bytes, BSON_OID_SIZE))
             break;
         buffer_add_bytes(out, bytes, BSON_OID_SIZE);
         return BSON_TYPE_OID;
     case BSON_TYPE_BINARY:
-        if (!read_hex(text, bytes, BSON_UUID_SIZE))
+        if (!bson_read_hex(text, bytes, BSON_UUID_SIZE))
             break;
         if (value.bson_subtype == BSON_SUBTYPE_UUID_DEPRECATED)
             bson_swap_legacy_uuid(bytes);

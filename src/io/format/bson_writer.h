@@ -50,6 +50,9 @@ void bson_add_element(Buffer *out, const BsonElement *element);
 /* An "_id" that holds a new ObjectId. */
 void bson_add_new_id(Buffer *out);
 
+/* Whether the text is the hexadecimal digits of exactly `size` bytes. A UUID may hold dashes. */
+bool bson_read_hex(Text text, char *bytes, size_t size);
+
 bool bson_check_key(Text key, Error *err);
 
 /* Fails if a server would refuse the document for its size or depth. */

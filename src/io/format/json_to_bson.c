@@ -3,6 +3,7 @@
 #include "data/iso8601.h"
 #include "data/json_numbers.h"
 #include "data/number.h"
+#include "io/format/bson_writer.h"
 
 #include <openssl/evp.h>
 
@@ -102,24 +103,10 @@ static bson_type_t add_decimal(Parser *parser, Json value, Json second) {
     return BSON_TYPE_DECIMAL128;
 }
 
-/* Whether the text is exactly `size` bytes in hexadecimal. Digits and letters come at random, so
- * this has no branch on them. */
 static bool add_hex(Buffer *out, Text text, size_t size) {
-    if (text.length != 2 * size)
-        return false;
     char *bytes = buffer_reserve(out, size);
-    bool is_hex = true;
-    for (size_t i = 0; i < size; i++) {
-        unsigned byte = 0;
-        for (size_t half = 0; half < 2; half++) {
-            unsigned digit = (unsigned char)text.bytes[2 * i + half];
-            is_hex &= (digit - '0' < 10) | ((digit | 0x20) - 'a' < 6);
-            byte = byte << 4 | ((digit & 0x0F) + 9 * (digit >> 6));
-        }
-        bytes[i] = (char)byte;
-    }
     out->length += size;
-    return is_hex;
+    return bson_read_hex(text, bytes, size);
 }
 
 static bson_type_t add_object_id(Parser *parser, Json value, Json second) {
@@ -130,13 +117,8 @@ static bson_type_t add_object_id(Parser *parser, Json value, Json second) {
 static bson_type_t add_uuid(Parser *parser, Json value, Json second) {
     add_u32(parser->out, BSON_UUID_SIZE);
     buffer_add_char(parser->out, BSON_SUBTYPE_UUID);
-    Text text = string_of(parser, value);
-    char *digits = arena_alloc(&parser->scratch, text.length), *end = digits;
-    for (size_t i = 0; i < text.length; i++)
-        if (text.bytes[i] != '-')
-            *end++ = text.bytes[i];
-    return add_hex(parser->out, text_between(digits, end), BSON_UUID_SIZE) ? BSON_TYPE_BINARY
-                                                                           : BSON_TYPE_EOD;
+    return add_hex(parser->out, string_of(parser, value), BSON_UUID_SIZE) ? BSON_TYPE_BINARY
+                                                                          : BSON_TYPE_EOD;
 }
 
 static bson_type_t add_date(Parser *parser, Json value, Json second) {

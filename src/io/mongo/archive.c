@@ -78,11 +78,11 @@ static ReadResult fill(Archive *self, size_t count, Context *context) {
 
 /* A document, or nothing for a terminator. It lasts until the next call. */
 static ReadResult take(Archive *self, Text *document, Context *context) {
+    *document = (Text){0};
     ReadResult result = fill(self, 4, context);
     if (result != READ_OK)
         return result;
     uint32_t size = load_u32(untaken(self).bytes);
-    *document = (Text){0};
     if (size == TERMINATOR) {
         self->taken += 4;
         return READ_OK;
