@@ -29,6 +29,24 @@ static inline uint32_t lanes_bits(Lanes marks) {
 #endif
 }
 
+/* A bit for each of 64 bytes that is `byte`. */
+__attribute__((always_inline)) static inline uint64_t lanes_match_stride(const char *stride,
+                                                                         char byte) {
+    uint64_t bits = 0;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < 64; at += sizeof(Lanes))
+        bits |= (uint64_t)lanes_bits(lanes_load(stride + at) == (signed char)byte) << at;
+    return bits;
+}
+
+/* Sets each bit that has an odd number up to and including it: of quotes, what they enclose. */
+__attribute__((always_inline)) static inline uint64_t bits_running_parity(uint64_t bits) {
+#pragma GCC unroll 6
+    for (int shift = 1; shift < 64; shift *= 2)
+        bits ^= bits << shift;
+    return bits;
+}
+
 /* These give the bytes that they copied. */
 static inline Lanes lanes_copy(char *out, const char *in) {
     Lanes lanes = lanes_load(in);

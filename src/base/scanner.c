@@ -40,21 +40,6 @@ typedef struct Quotes {
     uint64_t unclosed; /* Line breaks that stand in for a closing quote. */
 } Quotes;
 
-INLINE uint64_t match_portably(const char *stride, char byte) {
-    uint64_t bits = 0;
-#pragma GCC unroll 4
-    for (size_t at = 0; at < STRIDE; at += sizeof(Lanes))
-        bits |= (uint64_t)lanes_bits(lanes_load(stride + at) == (signed char)byte) << at;
-    return bits;
-}
-
-INLINE uint64_t parity_portably(uint64_t bits) {
-#pragma GCC unroll 6
-    for (int shift = 1; shift < STRIDE; shift *= 2)
-        bits ^= bits << shift;
-    return bits;
-}
-
 /* Writing several at a time, whether or not there are that many, saves a mispredicted branch. */
 INLINE uint32_t *add_places_singly(uint32_t *out, uint32_t base, uint64_t bits,
                                    uint32_t (*lowest)(uint64_t)) {
@@ -262,7 +247,8 @@ void scanner_split_with(Vectors most, Text text, Dialect dialect, Marks *marks) 
     }
 #endif
     split(text, dialect, marks,
-          (Instructions){match_portably, parity_portably, add_places_portably, add_ranks_portably});
+          (Instructions){lanes_match_stride, bits_running_parity, add_places_portably,
+                         add_ranks_portably});
 }
 
 void scanner_split(Text text, Dialect dialect, Marks *marks) {
@@ -280,7 +266,7 @@ size_t scanner_count(Text text, char delimiter) {
     if (best_vectors() != VECTORS_PORTABLE)
         return count_avx2(text, delimiter);
 #endif
-    return count(text, delimiter, match_portably);
+    return count(text, delimiter, lanes_match_stride);
 }
 
 static const char *after_last_break(const char *start, const char *end) {

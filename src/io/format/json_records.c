@@ -49,14 +49,6 @@ static const char *last_record_on_new_line(Text bytes) {
     return NULL;
 }
 
-static uint64_t bits_of(const char *at, char wanted) {
-    uint64_t bits = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < STRIDE; i += sizeof(Lanes))
-        bits |= (uint64_t)lanes_bits(lanes_load(at + i) == (signed char)wanted) << i;
-    return bits;
-}
-
 typedef struct StringScan {
     uint64_t inside;  /* All ones if the stride before ended in a string. */
     uint64_t escaped; /* 1 if it ended in a backslash that escapes. */
@@ -64,14 +56,10 @@ typedef struct StringScan {
 
 /* Which of the next STRIDE bytes lie in strings. */
 static uint64_t scan_strings(StringScan *scan, const char *at) {
-    uint64_t escaping = json_escaping_bits(bits_of(at, '\\') & ~scan->escaped);
+    uint64_t escaping = json_escaping_bits(lanes_match_stride(at, '\\') & ~scan->escaped);
     uint64_t escaped = escaping << 1 | scan->escaped;
     scan->escaped = escaping >> (STRIDE - 1);
-    uint64_t inside = bits_of(at, '"') & ~escaped;
-#pragma GCC unroll 6
-    for (int shift = 1; shift < STRIDE; shift *= 2)
-        inside ^= inside << shift;
-    inside ^= scan->inside;
+    uint64_t inside = bits_running_parity(lanes_match_stride(at, '"') & ~escaped) ^ scan->inside;
     scan->inside = -(inside >> (STRIDE - 1));
     return inside;
 }
@@ -83,7 +71,8 @@ static const char *last_outer_brace(Text bytes) {
     size_t last = 0;
     for (size_t offset = 0; offset < bytes.length; offset += STRIDE) {
         const char *at = bytes.bytes + offset;
-        uint64_t braces = (bits_of(at, '{') | bits_of(at, '}')) & ~scan_strings(&scan, at);
+        uint64_t braces =
+            (lanes_match_stride(at, '{') | lanes_match_stride(at, '}')) & ~scan_strings(&scan, at);
         if (bytes.length - offset < STRIDE)
             braces &= (UINT64_C(1) << (bytes.length - offset)) - 1;
         for (; braces; braces &= braces - 1) {
