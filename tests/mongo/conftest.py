@@ -4,8 +4,8 @@ import pytest
 
 pytest.register_assert_rewrite("mongo_support")
 from mongo_support import Cluster, ReplicaSet, Server, running  # noqa: E402
-from write_support import place  # noqa: E402, F401
 from numbered import LARGE, fill  # noqa: E402
+from write_support import place  # noqa: E402, F401
 
 database_numbers = itertools.count()
 

@@ -1,4 +1,6 @@
-"""Filters, limits and projections on the server: the same answers, from fewer documents."""
+"""Filters, limits and projections on the server: the same answers, from fewer documents.
+
+MPIG_SEED and MPIG_ROUNDS make the differential test try other and more conditions."""
 
 import os
 import random
@@ -13,6 +15,7 @@ from bson.raw_bson import RawBSONDocument
 from mongo_support import Run, free_port, load, location, operations, write_dump
 
 SEED = int(os.environ.get("MPIG_SEED", "1"))
+ROUNDS = int(os.environ.get("MPIG_ROUNDS", "6"))
 HEX = "5f5e10000102030405060708"
 NEW_YEAR = datetime(2024, 1, 1)
 NEW_YEAR_MS = 1704067200000
@@ -87,8 +90,8 @@ def documents(rng, has_arrays):
     values = STORED_SCALARS + STORED_ARRAYS * has_arrays
     for i, value in enumerate(values):
         holder = rng.choice(values) if rng.random() < 0.2 else {"v": rng.choice(values), "other": 1}
-        yield {"_id": i, "v": value, "w": rng.choice(values), "d": holder}
-    yield {"_id": len(values)}
+        yield {"_id": i, "v": value, "w": rng.choice(values), "d": holder, "at": NEW_YEAR}
+    yield {"_id": len(values), "at": NEW_YEAR}
 
 
 class Scripts:
@@ -156,35 +159,49 @@ class Scripts:
             a = {self.load(name)}; b = FOREACH (FILTER a BY {condition}) GENERATE {number}, id; DUMP b;"""
 
 
-def answers(target, queries, *options):
-    rows = Run(target, "\n".join(queries), *options, zone="America/New_York").succeeds().rows
+def answers(target, script, *options):
+    rows = Run(target, script, *options, zone="America/New_York").succeeds().rows
     found = defaultdict(list)
     for number, identity in sorted(tuple(map(int, row.strip("()").split(","))) for row in rows):
         found[number].append(identity)
     return found
 
 
-@pytest.mark.parametrize("collection", ["plain", "indexed", "indexed without arrays", "collated"])
-def test_pushdown_never_changes_an_answer(server, db, tmp_path, collection):
-    """The same documents in a dump, read with no optimiser, give the answers to compare with."""
-    rng = random.Random(f"{SEED} {collection}")
-    stored = list(documents(rng, has_arrays="without" not in collection))
-    raw = stored if collection == "collated" else list(map(with_old_types, stored))  # A collated index refuses symbols.
-    db.create_collection("c", **({"collation": {"locale": "en", "strength": 1}} if collection == "collated" else {}))
-    db.c.insert_many(raw)
-    for path in ["v", "w", "d.v"] if collection != "plain" else []:
-        db.c.create_index(path)
-    if "without" in collection:
-        db.c.create_index([("v", 1), ("w", 1)])
-        db.c.create_index([("d.v", 1), ("v", -1)])
-    write_dump(tmp_path, db.c.full_name, raw)
-    writers = [Scripts(rng, form, kind) for form in ["tuple", "native"] for kind in CONSTANTS]
-    writers += [Scripts(rng, form, "bytearray") for form in ["map", "native", "whole"]] * 3
-    queries = [writer.query(db.c.full_name, number) for number, writer in enumerate(writers * 8)]
+ENGLISH = {"locale": "en", "strength": 1}
+SINGLE = [[("v", 1)], [("w", 1)], [("d.v", 1)]]
 
-    expected = answers(tmp_path, queries, "-t", "All")
+# For each kind of collection: its options and its indexes.
+COLLECTIONS = {
+    "plain": ({}, []),
+    "indexed": ({}, SINGLE),
+    "without arrays": ({}, [*SINGLE, [("v", 1), ("w", 1)], [("d.v", 1), ("v", -1)]]),
+    "collated": ({"collation": ENGLISH}, SINGLE),
+    "wildcard": ({}, [[("$**", 1)]]),
+    "time series": ({"timeseries": {"timeField": "at"}}, []),
+}
+
+
+@pytest.mark.parametrize("kind", COLLECTIONS)
+def test_pushdown_never_changes_an_answer(server, db, tmp_path, kind):
+    """The same documents in a dump, read with no optimiser, give the answers to compare with."""
+    rng = random.Random(f"{SEED} {kind}")
+    options, indexes = COLLECTIONS[kind]
+    stored = list(documents(rng, has_arrays=kind != "without arrays"))
+    db.command("create", "c", **options)
+    for keys in indexes:
+        db.c.create_index(keys)
+    raw = stored if kind == "collated" else list(map(with_old_types, stored))  # Its indexes would refuse symbols.
+    db.c.insert_many(raw)
+    write_dump(tmp_path, db.c.full_name, raw)
+    writers = [Scripts(rng, form, declared) for form in ["tuple", "native"] for declared in CONSTANTS]
+    writers += [Scripts(rng, form, "bytearray") for form in ["map", "native", "whole"]] * 3
+    queries = [writer.query(db.c.full_name, number) for number, writer in enumerate(writers * ROUNDS)]
+
+    script = tmp_path / "queries.pig"
+    script.write_text("\n".join(queries))
+    expected = answers(tmp_path, script, "-t", "All")
     before = server.documents_returned()
-    actual = answers(server.uri(), queries)
+    actual = answers(server.uri(), script)
     for number, query in enumerate(queries):
         assert actual[number] == expected[number], (
             f"{query} {[stored[i] for i in {*actual[number]} ^ {*expected[number]}]}"

@@ -122,6 +122,19 @@ def test_ctrl_c_while_the_server_searches(server, large, db, command, skip):
     assert db.list_collection_names() == []
 
 
+def test_ctrl_c_leaves_no_cursor_on_any_shard(cluster, db_name):
+    collection = cluster.client[db_name].c
+    cluster.shard(collection)
+    fill(collection, 3000)
+    with held_up(cluster, "getMore", skip=0) as wait_until_hit:
+        run = Run(cluster.uri(), tally(collection))
+        wait_until_hit()
+        assert cluster.open_cursors(collection)
+        run.process.send_signal(signal.SIGINT)
+        assert run.finish() == 130
+    wait_for(lambda: not cluster.open_cursors(collection), "the shards to drop their cursors")
+
+
 def test_ctrl_c_between_capped_batches(server, large):
     run = Run(server.uri(), tally(large), "-Dmpig.mongo.max_docs_per_second=1")
     wait_for(lambda: server.open_cursors(large), "a cursor")

@@ -51,8 +51,8 @@ static bool step_into(Translator *translator, Stored *stored, Text key, Field de
 
 static bool find_stored(Translator *translator, const Expr *expr, Stored *stored) {
     const BsonMapping *mapping = translator->mapping;
+    *stored = (Stored){"", field_of_type(TYPE_MAP)};
     if (expr->kind == EXPR_COLUMN) {
-        *stored = (Stored){"", field_of_type(TYPE_MAP)};
         return !mapping->schema ||
                step_into(translator, stored, bson_mapping_key(mapping, expr->index),
                          mapping->schema->fields[expr->index]);
