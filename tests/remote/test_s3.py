@@ -210,7 +210,6 @@ def test_a_store_that_is_stopped_leaves_no_object(mpig, bucket, relay, signal_nu
     process.stdin.flush()
     wait_for(lambda: any("partNumber" in request.query for request in relay.requests), "a part")
     process.send_signal(signal_number)
-    process.wait(timeout=60)
     assert mpig.finish(process)[0] in (130, -signal.SIGKILL)
     assert not bucket.contents()
     assert bool(bucket.uploads()) == (signal_number == signal.SIGKILL)

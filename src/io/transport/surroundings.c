@@ -1,3 +1,6 @@
 #include "io/transport/surroundings.h"
 
-Surroundings surroundings = {&(Environment){.temporary_folder = "/tmp"}, &(atomic_bool){false}};
+static const Environment no_settings = {.temporary_folder = "/tmp"};
+static atomic_bool never;
+
+Surroundings surroundings = {&no_settings, &never};
