@@ -121,7 +121,10 @@ def main() -> None:
         files = generate(clicks, rows, options.seed)
         (folder / "db").mkdir(exist_ok=True)
         ThreadingHTTPServer.request_queue_size = 128
-        with running_mongod(folder, "--noauth") as (host, _), ThreadingHTTPServer(("127.0.0.1", 0), RangeHandler) as web:
+        with (
+            running_mongod(folder, "--noauth") as (host, _),
+            ThreadingHTTPServer(("127.0.0.1", 0), RangeHandler) as web,
+        ):
             threading.Thread(target=web.serve_forever, daemon=True).start()
             url, mpig = f"http://127.0.0.1:{web.server_port}", [MPIG, "--mongo", f"mongodb://{host}/"]
             pymongo.MongoClient(host).admin.command("ping")

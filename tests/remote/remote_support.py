@@ -36,7 +36,7 @@ class Mpig:
         self.variables.update(HOME=str(folder), TMPDIR=str(folder), TZ="UTC", AWS_ENDPOINT_URL=endpoint)
 
     def start(self, script, *options):
-        assert self.variables["AWS_ENDPOINT_URL"].startswith("http://127.0.0.1:")
+        assert urlsplit(self.variables["AWS_ENDPOINT_URL"]).hostname == "127.0.0.1"
         pipe = subprocess.PIPE
         command = [MPIG, "--threads", "4", *options, "-e", script]
         return subprocess.Popen(command, cwd=self.folder, env=self.variables, stdin=pipe, stdout=pipe, stderr=pipe)

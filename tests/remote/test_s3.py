@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import signal
+import ssl
 import subprocess
 import threading
 
@@ -255,6 +256,23 @@ def test_a_session_token_and_the_buckets_region_are_signed(mpig, bucket, relay):
     headers = relay.requests[-1].headers
     assert headers["x-amz-security-token"] == "t0ink"
     assert "/eu-north-1/s3/" in headers["Authorization"] and "x-amz-security-token" in headers["Authorization"]
+
+
+def test_a_certificate_must_be_trusted(mpig, bucket, relay):
+    bucket.put({"a": b"1\n"})
+    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", "key", "-out", "cert", *subject]
+    subprocess.run(command, cwd=mpig.folder, capture_output=True, check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(mpig.folder / "cert", mpig.folder / "key")
+    secure = Relay(relay.behind)
+    secure.socket = context.wrap_socket(secure.socket, server_side=True)
+    with secure:
+        mpig.variables["AWS_ENDPOINT_URL"] = f"https://{secure.host}"
+        assert "certificate" in mpig.fails(COUNT.format(f"https://{secure.host}/a"))
+        assert "certificate" in mpig.fails(COUNT.format(f"{bucket}/a"))
+        mpig.variables["AWS_CA_BUNDLE"] = "cert"
+        assert mpig(COUNT.format(f"{bucket}/a")) == b"(1)\n"
 
 
 def test_no_message_shows_a_secret(keyless, bucket):
