@@ -122,9 +122,7 @@ static void unmap_file(Budget *budget, Header *block) {
     munmap(block, block->size);
 }
 
-void *budget_alloc(Budget *budget, size_t size) {
-    if (!budget)
-        return memory_alloc(size);
+static void *take(Budget *budget, size_t size, bool is_zeroed) {
     size += sizeof(Header);
     if (size >= MAPPED_SIZE_MIN && budget->used + budget->released + size > heap_limit(budget)) {
         if (atomic_exchange(&budget->released, 0))
@@ -133,16 +131,19 @@ void *budget_alloc(Budget *budget, size_t size) {
             return map_file(budget, size) + 1;
     }
     size_t used = budget->used += size;
-    Header *block = memory_alloc(size);
+    Header *block = is_zeroed ? memory_zeroed(1, size) : memory_alloc(size);
     if (used >= LARGE_HEAP && size >= LARGE_BLOCK)
         memory_prefer_huge_pages(block, size);
     *block = (Header){size};
     return block + 1;
 }
 
+void *budget_alloc(Budget *budget, size_t size) {
+    return budget ? take(budget, size, false) : memory_alloc(size);
+}
+
 void *budget_zeroed(Budget *budget, size_t size) {
-    Header *memory = budget_alloc(budget, size);
-    return budget && memory[-1].is_mapped ? memory : memset(memory, 0, size);
+    return budget ? take(budget, size, true) : memory_zeroed(1, size);
 }
 
 void *budget_resize(Budget *budget, void *memory, size_t size) {

@@ -1,8 +1,8 @@
 /* STORE and DUMP: workers encode their splits at the same time, and write them in turn. */
 #include "exec/operator.h"
 
-/* A split that makes more than this waits for its turn early, so that memory stays flat. */
-enum { PENDING_MAX = 4 << 20 };
+/* A split that makes more than this, or than its share of the budget, waits for its turn early. */
+enum { PENDING_MAX = 32 << 20, BUDGET_SHARE = 32 };
 
 /* Less than this would compress badly by itself. */
 enum { COMPRESSED_MIN = 64 << 10 };
@@ -48,8 +48,9 @@ static bool write_pending(Stage *stage) {
 
 static bool push(Stage *stage, const Batch *rows, const Batch *values) {
     const Output *output = ((Store *)stage->op)->output;
+    size_t share = budget_limit(stage->op->budget) / BUDGET_SHARE / pool_size(stage->op->pool);
     return output->encode(output, rows, &stage->scratch, stage->context) &&
-           (stage->scratch.length < PENDING_MAX || write_pending(stage));
+           (stage->scratch.length < size_min(share, PENDING_MAX) || write_pending(stage));
 }
 
 static bool end_split(Stage *stage) {
