@@ -6,6 +6,7 @@
 #include "data/number.h"
 #include "io/transport/location.h"
 #include "io/transport/remap.h"
+#include "shell/display.h"
 #include "shell/settings.h"
 
 #include <math.h>
@@ -30,6 +31,8 @@ typedef enum OptionKind {
     OPTION_MEMORY,
     OPTION_TMP,
     OPTION_STRICT,
+    OPTION_FORMAT,
+    OPTION_COLOUR,
     OPTION_IGNORED,
 } OptionKind;
 
@@ -45,6 +48,8 @@ static const Option known_options[] = {
     {OPTION_EXECUTE, "e", "execute", "STATEMENTS", "run these statements"},
     {OPTION_MONGO, NULL, "mongo", "TARGET", "use this URI or backup for every mongodb:// location"},
     {OPTION_REMAP, NULL, "remap", "FROM=TO", "move every location that starts with FROM to TO"},
+    {OPTION_FORMAT, NULL, "format", "FORMAT", "have DUMP print pig, box, csv, tsv or json"},
+    {OPTION_COLOUR, NULL, "color", "WHEN", "auto, always or never (auto follows NO_COLOR)"},
     {OPTION_PARAM, "p", "param", "NAME=VALUE", "set a parameter"},
     {OPTION_PARAM_FILE, "m", "param_file", "FILE", "set the parameters in a file"},
     {OPTION_SETTING, "D", NULL, "KEY=VALUE", "do as SET does"},
@@ -142,6 +147,19 @@ static bool check_mode(const char *mode, Error *err) {
                      mode);
 }
 
+static bool set_colour(const char *when, Error *err) {
+    static const char *const names[] = {
+        [COLOUR_AUTO] = "auto", [COLOUR_ALWAYS] = "always", [COLOUR_NEVER] = "never"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strcasecmp(when, names[i]) == 0) {
+            terminal_choose_colour((ColourChoice)i);
+            return true;
+        }
+    }
+    return error_set(err, ERROR_USAGE, NO_SPAN, "--color takes auto, always or never, not \"%s\"",
+                     when);
+}
+
 static bool apply(Options *options, const Option *option, const char *value, Arena *arena,
                   Error *err) {
     switch (option->kind) {
@@ -184,6 +202,10 @@ static bool apply(Options *options, const Option *option, const char *value, Are
     case OPTION_TMP:
         options->env.temporary_folder = value;
         return true;
+    case OPTION_FORMAT:
+        return settings_set(&options->env, FORMAT_KEY, value, arena, err);
+    case OPTION_COLOUR:
+        return set_colour(value, err);
     case OPTION_STRICT:
         options->env.is_strict = true;
         return true;

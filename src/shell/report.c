@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/redact.h"
+#include "shell/terminal.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -20,11 +21,16 @@ static void write_to_stderr(Buffer *text) {
 static void add_heading(Buffer *out, Span span, const char *label, const char *message) {
     if (span.source) {
         Position position = span_position(span);
-        buffer_printf(out, "%s:%zu:%zu: %s: ", position.file, position.line, position.column,
-                      label);
+        buffer_printf(out, "%s:%zu:%zu: ", position.file, position.line, position.column);
     } else {
-        buffer_printf(out, "mpig: %s: ", label);
+        buffer_add(out, "mpig: ");
     }
+    Terminal terminal = terminal_of(STDERR_FILENO);
+    Style style = strcmp(label, "error") == 0     ? STYLE_ERROR
+                  : strcmp(label, "warning") == 0 ? STYLE_WARNING
+                                                  : STYLE_BOLD;
+    terminal_add_styled(out, &terminal, style, text_of(label));
+    buffer_add(out, ": ");
     redact(out, text_of(message), NULL, 0);
     buffer_add_char(out, '\n');
 }
@@ -61,9 +67,12 @@ static void add_excerpt(Buffer *out, Span span) {
                   (int)(to - from), line.bytes + from, to < line.length ? "..." : "",
                   from ? "   " : "");
     add_underline(out, (Text){line.bytes + from, marks[0] - from}, ' ');
+    Terminal terminal = terminal_of(STDERR_FILENO);
+    terminal_set_style(out, &terminal, STYLE_ERROR);
     size_t caret = out->length;
     add_underline(out, (Text){line.bytes + marks[0], size_min(marks[1], to) - marks[0]}, '~');
     buffer_add(out, out->length == caret ? "^" : "");
+    terminal_set_style(out, &terminal, STYLE_PLAIN);
     buffer_add_char(out, '\n');
     out->bytes[caret] = '^';
     buffer_free(&redacted);
@@ -93,6 +102,14 @@ void report_error(const Error *err) {
 void report_note(Span span, const char *label, const char *message) {
     Buffer out = {0};
     add_heading(&out, span, label, message);
+    write_to_stderr(&out);
+}
+
+void report_aside(const char *remark) {
+    Buffer out = {0};
+    Terminal terminal = terminal_of(STDERR_FILENO);
+    terminal_add_styled(&out, &terminal, STYLE_DIM, text_of(remark));
+    buffer_add_char(&out, '\n');
     write_to_stderr(&out);
 }
 

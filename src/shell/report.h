@@ -10,5 +10,8 @@ void report_error(const Error *err);
 void report_warnings(const Warnings *warnings);
 void report_note(Span span, const char *label, const char *message);
 
+/* On standard error, faintly: a line for someone at the terminal. It must hold no secret. */
+void report_aside(const char *remark);
+
 /* On standard output. Frees the buffer. */
 bool report_output(Buffer *text, Error *err);

@@ -65,7 +65,15 @@ bool segment_end_before_load(void *data, const char *location, Error *err) {
 
 bool segment_dump(Session *session, PlanNode *dump) {
     size_t ignored = 0;
-    return run(session, &dump, 1, &ignored);
+    Display display;
+    const Storer *printer = dump->storer;
+    if (!display_open(&display, &printer->spec, format_chosen(&session->env, FORMAT_PIG),
+                      session->is_interactive, session->cancelled, &session->err))
+        return false;
+    dump->storer = &display.storer;
+    bool ok = run(session, &dump, 1, &ignored);
+    dump->storer = printer;
+    return display_close(&display, ok, &session->shown, &session->err);
 }
 
 bool segment_explain(Session *session, PlanNode *dump) {

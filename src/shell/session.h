@@ -7,6 +7,7 @@
 #include "base/pool.h"
 #include "parser/parser.h"
 #include "planner/binder.h"
+#include "shell/display.h"
 #include "shell/options.h"
 
 /* Pig's. */
@@ -38,6 +39,8 @@ typedef struct Session {
     size_t committed_count;
     size_t script_depth; /* Of run and exec. */
     bool has_bad_syntax, has_quit;
+    bool is_interactive; /* Somebody is at the terminal, so long output may wait in a pager. */
+    Shown shown;         /* By the last DUMP. */
 
     /* Called in place of carrying a statement out, if set. */
     bool (*intercept)(struct Session *session, const Statement *statement, void *data);

@@ -3,16 +3,15 @@
 #include "base/suggest.h"
 #include "parser/parser.h"
 #include "planner/binder.h"
+#include "shell/display.h"
 
 #include <sys/random.h>
 
 static const char zone_key[] = "pig.datetime.default.tz";
 
 static const char *const own_keys[] = {
-    "mpig.mongo.arrays",
-    "mpig.mongo.max_docs_per_second",
-    "mpig.mongo.missing",
-    "mpig.mongo.write",
+    FORMAT_KEY,           "mpig.mongo.arrays", "mpig.mongo.max_docs_per_second",
+    "mpig.mongo.missing", "mpig.mongo.write",
 };
 
 static bool check_own_key(const char *key, Error *err) {
@@ -33,6 +32,8 @@ bool settings_set(Environment *env, const char *key, const char *value, Arena *a
         return error_set(err, ERROR_SCRIPT, NO_SPAN, "mpig does not enforce %s", key);
     if ((strcmp(key, DEFAULT_LOADER_KEY) == 0 || strcmp(key, DEFAULT_STORER_KEY) == 0) &&
         !parser_parse_function(key, value, arena, &(AstFunction){0}, err))
+        return false;
+    if (strcmp(key, FORMAT_KEY) == 0 && !format_parse(value, &(Format){0}, err))
         return false;
     if (strcmp(key, zone_key) == 0 && !zone_find(text_of(value), &env->zone)) {
         error_set(err, ERROR_SCRIPT, NO_SPAN, "there is no time zone \"%s\"", value);

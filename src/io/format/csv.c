@@ -113,6 +113,13 @@ static const Storer *csv_storer_new(const StorageSpec *spec, const Environment *
     return &storer->file.storer;
 }
 
+const Storer *csv_printer_new(const StorageSpec *spec, char delimiter, Arena *arena) {
+    CsvStorer *storer = new_storer(
+        spec, delimiter, (Protection){.guards_formulas = true, .quotes_blanks = true}, arena);
+    set_names(storer, true, arena);
+    return &storer->file.storer;
+}
+
 /* Gives the argument's place in `choices`, which ends with NULL, or -1 if it was left out. */
 static bool choose(const StorageSpec *spec, size_t index, const char *const *choices, int *choice,
                    Error *err) {

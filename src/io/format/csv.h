@@ -29,3 +29,6 @@ bool csv_parse_delimiter(const char *written, Span span, Arena *arena, char *del
 
 const Loader *csv_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
                              Error *err);
+
+/* For DUMP: a FileStorer that writes as CSV() does, with a header if there is a schema. */
+const Storer *csv_printer_new(const StorageSpec *spec, char delimiter, Arena *arena);
