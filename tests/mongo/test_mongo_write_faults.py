@@ -98,10 +98,12 @@ def test_a_dropped_connection_makes_staging_start_again(place):
     assert place.collections() == ["out"]
 
 
-@pytest.mark.parametrize("command", ["insert", "renameCollection"])
-def test_a_connection_that_keeps_dropping_leaves_no_new_collection(place, command):
+@pytest.mark.parametrize(
+    ("command", "phrase"), [("insert", "nothing was written"), ("renameCollection", "not confirmed")]
+)
+def test_a_connection_that_keeps_dropping_leaves_no_new_collection(place, command, phrase):
     with place.deployment.failing([command], closeConnection=True):
-        place.run(place.numbers(range(30)) + STORE, *IN_TENS).fails("cannot write to")
+        place.run(place.numbers(range(30)) + STORE, *IN_TENS).fails("cannot write to", phrase)
     assert place.collections() == []
 
 
@@ -171,6 +173,21 @@ def test_a_primary_steps_down_and_each_update_is_applied_once(place, way):
     run.succeeds()
     assert (place.ids(), place.contents()) == (list(range(100)), 100 * [{"n": 1}])
     assert place.collections() == ["out"]
+
+
+@on("replica_set")
+def test_a_store_waits_for_an_election(place):
+    members = place.deployment
+    members.secondary.client.admin.command("replSetFreeze", 60)
+    with members.failing(["update"], {"times": 1}, blockConnection=True, blockTimeMS=200) as wait_until_hit:
+        run = place.run(place.numbers(range(30)) + COUNT, *IN_TENS)
+        wait_until_hit()
+        members.client.admin.command("replSetStepDown", 1, secondaryCatchUpPeriodSecs=0, force=True)
+    time.sleep(1.5)  # Longer than the driver looks for a primary by itself.
+    members.secondary.client.admin.command("replSetFreeze", 0)
+    members.step_down()
+    run.succeeds()
+    assert place.contents() == 30 * [{"n": 1}]
 
 
 def test_mongod_is_killed(own_server, tmp_path):

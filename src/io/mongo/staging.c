@@ -184,18 +184,18 @@ static bool rename_to_target(Staging *self, Error *err) {
         request_journal(command);
     if (primary_change(primary, "admin", command, err))
         return true;
-    if (refusal_leaves_doubt(primary->refusal))
-        return error_hint(err, "the last step was not confirmed: the collection is either whole "
-                               "or as it was before");
 
-    /* This may have been a second attempt, after a first whose answer was lost. */
+    /* A refusal may be that of a second attempt, after a first whose answer was lost. */
     uint32_t refusal = primary->refusal;
     bool is_renamed = false;
-    if (refusal != MONGO_UNAUTHORIZED &&
-        !find_created(self, location->collection, &is_renamed, &(Error){0}))
-        return false;
-    primary->refusal = refusal;
-    return (is_renamed && self->created.has_uuid) || error_hint(err, "nothing was written");
+    bool is_known = refusal == MONGO_UNAUTHORIZED ||
+                    (!refusal_leaves_doubt(refusal) && self->created.has_uuid &&
+                     find_created(self, location->collection, &is_renamed, &(Error){0}));
+    primary->refusal = is_known ? refusal : 0;
+    return is_renamed ||
+           error_hint(err, is_known ? "nothing was written"
+                                    : "the last step was not confirmed: the collection is either "
+                                      "whole or as it was before");
 }
 
 bool staging_publish(Staging *self, uint64_t record_count, const atomic_bool *cancelled,
