@@ -32,7 +32,9 @@ Diaz,-7.25,-2,2024-12-25T00:00:00.000Z,false,75001)
 def run(folder, script, **options):
     command = [MPIG, "--threads", "4", "-e", script]
     environment = {**os.environ, "TZ": "UTC"}
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, timeout=120, check=False, **options)
+    return subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, timeout=120, check=False, **options
+    )
 
 
 def output_of(folder, script, **options):
@@ -48,7 +50,9 @@ def saved(rows, **dialect):
 
 
 def respelled(delimiter=",", **columns):
-    rows = [[columns[name][i] if name in columns else cell for name, cell in zip(HEADER, row)] for i, row in enumerate(ROWS)]
+    rows = [
+        [columns[name][i] if name in columns else cell for name, cell in zip(HEADER, row)] for i, row in enumerate(ROWS)
+    ]
     return saved([HEADER, *rows], delimiter=delimiter)
 
 
@@ -65,7 +69,9 @@ WAYS = {
     "crlf after rows only": saved([HEADER, *ROWS], lineterminator="\r\n"),
     "no last line break": CLEAN[:-1],
     "all quoted": saved([HEADER, *ROWS], quoting=csv.QUOTE_ALL),
-    "spaces around cells": "".join(" , ".join(saved([[cell]])[:-1] if cell else "" for cell in row) + " \n" for row in [HEADER, *ROWS]),
+    "spaces around cells": "".join(
+        " , ".join(saved([[cell]])[:-1] if cell else "" for cell in row) + " \n" for row in [HEADER, *ROWS]
+    ),
     "empty rows": "\n" + saved([HEADER, [], ROWS[0], [""] * 7, [" \t"], *ROWS[1:], [], [""] * 7]),
     "empty last column": saved([[*row, ""] for row in [HEADER, *ROWS]]),
     "title": "Sales, by day\n" + CLEAN,
@@ -76,7 +82,9 @@ WAYS = {
     "decimal commas": respelled(";", price=["1234,5", "-7,25", ""]),
     "thousands points": respelled(";", price=["1.234,5", "-7,25", ""], amount=["1.200", "-2", "15"]),
     "thousands commas": respelled(price=["1,234.50", "-7.25", ""], amount=["1,200", "-2", "15"]),
-    "thousands spaces": respelled(";", price=["1\u00a0234,5", "\u22127,25", ""], amount=["1\u202f200", "\u22122", "15"]),
+    "thousands spaces": respelled(
+        ";", price=["1\u00a0234,5", "\u22127,25", ""], amount=["1\u202f200", "\u22122", "15"]
+    ),
     "accounting": respelled(price=["$1,234.50", "($7.25)", ""], amount=["1200", "2-", "15"]),
     "exponents": respelled(price=["1.2345E+03", "-7.25e0", ""]),
     "capital booleans": respelled(paid=["TRUE", "False", "TRUE"]),
@@ -132,14 +140,18 @@ def test_only_the_last_row_can_be_totals(tmp_path):
 
 def awkward_rows(count, letters):
     rng = random.Random(3)
-    rows = [[f"r{i}"] + ["".join(rng.choices(letters, k=rng.choice([1, 2, 5, 40]))) for _ in range(3)] for i in range(count)]
+    rows = [
+        [f"r{i}"] + ["".join(rng.choices(letters, k=rng.choice([1, 2, 5, 40]))) for _ in range(3)] for i in range(count)
+    ]
     rows[count // 2][1] = 'a long one\n"' * 50_000
     return rows
 
 
 def loaded_as_json(folder, location, loader):
     schema = "a:chararray, b:chararray, c:chararray, d:chararray"
-    printed = output_of(folder, f"a = LOAD '{location}' USING {loader} AS ({schema}); STORE a INTO '-' USING JsonStorage();")
+    printed = output_of(
+        folder, f"a = LOAD '{location}' USING {loader} AS ({schema}); STORE a INTO '-' USING JsonStorage();"
+    )
     return [list(json.loads(line).values()) for line in printed.split("\n")[:-1]]
 
 
