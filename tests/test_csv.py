@@ -6,6 +6,7 @@ import json
 import os
 import random
 import re
+import signal
 import subprocess
 from pathlib import Path
 
@@ -124,9 +125,18 @@ def test_columns_are_inferred_from_a_pipe(tmp_path):
     assert output_of(tmp_path, "a = LOAD '-' USING CSV(); DUMP a;", input=text.encode()) == LOADED * 3001
 
 
-@pytest.mark.parametrize("late", ["2.5", "007", "many"])
+def test_an_interrupt_ends_the_wait_for_a_pipe(tmp_path):
+    command = [MPIG, "-e", "a = LOAD '-' USING CSV(); DUMP a;"]
+    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        process.stdin.write(CLEAN.encode() * 3000)  # More than a pipe holds, so mpig is reading.
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=60) != 0
+
+
+@pytest.mark.parametrize("late", ["2.5", "007", "1,200", "many"])
 def test_a_late_value_that_defies_its_inferred_type_is_an_error(tmp_path, late):
-    (tmp_path / "in.csv").write_text("k,v\n" + "fig,3\n" * 100_000 + f"plum,{late}\n")
+    (tmp_path / "in.csv").write_text("k;v\n" + "fig;3\n" * 100_000 + f"plum;{late}\n")
     result = run(tmp_path, "a = LOAD 'in.csv' USING CSV(); STORE a INTO 'out';")
     assert result.returncode > 0 and f'"v" is not a long: "{late}"'.encode() in result.stderr
     assert b"in.csv:100002" in result.stderr

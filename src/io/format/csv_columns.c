@@ -3,13 +3,15 @@
 #include "base/file.h"
 #include "base/suggest.h"
 #include "io/format/csv_table.h"
+#include "io/transport/input_file.h"
 #include "io/transport/location.h"
+#include "io/transport/surroundings.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SAMPLED_FILES_MAX = 100, COPYING_CHUNK = 64 << 10 };
+enum { SAMPLED_FILES_MAX = 100 };
 
 /* The types of the first files' columns, added up. */
 typedef struct Inference {
@@ -174,8 +176,7 @@ static bool sample(Inference *inference, const Environment *env, Error *err) {
         file_blocks_open_location(&inference->loader->loader.spec, &inference->framing, err);
     if (!source)
         return false;
-    atomic_bool never = false;
-    Context context = {.env = env, .cancelled = &never};
+    Context context = {.env = env, .cancelled = surroundings.cancelled};
     Block block = {0};
     for (size_t size = 0, count = 0; size < FILE_HEAD_SIZE && count < SAMPLED_FILES_MAX &&
                                      source->read(source, &block, &context) == READ_OK;
@@ -187,16 +188,15 @@ static bool sample(Inference *inference, const Environment *env, Error *err) {
     return !context_failed(&context);
 }
 
+static bool write_to_copy(void *copy, Text bytes, Error *err) {
+    return file_write_all(*(int *)copy, "a copy of standard input", bytes, err);
+}
+
 static bool replace_input_with_copy(const Environment *env, Error *err) {
     int copy = file_open_temporary(env->temporary_folder, err);
     if (copy < 0)
         return false;
-    char chunk[COPYING_CHUNK];
-    bool ok = true;
-    for (ssize_t count; ok && (count = read(STDIN_FILENO, chunk, sizeof chunk));)
-        ok = count < 0 ? error_errno(err, "read", "standard input")
-                       : file_write_all(copy, "a copy of standard input",
-                                        (Text){chunk, (size_t)count}, err);
+    bool ok = input_file_pour("-", NULL, write_to_copy, &copy, err);
     lseek(copy, 0, SEEK_SET);
     dup2(copy, STDIN_FILENO);
     close(copy);

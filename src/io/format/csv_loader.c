@@ -32,7 +32,7 @@ static void refuse_ambiguous(CsvDecoder *decoder, size_t column, size_t row, Tex
     }
 }
 
-/* A type that the script did not ask for must not cost it a value. */
+/* A type that the script did not ask for must not cost it a value, or decide what 1,200 means. */
 static bool defies_inference(const CsvDecoder *decoder, size_t row, Type type, Type cell_type) {
     bool is_note = decoder->splitter.rows[row].field_count == 1 && decoder->file->width > 1;
     return !is_note && cell_type != TYPE_NULL && cell_type != type &&
@@ -55,7 +55,7 @@ static Value convert_slowly(CsvDecoder *decoder, size_t column, size_t row) {
         return reading == CELL_READ ? value : value_bytearray(cell);
     if (reading == CELL_AMBIGUOUS) {
         refuse_ambiguous(decoder, column, row, cell);
-    } else if (decoder->loader->is_inferred && (reading == CELL_UNFIT || cell.bytes[0] == '0') &&
+    } else if (decoder->loader->is_inferred && (reading == CELL_UNFIT || type_is_number(type)) &&
                defies_inference(decoder, row, type, cell_type(cell, spelling, &cast))) {
         fail_at_cell(decoder, column, row, cell, cast_problem(type));
         error_hint(&lines->context->err,

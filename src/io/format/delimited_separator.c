@@ -43,11 +43,14 @@ bool delimited_check_separator(const DelimitedLoader *format, size_t used_width,
         type_is_nested(schema_field(schema, tag_count).type))
         return true;
     width -= tag_count;
-    /* The script's delimiter may still occur below the first line, as a comma does in decimals. */
     FieldCounts given = count_fields(lines, delimiter);
-    for (size_t i = 0; given.first == 1 && given.most < width && i < COUNT_OF(separators); i++) {
+    for (size_t i = 0; given.line_count && given.most < width && i < COUNT_OF(separators); i++) {
         char separator = separators[i][0][0];
-        if (is_plainly_meant(separator, count_fields(lines, separator), given, width)) {
+        FieldCounts counts = count_fields(lines, separator);
+        /* Commas may be those of decimals, which even a first line has if it is no header. */
+        bool is_european = delimiter == ',' && separator == ';' && counts.most == width;
+        if ((given.first == 1 || is_european) &&
+            is_plainly_meant(separator, counts, given, width)) {
             error_set(err, ERROR_DATA, spec->location_span,
                       "the fields of \"%s\" are separated by '%s', not by this LOAD's delimiter",
                       name, separators[i][1]);
