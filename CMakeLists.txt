@@ -42,6 +42,16 @@ target_include_directories(engine PUBLIC src . ${CURL_INCLUDE_DIRS})
 target_link_libraries(engine PUBLIC PkgConfig::MONGOC PkgConfig::LIBRARIES ${UNISTRING}
                                     BZip2::BZip2 Threads::Threads ${CMAKE_DL_LIBS} m)
 
+# The Python worker goes into the program as a zip file.
+set(WORKER_FOLDER ${CMAKE_SOURCE_DIR}/src/udf/python/worker)
+set(WORKER_ZIP ${CMAKE_BINARY_DIR}/worker.zip)
+file(GLOB_RECURSE WORKER_SOURCES CONFIGURE_DEPENDS ${WORKER_FOLDER}/*.py)
+add_custom_command(OUTPUT ${WORKER_ZIP} DEPENDS ${WORKER_SOURCES} WORKING_DIRECTORY ${WORKER_FOLDER}
+                   COMMAND ${CMAKE_COMMAND} -E tar cf ${WORKER_ZIP} --format=zip ${WORKER_SOURCES}
+                   VERBATIM)
+set_source_files_properties(src/udf/python/interpreter.c PROPERTIES OBJECT_DEPENDS ${WORKER_ZIP}
+                            COMPILE_DEFINITIONS WORKER_ZIP="${WORKER_ZIP}")
+
 add_executable(mpig src/shell/main.c)
 target_compile_definitions(mpig PRIVATE MPIG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mpig PRIVATE engine)

@@ -44,6 +44,14 @@ typedef struct Overload {
 
 #define OVERLOADS(...) ((const Overload[]){__VA_ARGS__, {0}})
 
+/* The rows of a batch that reach a call. The result for args[i] goes to results[numbers[i]]. */
+typedef struct CallRows {
+    size_t count;
+    const Items *args;
+    const RowIndex *numbers;
+    Value *results;
+} CallRows;
+
 typedef struct Function {
     const char *name;
     const char *package; /* Of its Java class. NULL for org.apache.pig.builtin. */
@@ -55,6 +63,9 @@ typedef struct Function {
     /* Optional. Checks a call at planning time: it may refine `result` and set `data`. Only a
      * function that has this can be given arguments in DEFINE. */
     bool (*bind)(Binding *binding);
+
+    /* In place of a body, where each call is costly. It is given nulls too. False if it failed. */
+    bool (*call_rows)(Call *call, CallRows rows);
 
     /* Optional. A cheaper expression that always gives the same value, or NULL. */
     const Expr *(*simplify)(const Expr *call, Arena *arena);

@@ -125,6 +125,22 @@ static inline bool has_null(Items items) {
     return false;
 }
 
+static void call_all_rows(Step *step, Arguments *arguments, Rows rows) {
+    Call *call = &arguments->call;
+    Items *args = arena_alloc(call->arena, rows.count * sizeof(Items));
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t row = rows.at[i];
+        args[i] = arguments->has_spread ? splice_row(step, row)
+                  : arguments->count == 1
+                      ? (Items){&arguments->columns[0][row], 1}
+                      : gather_row(arguments, row, values_alloc(call->arena, arguments->count));
+    }
+    if (context_failed(call->context) ||
+        !call->function->call_rows(call, (CallRows){rows.count, args, rows.at, step->results}))
+        FOR_EACH_ROW (row, rows)
+            step->results[row] = value_null();
+}
+
 static void run_call(Step *step, Rows rows) {
     Evaluator *evaluator = step->evaluator;
     Arguments *arguments = run_arguments(step, rows);
@@ -137,6 +153,10 @@ static void run_call(Step *step, Rows rows) {
     call->text = &evaluator->scratch;
     call->context = evaluator->context;
     call->batch = evaluator->input;
+    if (callee->function->call_rows) {
+        call_all_rows(step, arguments, rows);
+        return;
+    }
 
     FunctionBody body = callee->overload->body;
     bool takes_nulls = callee->function->takes_nulls;

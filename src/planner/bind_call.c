@@ -17,8 +17,7 @@ AstFunction resolve_define(const Binder *binder, AstFunction function) {
 
 /* The language that REGISTER ... USING names, by its engine or the engine's class. */
 static const char *language_of(const char *engine) {
-    static const char *const known[][2] = {{"ython", "Python"},
-                                           {"javascript", "JavaScript"},
+    static const char *const known[][2] = {{"javascript", "JavaScript"},
                                            {"JsScript", "JavaScript"},
                                            {"ruby", "Ruby"},
                                            {"groovy", "Groovy"}};
@@ -26,6 +25,21 @@ static const char *language_of(const char *engine) {
         if (strcasestr(engine, known[i][0]))
             return known[i][1];
     return engine;
+}
+
+static void offer_registered(const Binder *binder, Suggestion *suggestion) {
+    for (size_t i = 0; i < binder->functions.count; i++)
+        suggestion_offer(suggestion, binder->functions.entries[i].key.bytes);
+}
+
+static const Expr *fail_not_in_file(Binder *binder, const char *name, Span span,
+                                    const Statement *script) {
+    Suggestion suggestion = {.wanted = text_of(name)};
+    offer_registered(binder, &suggestion);
+    bind_fail(binder, span, "\"%s\" gives no function \"%s\"", script->text,
+              strrchr(name, '.') + 1);
+    suggestion_hint(&suggestion, binder->err);
+    return NULL;
 }
 
 static const Expr *fail_unknown(Binder *binder, const char *name, Span span) {
@@ -37,7 +51,11 @@ static const Expr *fail_unknown(Binder *binder, const char *name, Span span) {
         suggestion_offer(&suggestion, binder->defines.entries[i].key.bytes);
 
     const Statement *script = map_get(&binder->scripts, text_between(name, dot ? dot : name));
-    if (script && (dot || !suggestion.best[0]))
+    bool is_python = script && python_engine(script->function.name);
+    if (is_python && dot)
+        return fail_not_in_file(binder, name, span, script);
+    offer_registered(binder, &suggestion);
+    if (script && !is_python && (dot || !suggestion.best[0]))
         bind_fail(binder, span, "\"%s\" is a %s function in \"%s\", which mpig cannot run", name,
                   language_of(script->function.name), script->text);
     else if (dot)
@@ -53,10 +71,10 @@ static const Expr *fail_unknown(Binder *binder, const char *name, Span span) {
     return NULL;
 }
 
-/* The packages in udf.import.list come before the builtins, as in Pig. */
+/* Registered functions come first, then the packages in udf.import.list, as in Pig. */
 static const Function *find_function(Binder *binder, AstFunction named) {
     const char *packages = environment_setting(binder->env, "udf.import.list");
-    const Function *function = NULL;
+    const Function *function = map_get(&binder->functions, text_of(named.name));
     while (!function && packages && *packages) {
         Text package = {packages, strcspn(packages, ":")};
         packages = text_end(package) + (*text_end(package) == ':');

@@ -72,14 +72,25 @@ static bool declare_assert(Binder *binder, const Statement *statement, const Rel
     return true;
 }
 
+/* A class is looked up only when it is used, so a jar need not be there. */
+static bool declare_script(Binder *binder, const Statement *statement, const char *namespace) {
+    if (!statement->function.name)
+        return true;
+    map_put(&binder->scripts, text_of(namespace ? namespace : ""), statement, binder->arena);
+    PythonSpec spec = {statement->text, python_engine(statement->function.name), namespace,
+                       binder->is_only_checked};
+    return !spec.engine ||
+           python_register(binder->python, &spec, binder->env, &binder->functions, binder->arena,
+                           binder->err) ||
+           error_locate(binder->err, statement->text_span);
+}
+
 bool binder_declare(Binder *binder, const Statement *statement) {
     const char *alias = ast_alias_text(&statement->alias);
-    if (statement->kind == STATEMENT_DEFINE || statement->kind == STATEMENT_REGISTER) {
-        /* A class is looked up only when it is used, so a jar need not be there. */
-        if (statement->kind == STATEMENT_DEFINE)
-            map_put(&binder->defines, text_of(statement->alias.text), statement, binder->arena);
-        else if (statement->function.name)
-            map_put(&binder->scripts, text_of(alias ? alias : ""), statement, binder->arena);
+    if (statement->kind == STATEMENT_REGISTER)
+        return declare_script(binder, statement, alias);
+    if (statement->kind == STATEMENT_DEFINE) {
+        map_put(&binder->defines, text_of(statement->alias.text), statement, binder->arena);
         return true;
     }
     const Relation *relation = bind_relation(binder, statement->relation, alias);

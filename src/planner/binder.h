@@ -4,6 +4,7 @@
 
 #include "parser/ast.h"
 #include "planner/plan.h"
+#include "udf/python/python.h"
 
 #define DEFAULT_LOADER_KEY "pig.default.load.func"
 #define DEFAULT_STORER_KEY "pig.default.store.func"
@@ -27,10 +28,12 @@ typedef struct Binder {
      */
     bool (*before_load)(void *data, const char *location, Error *err);
     void *data;
+    PythonFiles *python;
 
-    Map aliases; /* Of Relation. */
-    Map defines; /* Of Statement. */
-    Map scripts; /* The REGISTER statements of files of functions, by namespace or "". */
+    Map aliases;   /* Of Relation. */
+    Map defines;   /* Of Statement. */
+    Map scripts;   /* The REGISTER statements of files of functions, by namespace or "". */
+    Map functions; /* Of Function: those in such files. */
     const Relation *previous;
     PlanNode **scalars;
     size_t scalar_count;

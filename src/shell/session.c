@@ -16,7 +16,8 @@ enum { SCRIPT_DEPTH_MAX = 64 };
 static Binder new_binder(Session *session) {
     return (Binder){session->arena,          &session->env,
                     &session->err,           session->options->action == ACTION_CHECK,
-                    segment_end_before_load, session};
+                    segment_end_before_load, session,
+                    &session->python};
 }
 
 static bool read_bootup(Session *session) {
@@ -33,12 +34,14 @@ bool session_open(Session *session, const Options *options, atomic_bool *cancell
         arena, options, cancelled, options->env,
         .parameters = {.arena = arena, .skips_commands = options->action == ACTION_CHECK}};
     session->parser.parameters = &session->parameters;
+    session->python.cancelled = cancelled;
     session->binder = new_binder(session);
     return settings_prepare(&session->env, &session->err) && read_bootup(session) &&
            options_read_parameters(options, &session->parameters, &session->err);
 }
 
 void session_close(Session *session) {
+    python_close(&session->python);
     if (session->pool)
         pool_free(session->pool);
 }

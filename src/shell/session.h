@@ -32,6 +32,7 @@ typedef struct Session {
     ParserState parser;
     const Source *bootup; /* What runs before the first script, if anything is still to. */
     Binder binder;
+    PythonFiles python;
     Error err;
 
     PlanNode **pending; /* The STOREs of the current segment. */

@@ -1,5 +1,7 @@
 #include "udf/child.h"
 
+#include "base/map.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -39,6 +41,18 @@ static bool open_pipe(Pipe *pipe, int *childs_end) {
     return move_up(childs_end);
 }
 
+static char **environment_with(const char *const *variables, Arena *arena) {
+    Map named = {0};
+    const char *const *lists[] = {(const char *const *)environ, variables};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const char *const *at = lists[i]; at && *at; at++)
+            map_put(&named, (Text){*at, strcspn(*at, "=")}, *at, arena);
+    char **all = ARENA_ARRAY(arena, char *, named.count + 1);
+    for (size_t i = 0; i < named.count; i++)
+        all[i] = named.entries[i].value;
+    return all;
+}
+
 static int spawn(pid_t *pid, const ChildSpec *spec, int input, int output, int lifeline) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -66,8 +80,11 @@ static int spawn(pid_t *pid, const ChildSpec *spec, int input, int output, int l
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-    int failure = posix_spawnp(pid, spec->arguments[0], &actions, &attributes,
-                               (char *const *)spec->arguments, environ);
+    Arena arena = {0};
+    int failure =
+        posix_spawnp(pid, spec->arguments[0], &actions, &attributes, (char *const *)spec->arguments,
+                     environment_with(spec->variables, &arena));
+    arena_free(&arena);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;

@@ -15,6 +15,7 @@ enum { CHILD_SIDE_INPUT = 3, CHILD_SIDE_OUTPUT = 4 };
 typedef struct ChildSpec {
     const char *const *arguments; /* Ends with NULL. The first is looked for in PATH. */
     const char *folder;           /* Where it runs. NULL for where mpig does. */
+    const char *const *variables; /* Optional. NAME=VALUE, in place of mpig's. Ends with NULL. */
     int errors;                   /* What becomes its standard error. 0 for mpig's own. */
 
     /* The pipes are its CHILD_SIDE descriptors. It has no standard input, and what it prints goes

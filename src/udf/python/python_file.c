@@ -1,0 +1,134 @@
+#include "udf/python/python_file.h"
+
+#include "io/transport/input_file.h"
+#include "io/transport/location.h"
+#include "io/transport/remap.h"
+
+#include <pthread.h>
+
+struct PythonFile {
+    PythonSpec spec;
+    const char *program, *folder;
+    Text source; /* Read once, so that every process runs the same code. */
+    const atomic_bool *cancelled;
+    pthread_mutex_t lock;
+    Interpreter *idle;
+    PythonFile *earlier;
+};
+
+const char *python_engine(const char *name) {
+    static const char *const engines[][2] = {
+        {"jython", "org.apache.pig.scripting.jython.JythonScriptEngine"},
+        {"streaming_python", "org.apache.pig.scripting.streaming.python.PythonScriptEngine"},
+        {"python", "python"},
+    };
+    for (size_t i = 0; i < COUNT_OF(engines); i++)
+        if (strcasecmp(name, engines[i][0]) == 0 || strcmp(name, engines[i][1]) == 0)
+            return engines[i][0];
+    return NULL;
+}
+
+/* The reply's results are the names of the file's functions. */
+static Interpreter *start(const PythonFile *file, Reply *reply, Error *err) {
+    Interpreter *interpreter = interpreter_start(file->program, file->folder, err);
+    if (!interpreter)
+        return NULL;
+    Pickler *request = interpreter_request(interpreter, "open");
+    pickle_add(request, value_bytearray(text_of(file->spec.location)));
+    pickle_add(request, value_bytearray(file->source));
+    pickle_add(request, value_chararray(text_of(file->spec.engine)));
+    pickle_add(request, value_boolean(file->spec.is_only_checked));
+    if (interpreter_ask(interpreter, reply, err))
+        return interpreter;
+    interpreter_free(interpreter, reply->cancelled);
+    return NULL;
+}
+
+Interpreter *python_file_borrow(PythonFile *file, const atomic_bool *cancelled, Error *err) {
+    pthread_mutex_lock(&file->lock);
+    Interpreter *interpreter = file->idle;
+    if (interpreter)
+        file->idle = interpreter->next;
+    pthread_mutex_unlock(&file->lock);
+    if (interpreter)
+        return interpreter;
+    Arena arena = {0};
+    interpreter = start(file, &(Reply){&arena, .cancelled = cancelled}, err);
+    arena_free(&arena);
+    return interpreter;
+}
+
+void python_file_give_back(PythonFile *file, Interpreter *interpreter) {
+    if (!interpreter->child.pid) {
+        interpreter_free(interpreter, file->cancelled);
+        return;
+    }
+    pthread_mutex_lock(&file->lock);
+    interpreter->next = file->idle;
+    file->idle = interpreter;
+    pthread_mutex_unlock(&file->lock);
+}
+
+const atomic_bool *python_file_cancelled(const PythonFile *file) {
+    return file->cancelled;
+}
+
+static bool keep_bytes(void *buffer, Text bytes, Error *err) {
+    buffer_add_text(buffer, bytes);
+    return true;
+}
+
+static bool read_source(PythonFile *file, const Environment *env, Arena *arena, Error *err) {
+    const char *path = location_normalize(remap_one(file->spec.location, env, arena), arena, err);
+    Buffer source = {0};
+    bool ok = path && input_file_pour(path, NULL, keep_bytes, &source, err);
+    file->source.length = source.length;
+    file->source.bytes = buffer_finish(&source, arena);
+    file->spec.location = path;
+    return ok;
+}
+
+static void add_function(PythonFile *file, Value name, Map *functions, Arena *arena) {
+    const char *namespace = file->spec.namespace;
+    PythonFunction *added = ARENA_NEW(arena, PythonFunction);
+    *added = (PythonFunction){python_function, file, name};
+    added->function.name = arena_printf(arena, "%s%s%.*s", namespace ? namespace : "",
+                                        namespace ? "." : "", TEXT_ARGS(value_text(name)));
+    map_put(functions, text_of(added->function.name), &added->function, arena);
+}
+
+bool python_register(PythonFiles *files, const PythonSpec *spec, const Environment *env,
+                     Map *functions, Arena *arena, Error *err) {
+    const char *program = environment_setting(env, PYTHON_KEY);
+    PythonFile *file = ARENA_NEW(arena, PythonFile);
+    *file = (PythonFile){*spec,
+                         program ? program : "python3",
+                         path_resolve(".", arena),
+                         .cancelled = files->cancelled,
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .earlier = files->latest};
+    Reply reply = {arena, .cancelled = files->cancelled};
+    if (!read_source(file, env, arena, err) || !(file->idle = start(file, &reply, err))) {
+        err->kind = err->kind == ERROR_DATA ? ERROR_SCRIPT : err->kind;
+        return false;
+    }
+    files->latest = file;
+    for (size_t i = 0; i < reply.results.count; i++)
+        if (reply.results.at[i].type == TYPE_CHARARRAY)
+            add_function(file, reply.results.at[i], functions, arena);
+    return true;
+}
+
+void python_close(PythonFiles *files) {
+    for (PythonFile *file = files->latest; file; file = file->earlier)
+        for (Interpreter *idle = file->idle; idle; idle = idle->next)
+            child_close_input(&idle->child); /* So that they all wind up at once. */
+    for (PythonFile *file = files->latest; file; file = file->earlier) {
+        for (Interpreter *idle = file->idle, *next; idle; idle = next) {
+            next = idle->next;
+            interpreter_free(idle, files->cancelled);
+        }
+        pthread_mutex_destroy(&file->lock);
+    }
+    files->latest = NULL;
+}
