@@ -10,9 +10,8 @@
 static const char zone_key[] = "pig.datetime.default.tz";
 
 static const char *const own_keys[] = {
-    FORMAT_KEY,         "mpig.mongo.arrays", "mpig.mongo.max_docs_per_second", "mpig.mongo.missing",
-    "mpig.mongo.write", "mpig.mongo.arrays", "mpig.mongo.max_docs_per_second", "mpig.mongo.missing",
-    "mpig.mongo.write", PYTHON_KEY,
+    FORMAT_KEY,           "mpig.mongo.arrays", "mpig.mongo.max_docs_per_second",
+    "mpig.mongo.missing", "mpig.mongo.write",  PYTHON_KEY,
 };
 
 static bool check_own_key(const char *key, Error *err) {

@@ -1,10 +1,14 @@
 #include "udf/python/python_file.h"
 
+#include "base/waiting.h"
 #include "io/transport/input_file.h"
 #include "io/transport/location.h"
 #include "io/transport/remap.h"
 
 #include <pthread.h>
+
+/* Threads share the first process until they have waited as long as another takes to start. */
+enum { PATIENCE_MICROSECONDS = 30000 };
 
 struct PythonFile {
     PythonSpec spec;
@@ -12,6 +16,8 @@ struct PythonFile {
     Text source; /* Read once, so that every process runs the same code. */
     const atomic_bool *cancelled;
     pthread_mutex_t lock;
+    pthread_cond_t is_given_back;
+    int64_t patience; /* What is left of PATIENCE_MICROSECONDS. */
     Interpreter *idle;
     PythonFile *earlier;
 };
@@ -46,6 +52,11 @@ static Interpreter *start(const PythonFile *file, Reply *reply, Error *err) {
 
 Interpreter *python_file_borrow(PythonFile *file, const atomic_bool *cancelled, Error *err) {
     pthread_mutex_lock(&file->lock);
+    while (!file->idle && file->patience > 0) {
+        int64_t before = monotonic_microseconds();
+        wait_briefly(&file->is_given_back, &file->lock);
+        file->patience -= monotonic_microseconds() - before;
+    }
     Interpreter *interpreter = file->idle;
     if (interpreter)
         file->idle = interpreter->next;
@@ -66,6 +77,7 @@ void python_file_give_back(PythonFile *file, Interpreter *interpreter) {
     pthread_mutex_lock(&file->lock);
     interpreter->next = file->idle;
     file->idle = interpreter;
+    pthread_cond_signal(&file->is_given_back);
     pthread_mutex_unlock(&file->lock);
 }
 
@@ -106,6 +118,8 @@ bool python_register(PythonFiles *files, const PythonSpec *spec, const Environme
                          path_resolve(".", arena),
                          .cancelled = files->cancelled,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .is_given_back = PTHREAD_COND_INITIALIZER,
+                         .patience = PATIENCE_MICROSECONDS,
                          .earlier = files->latest};
     Reply reply = {arena, .cancelled = files->cancelled};
     if (!read_source(file, env, arena, err) || !(file->idle = start(file, &reply, err))) {
@@ -128,6 +142,7 @@ void python_close(PythonFiles *files) {
             next = idle->next;
             interpreter_free(idle, files->cancelled);
         }
+        pthread_cond_destroy(&file->is_given_back);
         pthread_mutex_destroy(&file->lock);
     }
     files->latest = NULL;

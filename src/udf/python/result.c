@@ -62,7 +62,9 @@ static bool fit_scalar(Value *value, const Field *field, Fitting *fitting) {
         given = value_cast(given, &(Field){.type = TYPE_BIGDECIMAL}, cast);
     Value result = value_cast(given, field, cast);
     bool may_be_cut = type_is_number(given.type) && is_whole_type(field->type);
-    if (cast->lost_value || cast->lost_bytes ||
+    bool overflows = type_is_real(result.type) && isinf(result.real) &&
+                     type_is_number(given.type) && !(type_is_real(given.type) && isinf(given.real));
+    if (overflows || cast->lost_value || cast->lost_bytes ||
         (may_be_cut &&
          !numbers_equal(given,
                         field->type == TYPE_BOOLEAN ? value_long(result.integer) : result)) ||

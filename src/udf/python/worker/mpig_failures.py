@@ -28,7 +28,9 @@ def describe():
     import traceback
 
     kind, error, trace = sys.exc_info()
-    entries = [entry for entry in traceback.extract_tb(trace) if not entry[0].startswith((WORKER, "<frozen "))]
+    # Without their columns, which are wrong where a line was rewritten.
+    entries = [(path, number, name, line) for path, number, name, line in traceback.extract_tb(trace)]
+    entries = [entry for entry in entries if not entry[0].startswith((WORKER, "<frozen "))]
     frames = [encoded(frame) for frame in traceback.format_list(entries)]
     lines = [encoded(line) for line in traceback.format_exception_only(kind, error)]
     while lines[0].startswith(b" "):  # The place of a syntax error.
