@@ -130,9 +130,9 @@ static void *take(Budget *budget, size_t size, bool is_zeroed) {
         if (budget->used + size > heap_limit(budget))
             return map_file(budget, size) + 1;
     }
-    size_t used = budget->used += size;
+    budget->used += size;
     Header *block = is_zeroed ? memory_zeroed(1, size) : memory_alloc(size);
-    if (used >= LARGE_HEAP && size >= LARGE_BLOCK)
+    if (budget->used >= LARGE_HEAP && size >= LARGE_BLOCK)
         memory_prefer_huge_pages(block, size);
     *block = (Header){size};
     return block + 1;

@@ -143,7 +143,7 @@ static void merge_into_partition(Stage *stage, size_t number, GroupEntry **entri
 static void merge_into_partitions(Stage *stage, const GroupTable *table) {
     arena_reset(&stage->batch_arena);
     GroupEntry *const *entries = table->entries;
-    GroupEntry **dealt = arena_alloc(&stage->batch_arena, table->count * sizeof *dealt);
+    GroupEntry **dealt = arena_alloc(&stage->batch_arena, table->count * sizeof(GroupEntry *));
     uint8_t *numbers = arena_alloc(&stage->batch_arena, table->count);
     size_t ends[PARTITION_COUNT + 1] = {0};
 

@@ -12,16 +12,6 @@ GroupTable group_table_new(size_t key_count, size_t state_width, Budget *budget)
     return (GroupTable){key_count, key_count + state_width, .arena.budget = budget};
 }
 
-static void prefetch_entries(const GroupTable *table, GroupEntry *const *entries, size_t count) {
-    size_t last =
-        size_min(table->entry_bytes / size_max(table->count, 1), PREFETCHED_BYTES_MAX) - 1;
-    for (size_t i = 0; table->count && i < count; i++) {
-        for (size_t offset = 0; offset < last; offset += CACHE_LINE)
-            prefetch((const char *)entries[i] + offset);
-        prefetch((const char *)entries[i] + last);
-    }
-}
-
 static void make_room(GroupTable *table, size_t extra) {
     size_t needed = table->count + extra;
     size_t wanted = size_max(2 * needed, size_min(8 * needed, SPARSE_SLOTS_MAX));
@@ -31,7 +21,7 @@ static void make_room(GroupTable *table, size_t extra) {
     Budget *budget = table->arena.budget;
     budget_release(budget, table->slots);
     GroupEntry **entries = table->entries =
-        budget_resize(budget, table->entries, slot_count / 2 * sizeof *entries);
+        budget_resize(budget, table->entries, slot_count / 2 * sizeof(GroupEntry *));
     Tagged *slots = table->slots = budget_zeroed(budget, slot_count * sizeof *slots);
     for (size_t i = 0; i < table->count; i++) {
         prefetch(entries[size_min(i + 2 * (size_t)PREFETCH_AHEAD, table->count - 1)]);
@@ -67,52 +57,77 @@ static inline GroupEntry *add_entry(GroupTable *table, const Value *const *keys,
     return entry;
 }
 
+__attribute__((always_inline)) static inline bool
+has_keys(const GroupEntry *entry, const Value *const *keys, size_t key_count, size_t row) {
+    for (size_t k = 0; k < key_count; k++)
+        if (!value_equal(entry->values[k], keys[k][row]))
+            return false;
+    return true;
+}
+
+static GroupEntry *find_or_add(GroupTable *table, const Value *const *keys, size_t row,
+                               uint64_t hash, uint64_t split) {
+    for (uint64_t at = hash;; at++) {
+        Tagged *slot = &table->slots[at & (table->slot_count - 1)];
+        if (!*slot) {
+            GroupEntry *entry = add_entry(table, keys, row, hash, split);
+            *slot = tagged_tag(hash) | (uintptr_t)entry;
+            return entry;
+        }
+        if (!tagged_tag(*slot ^ hash) &&
+            has_keys(tagged_pointer(*slot), keys, table->key_count, row))
+            return tagged_pointer(*slot);
+    }
+}
+
+/* The first entry with the hash's tag, which is nearly always the right one, or NULL. */
+static inline GroupEntry *guess_entry(const Tagged *slots, size_t mask, uint64_t hash) {
+    Tagged slot;
+    for (uint64_t at = hash; (slot = slots[at & mask]) && tagged_tag(slot ^ hash);)
+        at++;
+    return tagged_pointer(slot);
+}
+
+/* Each pass asks for the memory that the next one needs, so that the cache misses overlap. */
+static void guess_ahead(const GroupTable *table, const uint64_t *hashes, size_t count,
+                        GroupEntry **guesses) {
+    const Tagged *slots = table->slots;
+    size_t mask = table->slot_count - 1;
+    size_t last =
+        size_min(table->entry_bytes / size_max(table->count, 1), PREFETCHED_BYTES_MAX) - 1;
+    for (size_t row = 0; row < count; row++)
+        prefetch(&slots[hashes[row] & mask]);
+    for (size_t row = 0; row < count; row++) {
+        if (!(guesses[row] = guess_entry(slots, mask, hashes[row])))
+            continue;
+        for (size_t offset = 0; offset < last; offset += CACHE_LINE)
+            prefetch((const char *)guesses[row] + offset);
+        prefetch((const char *)guesses[row] + last);
+    }
+}
+
 __attribute__((always_inline)) static inline void find_all(GroupTable *table, const Batch *batch,
                                                            size_t key_count, const uint64_t *hashes,
                                                            uint64_t split, Value **groups) {
     const Value *const *keys = batch->columns;
-    Tagged *slots = table->slots;
+    const Tagged *slots = table->slots;
     size_t mask = table->slot_count - 1;
+    bool is_cached = table->entry_bytes <= CACHED_BYTES_MAX && !table->is_one_of_many;
+    GroupEntry *guesses[BATCH_ROWS];
+    if (!is_cached)
+        guess_ahead(table, hashes, batch->count, guesses);
     for (size_t row = 0, count = batch->count; row < count; row++) {
-        uint64_t hash = hashes[row];
-        GroupEntry *entry = NULL;
-        for (uint64_t at = hash; !entry; at++) {
-            Tagged slot = slots[at & mask];
-            if (!slot) {
-                entry = add_entry(table, keys, row, hash, split);
-                slots[at & mask] = tagged_tag(hash) | (uintptr_t)entry;
-            } else if (!tagged_tag(slot ^ hash)) {
-                entry = tagged_pointer(slot);
-                for (size_t k = 0; entry && k < key_count; k++)
-                    entry = value_equal(entry->values[k], keys[k][row]) ? entry : NULL;
-            }
-        }
+        GroupEntry *entry = is_cached ? guess_entry(slots, mask, hashes[row]) : guesses[row];
+        if (!entry || !has_keys(entry, keys, key_count, row))
+            entry = find_or_add(table, keys, row, hashes[row], split);
         groups[row] = entry->values;
     }
-}
-
-/* Two passes ahead of the lookups, so that their cache misses overlap. */
-static void prefetch_groups(const GroupTable *table, const uint64_t *hashes, size_t count) {
-    size_t mask = table->slot_count - 1, found_count = 0;
-    GroupEntry *found[BATCH_ROWS];
-    for (size_t row = 0; row < count; row++)
-        prefetch(&table->slots[hashes[row] & mask]);
-    for (size_t row = 0; row < count; row++) {
-        uint64_t hash = hashes[row], at = hash;
-        Tagged slot;
-        while ((slot = table->slots[at++ & mask]) && tagged_tag(slot ^ hash))
-            continue;
-        found[found_count] = tagged_pointer(slot);
-        found_count += slot != 0;
-    }
-    prefetch_entries(table, found, found_count);
 }
 
 void group_table_find(GroupTable *table, const Batch *keys, const uint64_t *hashes, uint64_t split,
                       Value **groups) {
     make_room(table, keys->count);
-    if (table->entry_bytes > CACHED_BYTES_MAX || table->is_one_of_many)
-        prefetch_groups(table, hashes, keys->count);
+
     if (table->key_count == 1)
         find_all(table, keys, 1, hashes, split, groups);
     else if (table->key_count == 2)

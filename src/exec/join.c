@@ -144,9 +144,9 @@ static void hold_batch(Stage *stage, const Batch *rows, const Batch *keys) {
         held_row_end(chunk, start);
         count++;
     }
-    size_t size = join->held_size += chunk->length + 2 * count * sizeof(Tagged);
+    join->held_size += chunk->length + 2 * count * sizeof(Tagged);
     held_rows_add(&join->held[stage->worker->index], chunk, count);
-    if (!budget_allows(join->base.budget, size))
+    if (!budget_allows(join->base.budget, join->held_size))
         join->base.holds_all_input = true;
 }
 

@@ -88,7 +88,8 @@ static bool spill_runs(RowStore *store, Lane *lane, Error *err) {
 
 static bool end_run(RowStore *store, Lane *lane, Error *err) {
     Text rows = buffer_text(&lane->pending);
-    if (!budget_allows(store->budget, store->size += rows.length))
+    store->size += rows.length;
+    if (!budget_allows(store->budget, store->size))
         store->is_spilling = true;
     bool goes_to_file = store->is_spilling;
     if (!spill_runs(store, lane, err))
