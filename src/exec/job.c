@@ -33,6 +33,7 @@ static const OperatorClass *const classes[PLAN_KIND_COUNT] = {
     [PLAN_RANK] = &sort_operator,     [PLAN_JOIN] = &join_operator,
     [PLAN_GROUP] = &group_operator,   [PLAN_AGGREGATE] = &aggregate_operator,
     [PLAN_SCALAR] = &scalar_operator, [PLAN_STORE] = &store_operator,
+    [PLAN_STREAM] = &stream_operator,
 };
 
 static bool run_node(Job *job, const PlanNode *node);

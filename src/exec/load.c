@@ -11,15 +11,19 @@ static bool open_load(Operator *op, Context *context) {
     return (((Load *)op)->source = node->loader->open(node->loader, &node->scan, context)) != NULL;
 }
 
-static bool emit_block(Stage *stage, Decoder *decoder, const Block *block) {
-    stage_begin_split(stage, block->index);
+bool stage_emit_block(Stage *stage, Decoder *decoder, const Block *block) {
     decoder->start(decoder, block);
     ReadResult result = READ_END;
     for (const Batch *batch;
          stage_wants_rows(stage) && (result = decoder->next(decoder, &batch)) == READ_OK;)
         if (!stage_emit(stage, batch))
             return false;
-    return result != READ_FAILED && !context_failed(stage->context) && stage_end_split(stage);
+    return result != READ_FAILED && !context_failed(stage->context);
+}
+
+static bool emit_block(Stage *stage, Decoder *decoder, const Block *block) {
+    stage_begin_split(stage, block->index);
+    return stage_emit_block(stage, decoder, block) && stage_end_split(stage);
 }
 
 static bool produce(Stage *stage) {

@@ -75,6 +75,9 @@ bool operator_streams(const Operator *op, size_t input);
 /* Hands a batch to the stages that follow. */
 bool stage_emit(Stage *stage, const Batch *batch);
 
+/* Hands on a block's rows, for as long as they are wanted. */
+bool stage_emit_block(Stage *stage, Decoder *decoder, const Block *block);
+
 /* For `produce`: whether to take another split, and the calls around each one that it takes. */
 bool stage_wants_rows(const Stage *stage);
 void stage_begin_split(Stage *stage, uint64_t ticket);
@@ -90,6 +93,6 @@ bool stage_pass_turn(Stage *stage);
 
 extern const OperatorClass load_operator, project_operator, unnest_operator, filter_operator,
     assert_operator, limit_operator, union_operator, sort_operator, join_operator, group_operator,
-    aggregate_operator, scalar_operator, store_operator;
+    aggregate_operator, scalar_operator, store_operator, stream_operator;
 
 bool store_commit(Operator *store, Context *context);

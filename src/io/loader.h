@@ -20,6 +20,7 @@ typedef struct StorageSpec {
     bool follows_shuffle; /* Pig would write this STORE from a reducer, to part-r-00000. */
     bool is_only_checked; /* Under -c: no file or server may be touched. */
     struct FolderTest *folder_test; /* For the Listing that `open` makes. May be NULL. */
+    struct Feed *feed; /* For a STREAM's output: what the location, which is "-", stands for. */
 } StorageSpec;
 
 typedef enum ReadResult { READ_FAILED, READ_END, READ_OK } ReadResult;

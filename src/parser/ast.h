@@ -145,6 +145,13 @@ typedef struct AstChannel {
     Span span;
 } AstChannel;
 
+/* One entry of SHIP(...) or CACHE(...). */
+typedef struct AstPath {
+    const char *text;
+    Span span;
+    bool is_cached;
+} AstPath;
+
 typedef enum StatementKind {
     STATEMENT_ASSIGN, /* `alias` = `relation`. The alias has no text after "=>", or if left out. */
     STATEMENT_SPLIT,  /* `relation` INTO `branches` */
@@ -175,8 +182,11 @@ typedef struct Statement {
     AstFunction function;
     const char **words; /* Without their quotes. */
     size_t word_count;
-    AstChannel *channels; /* SHIP, CACHE and STDERR are checked and dropped. */
+    AstChannel *channels;
     size_t channel_count;
+    AstPath *paths;
+    size_t path_count;
+    const char *log_folder; /* From STDERR, or NULL. */
 } Statement;
 
 typedef struct Script {

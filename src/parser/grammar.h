@@ -105,7 +105,7 @@ const AstRelation *parse_inline_or_alias(Parser *parser);
 AstRelation *ast_previous_relation(Parser *parser, Span span);
 AstFunction parse_function(Parser *parser);
 void parse_store(Parser *parser, Statement *store);
-void parse_paths(Parser *parser);
+void parse_paths(Parser *parser, Statement *owner, bool are_cached);
 bool token_is_operator(Token token);
 
 /* statement.c and command.c */

@@ -96,14 +96,16 @@ AstFunction parse_function(Parser *parser) {
 }
 
 /* paths = "(" (string ("," string)*)? ")" */
-void parse_paths(Parser *parser) {
+void parse_paths(Parser *parser, Statement *owner, bool are_cached) {
     Token opener = parser->token;
     parser_expect(parser, "(");
     if (parser_accept(parser, ")"))
         return;
-    do
-        parse_string(parser, "a path", NULL);
-    while (parser_accept(parser, ","));
+    do {
+        AstPath path = {.is_cached = are_cached};
+        path.text = parse_string(parser, "a path", &path.span);
+        ARENA_APPEND(parser->arena, owner->paths, owner->path_count, path);
+    } while (parser_accept(parser, ","));
     parser_close(parser, opener);
 }
 
@@ -420,9 +422,9 @@ static void parse_stream(Parser *parser, AstRelation *stream) {
 /* mapreduce = ("MAPREDUCE" | "NATIVE") string paths? store load backticks? */
 static void parse_mapreduce(Parser *parser, AstRelation *job) {
     job->text = parse_string(parser, "a jar", &job->text_span);
-    if (token_is(parser->token, "("))
-        parse_paths(parser);
     Statement store = {0};
+    if (token_is(parser->token, "("))
+        parse_paths(parser, &store, false);
     parser_expect(parser, "STORE");
     parse_store(parser, &store);
     ARENA_APPEND(parser->arena, job->inputs, job->input_count, (AstInput){store.relation});

@@ -79,11 +79,11 @@ static void parse_channels(Parser *parser, Statement *define, bool is_output) {
 }
 
 /* log = "(" (string ("LIMIT" number)?)? ")" */
-static void parse_log(Parser *parser) {
+static void parse_log(Parser *parser, Statement *define) {
     Token opener = parser->token;
     parser_expect(parser, "(");
     if (parser->token.kind == TOKEN_STRING)
-        parser_advance(parser);
+        define->log_folder = parse_string(parser, "a folder", NULL);
     if (parser_accept(parser, "LIMIT"))
         parse_operand(parser);
     parser_close(parser, opener);
@@ -104,11 +104,11 @@ static void parse_define(Parser *parser, Statement *define) {
     define->text = parse_quoted(parser);
     for (;;) {
         if (parser_accept(parser, "SHIP") || parser_accept(parser, "CACHE"))
-            parse_paths(parser);
+            parse_paths(parser, define, token_is(parser->previous, "CACHE"));
         else if (parser_accept(parser, "INPUT") || parser_accept(parser, "OUTPUT"))
             parse_channels(parser, define, token_is(parser->previous, "OUTPUT"));
         else if (parser_accept(parser, "STDERR"))
-            parse_log(parser);
+            parse_log(parser, define);
         else
             return;
     }

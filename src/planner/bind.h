@@ -58,6 +58,10 @@ const Relation *bind_relation(Binder *binder, const AstRelation *ast, const char
 Relation *relation_project(Binder *binder, const PlanNode *like, PlanNode *input, ExprList items);
 Relation *relation_of(Binder *binder, PlanNode *node, const Schema *schema);
 
+/* The rows that `node` gets from `loader`, under any AS of `ast`. */
+Relation *relation_of_loader(Binder *binder, const AstRelation *ast, PlanNode *node,
+                             const Loader *loader);
+
 /* A relation's fields where its columns start at `first` of some node's, each named "alias::name"
  * if `alias` is given. */
 void add_relation_items(Binder *binder, const Relation *relation, size_t first, const char *alias,
@@ -71,7 +75,7 @@ Relation *relation_group(Binder *binder, const Relation *inputs, ExprList *keys,
 /* Each is given its bound inputs, and a node with the span and alias for those that it makes. */
 typedef Relation *BindOperator(Binder *binder, const AstRelation *ast, const Relation *inputs,
                                const PlanNode *like);
-BindOperator bind_foreach, bind_group, bind_cube, bind_join, bind_union;
+BindOperator bind_foreach, bind_group, bind_cube, bind_join, bind_union, bind_stream;
 
 /* binder.c */
 AstFunction storage_or_default(Binder *binder, AstFunction function, const char *key);

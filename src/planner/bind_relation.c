@@ -73,6 +73,17 @@ static Relation *apply_load_schema(Binder *binder, const AstRelation *ast, const
     return relation_project(binder, like, loaded->node, fields);
 }
 
+Relation *relation_of_loader(Binder *binder, const AstRelation *ast, PlanNode *node,
+                             const Loader *loader) {
+    Arena *arena = binder->arena;
+    ARENA_APPEND(arena, binder->loaders, binder->loader_count, loader);
+    node->schema =
+        loader->schema ? loader->schema : schema_of(&(Field){.type = TYPE_TUPLE}, 1, arena);
+    Relation *relation = relation_of(binder, node, loader->schema);
+    relation->hides_schema = loader->hides_schema;
+    return ast->as ? apply_load_schema(binder, ast, relation, node) : relation;
+}
+
 static Relation *bind_load(Binder *binder, const AstRelation *ast, const Relation *inputs,
                            const PlanNode *like) {
     Arena *arena = binder->arena;
@@ -84,14 +95,9 @@ static Relation *bind_load(Binder *binder, const AstRelation *ast, const Relatio
     const Loader *loader = registry_new_loader(spec, binder->env, arena, binder->err);
     if (!loader)
         return NULL;
-    ARENA_APPEND(arena, binder->loaders, binder->loader_count, loader);
     PlanNode *node = plan_node_new(PLAN_LOAD, like, 0, arena);
     node->loader = loader;
-    node->schema =
-        loader->schema ? loader->schema : schema_of(&(Field){.type = TYPE_TUPLE}, 1, arena);
-    Relation *relation = relation_of(binder, node, loader->schema);
-    relation->hides_schema = loader->hides_schema;
-    return ast->as ? apply_load_schema(binder, ast, relation, like) : relation;
+    return relation_of_loader(binder, ast, node, loader);
 }
 
 static Relation *bind_filter(Binder *binder, const AstRelation *ast, const Relation *inputs,
@@ -185,8 +191,6 @@ static Relation *bind_sort(Binder *binder, const AstRelation *ast, const Relatio
 }
 
 bool binder_can_run(Binder *binder, const AstRelation *ast) {
-    if (ast->kind == AST_STREAM)
-        return bind_fail(binder, ast->span, "mpig cannot run STREAM");
     if (ast->kind == AST_ORDER && ast->function.name)
         return bind_fail(binder, ast->function.span,
                          "\"%s\" is a Java comparator, which mpig cannot run", ast->function.name);
@@ -213,6 +217,7 @@ static const struct {
     [AST_RANK] = {bind_sort},
     [AST_LIMIT] = {bind_limit, true},
     [AST_SAMPLE] = {bind_sample},
+    [AST_STREAM] = {bind_stream},
 };
 
 const Relation *bind_relation(Binder *binder, const AstRelation *ast, const char *alias) {

@@ -22,6 +22,7 @@ typedef enum PlanKind {
     PLAN_JOIN,      /* keys; none for CROSS           the first input's, then the second's */
     PLAN_GROUP,     /* keys, a tuple, any sort key    the key, then a bag for each input */
     PLAN_AGGREGATE, /* keys, then values to fold      the keys, then each fold; in no order */
+    PLAN_STREAM,    /* none                           those of its command's loader */
     PLAN_SCALAR,    /* the row as a tuple             none */
     PLAN_STORE,     /* none                           none */
     PLAN_KIND_COUNT
@@ -58,6 +59,7 @@ struct PlanNode {
     const Loader *loader;
     ScanRequest scan;
     const Storer *storer;
+    const struct StreamCommand *command;
     const bool *is_unnested; /* For each of UNNEST's values. */
     const char *message;     /* ASSERT's, or NULL. */
     size_t scalar_index;

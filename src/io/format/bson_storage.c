@@ -72,8 +72,9 @@ static bool find_backup(const BackupLoader *self, const Environment *env, Backup
                         Arena *arena, Error *err) {
     const StorageSpec *spec = &self->loader.spec;
     const char *mark = find_member_mark(spec, arena);
-    *backup =
-        (Backup){{spec->folder, .test = spec->folder_test}, self->form, mark ? mark + 1 : NULL};
+    *backup = (Backup){{spec->folder, .test = spec->folder_test, .feed = spec->feed},
+                       self->form,
+                       mark ? mark + 1 : NULL};
     if (mark)
         return find_archives(arena_string(arena, text_between(spec->location, mark)), backup, arena,
                              err);

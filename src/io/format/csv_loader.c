@@ -237,6 +237,12 @@ const Loader *csv_loader_new(const StorageSpec *spec, const Environment *env, Ar
     if (!csv_options_parse(spec, false, arena, &loader->options, err))
         return NULL;
     csv_columns_init(loader);
+    if (!spec->schema && spec->feed) {
+        error_set(err, ERROR_SCRIPT, spec->function_span,
+                  "CSV cannot look ahead for the columns that a command will print");
+        error_hint(err, "name them with AS");
+        return NULL;
+    }
     if (!spec->schema && spec->is_only_checked)
         loader->loader.unchecked = "the columns in the input's header";
     else if (!spec->schema && !csv_columns_infer(loader, env, arena, err))

@@ -52,8 +52,11 @@ bool delimited_check_separator(const DelimitedLoader *format, size_t used_width,
         if ((given.first == 1 || is_european) &&
             is_plainly_meant(separator, counts, given, width)) {
             error_set(err, ERROR_DATA, spec->location_span,
-                      "the fields of \"%s\" are separated by '%s', not by this LOAD's delimiter",
-                      name, separators[i][1]);
+                      "the fields of \"%s\" are separated by '%s', not by this %s's delimiter",
+                      name, separators[i][1], spec->feed ? "STREAM" : "LOAD");
+            if (spec->feed)
+                return error_hint(err, "DEFINE the command with OUTPUT(stdout USING %s('%s'))",
+                                  format->name, separators[i][1]);
             return error_hint(err, "load it USING %s('%s')", format->name, separators[i][1]);
         }
     }

@@ -108,9 +108,9 @@ const Loader *pig_storage_new_loader(const StorageSpec *spec, const Environment 
         format->rules.dialect.delimiter = options.delimiter.bytes[0];
     if (options.delimiter.length > 1)
         format->rules.long_delimiter = options.delimiter;
-    format->name = "PigStorage";
+    format->name = spec->feed ? "PigStreaming" : "PigStorage";
     format->tags = options.tags;
-    if (spec->is_only_checked && !schema && !options.ignores_schema)
+    if (spec->is_only_checked && !schema && !options.ignores_schema && !spec->feed)
         format->loader.unchecked = "a schema stored with the input";
     return &format->loader;
 }
@@ -178,6 +178,7 @@ const Storer *pig_storage_new_storer(const StorageSpec *spec, const Environment 
 
 const StorageClass pig_storage_classes[] = {
     {PIG_BUILTIN, "PigStorage", pig_storage_new_loader, pig_storage_new_storer, "sv"},
+    {PIG_BUILTIN, "PigStreaming", pig_storage_new_loader, pig_storage_new_storer},
     {PIG_BUILTIN, "TextLoader", .new_loader = text_loader_new, .purpose = "log"},
     {0},
 };

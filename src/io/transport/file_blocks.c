@@ -238,6 +238,11 @@ BlockSource *file_blocks_open(const Listing *listing, const Framing *framing) {
     blocks->file_count = listing->count;
     for (size_t i = 0; i < listing->count; i++)
         blocks->files[i].path = arena_string(&blocks->arena, text_of(listing->paths[i]));
+    if (listing->feed) {
+        blocks->files->path = listing->feed->name;
+        blocks->files->input = input_file_open_feed(listing->feed);
+        blocks->opened_count = 1;
+    }
     pthread_mutex_init(&blocks->lock, NULL);
     return &blocks->source;
 }
@@ -245,7 +250,7 @@ BlockSource *file_blocks_open(const Listing *listing, const Framing *framing) {
 BlockSource *file_blocks_open_location(const StorageSpec *spec, const Framing *framing,
                                        Error *err) {
     Arena arena = {0};
-    Listing listing = {spec->folder, .test = spec->folder_test};
+    Listing listing = {spec->folder, .test = spec->folder_test, .feed = spec->feed};
     BlockSource *source = NULL;
     if (listing_add_location(&listing, spec->location, &arena, err))
         source = file_blocks_open(&listing, framing);

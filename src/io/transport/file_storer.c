@@ -235,3 +235,8 @@ static Output *open_output(const Storer *storer, Context *context) {
 void file_storer_init(FileStorer *storer, const StorageSpec *spec) {
     storer->storer = (Storer){.spec = *spec, .open = open_output};
 }
+
+const FileStorer *file_storer_of(const Storer *storer) {
+    const FileStorer *file = (const FileStorer *)storer;
+    return storer->open == open_output && !file->has_sections ? file : NULL;
+}

@@ -33,6 +33,9 @@ typedef struct FileStorer {
 /* Sets `storer->storer`. The format sets the rest. */
 void file_storer_init(FileStorer *storer, const StorageSpec *spec);
 
+/* The format of a storer that writes one run of bytes. NULL for any other. */
+const FileStorer *file_storer_of(const Storer *storer);
+
 /* What is appended between these two goes to the file at `path`, which is relative to the output
  * and must stay inside it. Its folders are made, and its own extension says how to compress it. */
 size_t file_section_begin(Buffer *out, Text path);

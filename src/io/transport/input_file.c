@@ -19,6 +19,7 @@ struct InputFile {
     const char *path;
     int fd;
     RemoteReader *remote; /* In place of `fd`. */
+    Feed *feed;           /* Likewise. */
     int64_t size;
     const Codec *codec;
     void *frame; /* The decompressor's state. NULL between frames. */
@@ -62,6 +63,12 @@ InputFile *input_file_open_as(const char *path, const Codec *codec, Error *err) 
     return file;
 }
 
+InputFile *input_file_open_feed(Feed *feed) {
+    InputFile *file = NEW(InputFile);
+    *file = (InputFile){.path = feed->name, .feed = feed, .size = -1};
+    return file;
+}
+
 bool input_file_set_encoding(InputFile *file, const char *encoding, Error *err) {
     return !encoding || (file->charset = charset_open(encoding, err));
 }
@@ -85,6 +92,11 @@ bool input_file_read_at(const InputFile *file, uint64_t offset, char *out, size_
 }
 
 static bool read_raw(InputFile *file, Buffer *out, size_t most, Context *context) {
+    if (file->feed) {
+        buffer_add_text(out, file->feed->unread);
+        file->feed->unread = text_of("");
+        return true;
+    }
     while (!*context->cancelled) {
         if (file->remote)
             return remote_reader_read(file->remote, out, most, &context->err);
@@ -155,7 +167,7 @@ void input_file_close(InputFile *file) {
     buffer_free(&file->compressed);
     if (file->remote)
         remote_reader_close(file->remote);
-    else
+    else if (!file->feed)
         close(file->fd);
     free(file);
 }

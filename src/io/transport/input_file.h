@@ -13,6 +13,15 @@ InputFile *input_file_open(const char *path, Error *err);
 /* With this codec, or with none, whatever the extension. */
 InputFile *input_file_open_as(const char *path, const Codec *codec, Error *err);
 
+/* Bytes that the reader's own caller hands in. A read takes all that is there, however much that
+ * is, and finding nothing means the end. */
+typedef struct Feed {
+    const char *name; /* For messages. */
+    Text unread;
+} Feed;
+
+InputFile *input_file_open_feed(Feed *feed);
+
 /* Before the first read: has the bytes converted to UTF-8, unless `encoding` is NULL. */
 bool input_file_set_encoding(InputFile *file, const char *encoding, Error *err);
 

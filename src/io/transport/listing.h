@@ -16,8 +16,9 @@ typedef struct Listing {
     const char *folder; /* That relative paths start from. NULL for the current one. */
     const char **paths; /* As file_system.h has them. */
     size_t count;
-    int64_t size;     /* Of all the files as they are stored. Negative if one is a pipe. */
-    FolderTest *test; /* Optional. So is its `wants`. */
+    int64_t size;      /* Of all the files as they are stored. Negative if one is a pipe. */
+    FolderTest *test;  /* Optional. So is its `wants`. */
+    struct Feed *feed; /* Optional. It is read in place of the one file. */
 } Listing;
 
 /* These add to a listing, which starts zeroed. A missing path or an empty glob is an error. */

@@ -23,6 +23,7 @@ static bool sees_order(const PlanNode *node, const PlanInput *input, bool own_is
                 return true;
         return false;
     case PLAN_STORE:
+    case PLAN_STREAM:
     case PLAN_LIMIT:
     case PLAN_RANK:
     case PLAN_GROUP:

@@ -127,8 +127,9 @@ static void prune_input(PlanNode *node, size_t index, Usage *row, Arena *arena) 
     for (size_t i = 0; i < input->exprs.count; i++)
         input->exprs.at[i] =
             prune(input->exprs.at[i], wanted_of(node, index, i, arena), row, arena);
+    const Usage *wanted = node->kind == PLAN_STREAM ? &usage_whole : node->usage;
     for (size_t i = 0; !plan_node_hides_inputs(node) && i < input->node->schema->count; i++) {
-        const Usage *passed = usage_of_position(node->usage, first_column(node, index) + i);
+        const Usage *passed = usage_of_position(wanted, first_column(node, index) + i);
         if (passed)
             usage_merge(usage_add_position(row, i, arena), passed, arena);
     }

@@ -283,6 +283,12 @@ const Loader *avro_loader_new(const StorageSpec *spec, const Environment *env, A
     format->framing.fit = fit_file;
     format->framing.fits_empty_files = true;
     format->type = format->options.schema;
+    if (!format->type && spec->feed && !format->options.is_unchecked) {
+        error_set(err, ERROR_SCRIPT, spec->function_span,
+                  "AvroStorage cannot look ahead for the schema that a command will print");
+        error_hint(err, "give the schema as its argument");
+        return NULL;
+    }
     Listing listing = {spec->folder};
     if (!spec->is_only_checked && !format->type &&
         (!avro_list_files(&listing, spec->location, arena, err) ||
