@@ -16,8 +16,7 @@ static const char introduction[] =
     "- Positions and lengths in text count UTF-16 units, and regular expressions are Java's.\n"
     "- After `-->` comes what DUMP prints for the example, with UTC as the default time zone.\n\n";
 
-/* Fills lines with the words of `text`. Lines after the first start with `indent`. */
-static void add_wrapped(Buffer *out, const char *text, const char *indent) {
+void manual_add_wrapped(Buffer *out, const char *text, const char *indent) {
     for (size_t column = 0; *text; text += strspn(text, " ")) {
         size_t length = strcspn(text, " ");
         bool is_full = column && column + 1 + length > LINE_WIDTH;
@@ -44,7 +43,7 @@ void manual_add_function(Buffer *out, const Function *function) {
     for (const Overload *overload = function->overloads; overload->signature; overload++)
         buffer_printf(out, "    %s%s\n", function->name, overload->signature);
     buffer_add_char(out, '\n');
-    add_wrapped(out, function->doc, "");
+    manual_add_wrapped(out, function->doc, "");
     buffer_add_char(out, '\n');
 
     const char *package = function->package ? function->package : BUILTIN_PACKAGE;
@@ -61,7 +60,7 @@ static void add_index_entry(Buffer *out, const Family *family) {
     buffer_printf(&entry, "- **%s:**", family->title);
     for (size_t i = 0; i < family->count; i++)
         buffer_printf(&entry, "%s %s", i ? "," : "", family->functions[i].name);
-    add_wrapped(out, buffer_string(&entry), "  ");
+    manual_add_wrapped(out, buffer_string(&entry), "  ");
     buffer_free(&entry);
 }
 

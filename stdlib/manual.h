@@ -8,3 +8,6 @@ void manual_add_function(Buffer *out, const Function *function);
 
 /* All of docs/functions.md. tests/test_functions.py runs the examples in it. */
 void manual_add_all(Buffer *out);
+
+/* Fills lines with the words of `text`. Lines after the first start with `indent`. */
+void manual_add_wrapped(Buffer *out, const char *text, const char *indent);

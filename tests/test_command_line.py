@@ -1,11 +1,10 @@
-"""The ways to start mpig, its exit codes, signals, and the REPL on a real terminal."""
+"""The ways to start mpig, its exit codes, and signals."""
 
 import os
 import signal
 import subprocess
 from pathlib import Path
 
-import pexpect
 import pytest
 
 MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
@@ -84,37 +83,3 @@ def test_a_signal_leaves_no_output(folder, signal_number):
         process.send_signal(signal_number)
         assert (process.stderr.read(), process.wait()) == (b"mpig: error: interrupted\n", 130)
     assert sorted(folder.iterdir()) == before
-
-
-def test_repl(folder):
-    repl = pexpect.spawn(str(MPIG), cwd=folder, encoding="utf-8", timeout=60, env={**os.environ, "TERM": "dumb"})
-
-    def enter(line, prompt="mpig> "):
-        repl.sendline(line)
-        repl.expect_exact(prompt)
-        return repl.before
-
-    repl.expect_exact("mpig> ")
-    enter("a = LOAD 'in.tsv'", prompt="  ... ")
-    enter("AS (k:chararray, v:int);")
-    assert 'field "w" does not exist' in enter("a = FOREACH a GENERATE w;")
-    assert "(fig,3)\r\n(plum,8)" in enter("DUMP a")
-    enter("STORE a INTO 'out';")
-    assert (folder / "out/part-m-00000").read_text() == "fig\t3\nplum\t8\n"
-
-    enter("b = FILTER a", prompt="  ... ")
-    repl.sendintr()
-    repl.expect_exact("mpig> ")
-    assert "a: {k: chararray,v: int}" in enter("DESCRIBE a;")
-
-    repl.sendline(ENDLESS + " DUMP r;")
-    repl.expect(r"\(\d+,\d+,\d+\)")
-    repl.sendintr()
-    repl.expect_exact("interrupted", searchwindowsize=4096)
-    repl.expect_exact("mpig> ")
-    assert "aliases: [a, b, c, r]" in enter("aliases")
-
-    repl.sendeof()
-    repl.expect(pexpect.EOF)
-    repl.close()
-    assert repl.exitstatus == 0

@@ -62,3 +62,10 @@ bool bash_run(const char *command, Buffer *output, Error *err) {
     close(ends[0]);
     return has_started && wait_for(child, err) && was_read;
 }
+
+void bash_add_word(Buffer *line, const char *word) {
+    buffer_add(line, " '");
+    for (; *word; word++)
+        *word == '\'' ? buffer_add(line, "'\\''") : buffer_add_char(line, *word);
+    buffer_add_char(line, '\'');
+}

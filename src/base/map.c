@@ -33,3 +33,10 @@ void map_put(Map *map, Text key, const void *value, Arena *arena) {
     }
     map->entries[*slot - 1].value = (void *)value;
 }
+
+Map map_copy(const Map *map, Arena *arena) {
+    Map copy = {0};
+    for (size_t i = 0; i < map->count; i++)
+        map_put(&copy, map->entries[i].key, map->entries[i].value, arena);
+    return copy;
+}

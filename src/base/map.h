@@ -22,6 +22,9 @@ typedef struct Map {
 void *map_get(const Map *map, Text key);
 void map_put(Map *map, Text key, const void *value, Arena *arena);
 
+/* One that can change without changing `map`. */
+Map map_copy(const Map *map, Arena *arena);
+
 /* For maps keyed by identity. */
 static inline void *map_get_by_address(const Map *map, const void *key) {
     return map_get(map, (Text){(const char *)&key, sizeof key});

@@ -55,5 +55,12 @@ static inline Span span_join(Span first, Span last) {
     return first;
 }
 
+/* Of the outermost call, if `span` is in a macro. */
+static inline Span span_outside_macros(Span span) {
+    while (span.source && span.source->macro)
+        span = span.source->call;
+    return span;
+}
+
 /* Skips white space and comments. Stops at a comment that is never closed. */
 const char *source_skip_blanks(const char *at);

@@ -124,6 +124,17 @@ bool registry_has_storer(const StorageSpec *spec, Error *err) {
     return find_class(spec, STORING, err) != NULL;
 }
 
+const char **registry_names(bool is_loading, Arena *arena) {
+    const char **names = NULL;
+    size_t count = 0;
+    ClassCursor at = {0};
+    for (const StorageClass *class; (class = next_class(&at));)
+        if (can_serve(class, is_loading ? LOADING : STORING))
+            ARENA_APPEND(arena, names, count, class->name);
+    ARENA_APPEND(arena, names, count, NULL);
+    return names;
+}
+
 /* The "db.collection" of a MongoDB location. Two hosts' names may mean one server. */
 static Text namespace_of(const char *location) {
     const char *end = strchrnul(location, '?');

@@ -4,12 +4,14 @@
 
 enum {
     PAGE_BYTES = 256 << 10,
-    TEXT_WIDTH_MIN = 10, /* Text that is cut shorter than this tells little. */
+    KEYS_ACROSS_MAX = 200, /* Documents may use ids as keys. */
+    TEXT_WIDTH_MIN = 10,   /* Text that is cut shorter than this tells little. */
     FRAME_LINES = 7, /* The heading, the rules, and a line each for the summary and the prompt. */
     GAP = 3,         /* " │ " */
 };
 
-/* An encoded row is cells and then a line break. A cell is its kind, escaped text, and a NUL. */
+/* An encoded row is cells and then a line break. A cell is its kind, escaped text, and a NUL.
+ * A document has three cells for each of its fields: name, type and value. */
 typedef enum CellKind {
     CELL_TEXT = 't',
     CELL_NUMBER = 'n',
@@ -27,6 +29,8 @@ typedef struct Cell {
 
 typedef struct BoxColumn {
     Cell name, type;
+    size_t index;
+    bool holds_numbers;
     size_t widest, widest_uncut; /* Of its values so far. */
 } BoxColumn;
 
@@ -36,67 +40,139 @@ typedef struct Widths {
     size_t count;
 } Widths;
 
-void box_encode_row(Buffer *rows, Items fields) {
-    Buffer formatted = {0};
-    for (const Value *value = fields.at; value < fields.at + fields.count; value++) {
-        if (value_is_null(*value)) {
-            buffer_printf(rows, "%cnull", CELL_NULL);
-        } else if (type_is_text(value->type)) {
-            buffer_add_char(rows, CELL_TEXT);
-            terminal_add_escaped(rows, value_text(*value));
-        } else if (type_is_nested(value->type)) {
-            formatted.length = 0;
-            value_format(&formatted, *value);
-            buffer_add_char(rows, CELL_TEXT);
-            terminal_add_escaped(rows, buffer_text(&formatted));
-        } else {
-            buffer_add_char(rows, type_is_number(value->type) ? CELL_NUMBER : CELL_WORD);
-            value_format(rows, *value);
-        }
-        buffer_add_char(rows, '\0');
-    }
-    buffer_add_char(rows, '\n');
-    buffer_free(&formatted);
+static bool shows_documents(const Box *box) {
+    return box->schema && box->schema->count == 1 && field_is_document(box->schema->fields);
 }
 
-/* At the end of the row it gives an empty cell, and stays there. */
+static void encode_text(Buffer *rows, CellKind kind, Text text) {
+    buffer_add_char(rows, (char)kind);
+    terminal_add_escaped(rows, text);
+    buffer_add_char(rows, '\0');
+}
+
+static void encode_value(Buffer *rows, Value value) {
+    if (value_is_null(value)) {
+        encode_text(rows, CELL_NULL, text_of("null"));
+    } else if (type_is_text(value.type)) {
+        encode_text(rows, CELL_TEXT, value_text(value));
+    } else if (type_is_nested(value.type)) {
+        Buffer formatted = {0};
+        value_format(&formatted, value);
+        encode_text(rows, CELL_TEXT, buffer_text(&formatted));
+        buffer_free(&formatted);
+    } else {
+        buffer_add_char(rows, type_is_number(value.type) ? CELL_NUMBER : CELL_WORD);
+        value_format(rows, value);
+        buffer_add_char(rows, '\0');
+    }
+}
+
+/* Each key is written as a script reads it, so no two paths look alike. */
+static void add_step(Buffer *path, Value key) {
+    Text name = value_text(key);
+    bool is_plain = name.length && !is_digit(name.bytes[0]);
+    for (size_t i = 0; i < name.length; i++)
+        is_plain &= is_word_char(name.bytes[i]) || name.bytes[i] & 0x80;
+    if (path->length)
+        buffer_add_char(path, is_plain ? '.' : '#');
+    is_plain ? buffer_add_text(path, name) : value_format_literal(path, key);
+}
+
+static void encode_members(Buffer *rows, Items entries, Buffer *path, Arena *scratch) {
+    size_t start = path->length;
+    for (size_t i = 0; i < entries.count; i += 2, path->length = start) {
+        Value value = entries.at[i + 1];
+        Items inner = value.type == TYPE_MAP ? value_items(value, scratch) : (Items){0};
+        add_step(path, entries.at[i]);
+        encode_members(rows, inner, path, scratch);
+        if (inner.count)
+            continue;
+        encode_text(rows, CELL_NAME, buffer_text(path));
+        encode_text(rows, CELL_TYPE, text_of(value_is_null(value) ? "" : type_name(value.type)));
+        encode_value(rows, value);
+    }
+}
+
+void box_encode_row(const Box *box, Items fields, Buffer *rows) {
+    if (shows_documents(box)) {
+        Arena scratch = {0};
+        Buffer path = {0};
+        encode_members(rows, value_items(fields.at[0], &scratch), &path, &scratch);
+        buffer_free(&path);
+        arena_free(&scratch);
+    } else {
+        for (size_t i = 0; i < fields.count; i++)
+            encode_value(rows, fields.at[i]);
+    }
+    buffer_add_char(rows, '\n');
+}
+
 static Cell next_cell(const char **at) {
-    if (**at == '\n')
-        return (Cell){CELL_TEXT, text_of("")};
     Cell cell = {(CellKind)(*at)[0], text_of(*at + 1)};
     *at = text_end(cell.text) + 1;
     return cell;
 }
 
-static void add_column(Box *box) {
-    Field field = schema_field(box->schema, box->column_count);
-    Buffer name = {0};
-    if (field.name)
-        terminal_add_escaped(&name, text_of(field.name));
-    else
-        buffer_printf(&name, "$%zu", box->column_count);
-    BoxColumn column = {{CELL_NAME, text_of(buffer_finish(&name, &box->arena))},
-                        {CELL_TYPE, text_of(type_name(field.type))}};
+static BoxColumn *add_column(Box *box, Text name, Text type) {
+    BoxColumn *column = ARENA_NEW(&box->arena, BoxColumn);
+    *column = (BoxColumn){{CELL_NAME, text_of(arena_string(&box->arena, name))},
+                          {CELL_TYPE, text_of(arena_string(&box->arena, type))},
+                          box->column_count};
     ARENA_APPEND(&box->arena, box->columns, box->column_count, column);
+    return column;
+}
+
+static BoxColumn *column_at(Box *box, size_t index) {
+    while (box->column_count <= index) {
+        Field field = schema_field(box->schema, box->column_count);
+        Buffer name = {0};
+        if (field.name)
+            terminal_add_escaped(&name, text_of(field.name));
+        else
+            buffer_printf(&name, "$%zu", box->column_count);
+        BoxColumn *column = add_column(box, buffer_text(&name), text_of(type_name(field.type)));
+        column->holds_numbers = type_is_number(field.type);
+        buffer_free(&name);
+    }
+    return box->columns[index];
+}
+
+static BoxColumn *column_named(Box *box, Text name, Text type) {
+    BoxColumn *column = map_get(&box->columns_by_name, name);
+    if (!column) {
+        column = add_column(box, name, type);
+        map_put(&box->columns_by_name, name, column, &box->arena);
+    } else if (type.length && !text_equal(type, column->type.text)) {
+        column->type.text =
+            text_of(column->type.text.length ? "(several)" : arena_string(&box->arena, type));
+    }
+    return column;
+}
+
+/* Gives its column, and sets its name, type and value. */
+static BoxColumn *next_field(Box *box, const char **at, size_t position, Cell field[3]) {
+    BoxColumn *column = shows_documents(box) ? NULL : column_at(box, position);
+    field[0] = column ? column->name : next_cell(at);
+    field[1] = column ? column->type : next_cell(at);
+    field[2] = next_cell(at);
+    return column ? column : column_named(box, field[0].text, field[1].text);
 }
 
 /* Gives the number of rows. */
 static size_t measure(Box *box, Text rows) {
-    while (box->column_count < (box->schema && box->schema->count ? box->schema->count : 1))
-        add_column(box);
     size_t row_count = 0;
     for (const char *at = rows.bytes; at < text_end(rows); at++, row_count++) {
         for (size_t i = 0; *at != '\n'; i++) {
-            if (i == box->column_count)
-                add_column(box);
-            BoxColumn *column = &box->columns[i];
-            Cell cell = next_cell(&at);
-            size_t width = terminal_width(cell.text);
+            Cell field[3];
+            BoxColumn *column = next_field(box, &at, i, field);
+            size_t width = terminal_width(field[2].text);
             column->widest = size_max(column->widest, width);
-            if (cell.kind != CELL_TEXT)
+            if (field[2].kind != CELL_TEXT)
                 column->widest_uncut = size_max(column->widest_uncut, width);
         }
     }
+    if (!box->column_count)
+        column_at(box, box->schema && box->schema->count ? box->schema->count - 1 : 0);
     return row_count;
 }
 
@@ -130,7 +206,7 @@ static bool widths_fit(Widths *widths, size_t room) {
 static Widths lay_out(Box *box, Arena *arena) {
     Widths across = widths_new(box->column_count, arena), upright = widths_new(3, arena);
     for (size_t i = 0; i < box->column_count; i++) {
-        const BoxColumn *column = &box->columns[i];
+        const BoxColumn *column = box->columns[i];
         size_t name = terminal_width(column->name.text), type = column->type.text.length;
         widths_allow(&across, i, size_max(name, type), 0);
         widths_allow(&across, i, column->widest, column->widest_uncut);
@@ -139,6 +215,7 @@ static Widths lay_out(Box *box, Arena *arena) {
         widths_allow(&upright, 2, column->widest, column->widest_uncut);
     }
     box->is_upright = !widths_fit(&across, box->terminal.columns) && box->column_count > 1;
+    box->is_upright |= shows_documents(box) && box->column_count > KEYS_ACROSS_MAX;
     if (!box->is_upright)
         return across;
     widths_fit(&upright, box->terminal.columns);
@@ -168,7 +245,16 @@ static void draw_cell(Box *box, Cell *cell, size_t room, bool is_last_line, Buff
         width++;
         box->has_cut |= cell->kind == CELL_TEXT;
     }
-    cell->text = text_from(cell->text, part.length);
+    size_t taken = part.length;
+    if (!is_last_line && taken < cell->text.length && cell->kind == CELL_TEXT) {
+        const char *blank = memrchr(part.bytes, ' ', taken + 1);
+        if (blank && blank > part.bytes + taken / 2) { /* The line ends with a whole word. */
+            part = text_between(part.bytes, blank);
+            width = terminal_width(part);
+            taken = part.length + 1;
+        }
+    }
+    cell->text = text_from(cell->text, taken);
     size_t indent = cell->is_flush_right ? room - width : 0;
     Style style = cell->kind == CELL_NAME                              ? STYLE_BOLD
                   : cell->kind == CELL_TYPE || cell->kind == CELL_NULL ? STYLE_DIM
@@ -207,26 +293,29 @@ static void open_table(Box *box, Widths widths, Cell *cells, Buffer *out) {
     if (box->is_upright)
         return;
     for (size_t i = 0; i < widths.count; i++)
-        cells[i] = box->columns[i].name;
+        cells[i] = box->columns[i]->name;
     draw_cells(box, cells, FRAME_LINES, out);
     for (size_t i = 0; i < widths.count; i++)
-        cells[i] = box->columns[i].type;
+        cells[i] = box->columns[i]->type;
     draw_cells(box, cells, 1, out);
 }
 
+/* A field that the row lacks is blank, or upright is left out. */
 static const char *draw_row(Box *box, const char *at, Cell *cells, size_t line_limit, Buffer *out) {
-    for (size_t i = 0; i < box->column_count; i++) {
-        Cell cell = next_cell(&at);
-        bool is_number =
-            cell.kind == CELL_NUMBER || type_is_number(schema_field(box->schema, i).type);
-        cell.is_flush_right = is_number && !box->is_upright;
-        if (box->is_upright)
-            draw_cells(box, (Cell[]){box->columns[i].name, box->columns[i].type, cell}, line_limit,
-                       out);
-        else
-            cells[i] = cell;
+    for (size_t i = 0; i < box->open_count; i++)
+        cells[i] = (Cell){CELL_TEXT, text_of("")};
+    bool is_empty = *at == '\n';
+    for (size_t i = 0; *at != '\n'; i++) {
+        Cell field[3];
+        const BoxColumn *column = next_field(box, &at, i, field);
+        if (box->is_upright) {
+            draw_cells(box, field, line_limit, out);
+        } else {
+            field[2].is_flush_right = field[2].kind == CELL_NUMBER || column->holds_numbers;
+            cells[column->index] = field[2];
+        }
     }
-    if (!box->is_upright)
+    if (!box->is_upright || is_empty)
         draw_cells(box, cells, line_limit, out);
     return at + 1;
 }
@@ -244,7 +333,7 @@ static void draw_page(Box *box, bool is_all, Buffer *out) {
     Text rows = buffer_text(&box->held);
     size_t row_count = measure(box, rows);
     Widths widths = lay_out(box, &scratch);
-    Cell *cells = ARENA_ARRAY(&scratch, Cell, box->column_count);
+    Cell *cells = ARENA_ARRAY(&scratch, Cell, widths.count);
     size_t line_limit = is_all ? lines_for_each(box, row_count) : 1;
     bool is_new = widths.count != box->open_count ||
                   memcmp(widths.given, box->open_widths, widths.count * sizeof(size_t)) != 0;
@@ -255,8 +344,10 @@ static void draw_page(Box *box, bool is_all, Buffer *out) {
             draw_rule(box, "├", "┼", "┤", out);
         at = draw_row(box, at, cells, line_limit, out);
     }
-    if (box->is_upright && row_count == 0)
-        draw_row(box, "\n", cells, 1, out);
+    for (size_t i = 0; box->is_upright && !row_count && i < box->column_count; i++)
+        draw_cells(box,
+                   (Cell[]){box->columns[i]->name, box->columns[i]->type, {CELL_TEXT, text_of("")}},
+                   1, out);
     box->held.length = 0;
     arena_free(&scratch);
 }

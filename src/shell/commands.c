@@ -53,13 +53,6 @@ static bool run_sql(const Invocation *call) {
                      "sql sends a statement to HCatalog, which mpig does not support");
 }
 
-static void add_shell_word(Buffer *line, const char *word) {
-    buffer_add(line, " '");
-    for (; *word; word++)
-        *word == '\'' ? buffer_add(line, "'\\''") : buffer_add_char(line, *word);
-    buffer_add_char(line, '\'');
-}
-
 /* chmod, chown and chgrp are the system's own. */
 static bool run_system_tool(const Invocation *call) {
     Entries entries = {0};
@@ -70,9 +63,9 @@ static bool run_system_tool(const Invocation *call) {
             return false;
     Buffer line = {0};
     buffer_printf(&line, "%s --preserve-root %s--", strchr(call->name, '-') + 1, call->options);
-    add_shell_word(&line, call->operands[0]);
+    bash_add_word(&line, call->operands[0]);
     for (size_t i = 0; i < entries.count; i++)
-        add_shell_word(&line, entries.at[i].path);
+        bash_add_word(&line, entries.at[i].path);
     return bash_run(buffer_finish(&line, call->arena), NULL, call->err);
 }
 
@@ -146,16 +139,23 @@ bool command_is_known(const char *word) {
     return strcmp(word, "fs") == 0 || (!is_of_fs(word) && find_command(word));
 }
 
-void commands_describe(Buffer *out) {
+void command_add_help(Buffer *out, const char *name, const char *usage, const char *help) {
     enum { USAGE_WIDTH = 36 };
+    size_t start = out->length;
+    buffer_printf(out, "  %s%s %s", is_of_fs(name) ? "fs " : "", name, usage);
+    buffer_repeat(out, ' ', USAGE_WIDTH - size_min(out->length - start, USAGE_WIDTH));
+    buffer_printf(out, " %s\n", help);
+}
+
+void commands_describe(Buffer *out, const char *name) {
+    const char *help = NULL;
     for (const Command *command = commands; command < commands + COUNT_OF(commands); command++) {
-        if (!command->help)
-            continue;
-        size_t start = out->length;
-        buffer_printf(out, "  %s%s %s", is_of_fs(command->name) ? "fs " : "", command->name,
-                      command->usage);
-        buffer_repeat(out, ' ', USAGE_WIDTH - size_min(out->length - start, USAGE_WIDTH));
-        buffer_printf(out, " %s\n", command->help);
+        bool is_named = name && strcasecmp(name, command->name) == 0;
+        bool is_listed = !name || (is_of_fs(command->name) && strcasecmp(name, "fs") == 0);
+        bool is_second_name = command > commands && command->run == command[-1].run;
+        help = command->help || !is_second_name ? command->help : help;
+        if (is_named ? help != NULL : is_listed && command->help)
+            command_add_help(out, command->name, command->usage, help);
     }
 }
 

@@ -15,5 +15,6 @@ bool command_run(const Statement *statement, const Environment *env, Error *err)
 /* Likewise, but it only checks the options and the number of arguments, and touches nothing. */
 bool command_check(const Statement *statement, Error *err);
 
-/* Appends a line of help for each command. */
-void commands_describe(Buffer *out);
+/* Appends a line of help for the commands that `name` stands for, or for all if it is NULL. */
+void commands_describe(Buffer *out, const char *name);
+void command_add_help(Buffer *out, const char *name, const char *usage, const char *help);

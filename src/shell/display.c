@@ -39,8 +39,9 @@ static void encode_box(const Display *display, const Batch *batch, Buffer *out) 
     for (size_t row = 0; row < batch->count; row++) {
         for (size_t i = 0; i < batch->width; i++)
             fields[i] = batch->columns[i][row];
-        box_encode_row(out, display->storer.spec.schema ? (Items){fields, batch->width}
-                                                        : value_items(fields[0], &scratch));
+        Items items = display->storer.spec.schema ? (Items){fields, batch->width}
+                                                  : value_items(fields[0], &scratch);
+        box_encode_row(&display->box, items, out);
     }
     arena_free(&scratch);
 }

@@ -2,7 +2,7 @@
 #include "io/transport/surroundings.h"
 #include "shell/check.h"
 #include "shell/dry_run.h"
-#include "shell/repl.h"
+#include "shell/repl/repl.h"
 #include "shell/report.h"
 #include "stdlib/manual.h"
 
@@ -23,6 +23,11 @@ static void cancel(int signal_number) {
     is_asked = true;
 }
 
+/* In the REPL no number of them may cost the aliases. */
+static void cancel_entry(int signal_number) {
+    cancelled = true;
+}
+
 /* Not SIG_IGN, which the commands that a script runs would inherit. */
 static void do_nothing(int signal_number) {
 }
@@ -35,7 +40,8 @@ static void exit_for_lack_of_memory(const char *reason) {
 static void prepare_process(bool is_interactive, size_t memory_limit) {
     memory_tune(memory_limit);
     memory_on_exhaustion(exit_for_lack_of_memory);
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = cancel, .sa_flags = SA_RESTART}, NULL);
+    void (*interrupt)(int) = is_interactive ? cancel_entry : cancel;
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt, .sa_flags = SA_RESTART}, NULL);
     if (!is_interactive)
         sigaction(SIGTERM, &(struct sigaction){.sa_handler = cancel, .sa_flags = SA_RESTART}, NULL);
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, NULL);
@@ -114,7 +120,7 @@ static ExitCode run(const Options *options, Arena *arena) {
         report_error(&session.err);
         code = EXIT_BAD_ARGUMENTS;
     } else if (is_interactive) {
-        repl_run(&session);
+        code = repl_run(&session);
     } else {
         code = run_script(&session);
     }

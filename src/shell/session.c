@@ -2,11 +2,10 @@
 
 #include "base/file.h"
 #include "shell/commands.h"
+#include "shell/help.h"
 #include "shell/report.h"
 #include "shell/segment.h"
 #include "shell/settings.h"
-#include "stdlib/library.h"
-#include "stdlib/manual.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -94,10 +93,7 @@ static const Source *read_called_script(Session *session, const Statement *state
 
 static bool call_script(Session *session, const Statement *statement) {
     Map outer = session->parameters.values;
-    session->parameters.values = (Map){0};
-    for (size_t i = 0; i < outer.count; i++)
-        map_put(&session->parameters.values, outer.entries[i].key, outer.entries[i].value,
-                session->arena);
+    session->parameters.values = map_copy(&outer, session->arena);
     const Source *source = read_called_script(session, statement);
     session->script_depth++;
     bool ok = source && run_statements(session, source);
@@ -114,11 +110,13 @@ static bool exec_script(Session *session, const Statement *statement) {
         return true;
     Binder binder = session->binder;
     ParserState parser = session->parser;
+    size_t declaration_count = session->declaration_count;
     session->binder = new_binder(session);
     session->parser = (ParserState){&session->parameters};
     bool ok = call_script(session, statement) && segment_end(session);
     session->binder = binder;
     session->parser = parser;
+    session->declaration_count = declaration_count;
     session->has_quit = false;
     return ok;
 }
@@ -167,6 +165,7 @@ static bool explain(Session *session, const Statement *statement) {
         call_script(session, &call) && (explains_stores || explain_relation(session, statement));
     session->binder = outer.binder;
     session->parser = outer.parser;
+    session->declaration_count = outer.declaration_count;
     session->intercept = outer.intercept;
     session->intercept_data = outer.intercept_data;
     return ok;
@@ -186,28 +185,33 @@ static bool list_aliases(Session *session, const Statement *statement) {
     return report_output(&text, &session->err);
 }
 
-static bool help(Session *session, const Statement *statement) {
+/* As in Grunt, "-n" leaves out the numbers. */
+static bool list_history(Session *session, const Statement *statement) {
+    bool has_numbers = statement->word_count == 1;
+    if (!has_numbers && (statement->word_count > 2 || strcmp(statement->words[1], "-n") != 0))
+        return error_set(&session->err, ERROR_SCRIPT, statement->span, "history takes only -n");
     Buffer text = {0};
-    const Function *function = statement->word_count > 1 ? library_find(statement->words[1]) : NULL;
-    if (function) {
-        manual_add_function(&text, function);
-    } else {
-        buffer_add(
-            &text,
-            "Pig Latin statements end with \";\". DUMP, DESCRIBE and EXPLAIN show a relation.\n"
-            "help FUNCTION describes a function, aliases lists the relations, run and exec\n"
-            "run a script, and quit leaves. The other commands:\n");
-        commands_describe(&text);
+    for (size_t i = 0; i < session->declaration_count; i++) {
+        if (has_numbers)
+            buffer_printf(&text, "%-3zu ", i + 1);
+        buffer_printf(&text, "%.*s;\n", TEXT_ARGS(span_text(session->declarations[i])));
     }
     return report_output(&text, &session->err);
+}
+
+static bool help(Session *session, const Statement *statement) {
+    Buffer text = {0};
+    return help_add(&text, statement->word_count > 1 ? statement->words[1] : NULL, &session->err) &&
+           pager_show(&text, session->is_interactive, session->cancelled, &session->err);
 }
 
 static bool run_command(Session *session, const Statement *statement) {
     static const struct {
         const char *word;
         bool (*run)(Session *session, const Statement *statement);
-    } own[] = {{"run", call_script}, {"exec", exec_script}, {"quit", quit},
-               {"exit", quit},       {"help", help},        {"aliases", list_aliases}};
+    } own[] = {{"run", call_script},     {"exec", exec_script}, {"quit", quit},
+               {"exit", quit},           {"help", help},        {"aliases", list_aliases},
+               {"history", list_history}};
     const char *word = statement->words[0];
     for (size_t i = 0; i < COUNT_OF(own); i++)
         if (strcmp(word, own[i].word) == 0)
@@ -239,6 +243,16 @@ static bool describe(Session *session, const Statement *statement) {
            report_output(&text, &session->err);
 }
 
+static bool declare(Session *session, const Statement *statement) {
+    if (!binder_declare(&session->binder, statement))
+        return false;
+    Span written = span_outside_macros(statement->span);
+    size_t count = session->declaration_count;
+    if (!count || span_text(session->declarations[count - 1]).bytes != span_text(written).bytes)
+        ARENA_APPEND(session->arena, session->declarations, session->declaration_count, written);
+    return true;
+}
+
 bool session_execute(Session *session, const Statement *statement) {
     PlanNode *node;
     switch (statement->kind) {
@@ -259,18 +273,21 @@ bool session_execute(Session *session, const Statement *statement) {
     case STATEMENT_COMMAND:
         return run_command(session, statement);
     default:
-        return binder_declare(&session->binder, statement);
+        return declare(session, statement);
     }
 }
 
-bool session_run(Session *session, const Source *source) {
+bool session_start(Session *session, const Source *source) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     session->env.now = now.tv_sec * 1000 + now.tv_nsec / 1000000;
     const Source *bootup = session->bootup;
     session->bootup = NULL;
-    bool ok = (!bootup || run_statements(session, bootup)) && run_statements(session, source) &&
-              segment_end(session);
+    return (!bootup || run_statements(session, bootup)) && run_statements(session, source);
+}
+
+bool session_run(Session *session, const Source *source) {
+    bool ok = session_start(session, source) && segment_end(session);
     session->pending_count = 0;
     return ok;
 }

@@ -33,6 +33,8 @@ typedef struct Session {
     const Source *bootup; /* What runs before the first script, if anything is still to. */
     Binder binder;
     PythonFiles python;
+    Span *declarations; /* The statements that made its aliases. */
+    size_t declaration_count;
     Error err;
 
     PlanNode **pending; /* The STOREs of the current segment. */
@@ -54,6 +56,9 @@ void session_close(Session *session);
 
 /* Parses all of `source`, runs it, and commits what it stores. False leaves `session->err` set. */
 bool session_run(Session *session, const Source *source);
+
+/* The same, but the last STOREs are left pending. */
+bool session_start(Session *session, const Source *source);
 
 /* Fails at once if `substituted` is NULL, as it is after an error in a parameter. */
 bool session_parse(Session *session, const Source *substituted, Script *script);

@@ -9,17 +9,22 @@
 
 static const char zone_key[] = "pig.datetime.default.tz";
 
-static const char *const own_keys[] = {
-    FORMAT_KEY,           "mpig.mongo.arrays", "mpig.mongo.max_docs_per_second",
-    "mpig.mongo.missing", "mpig.mongo.write",  PYTHON_KEY,
+const char *const settings_own_keys[] = {
+    FORMAT_KEY,
+    "mpig.mongo.arrays",
+    "mpig.mongo.max_docs_per_second",
+    "mpig.mongo.missing",
+    "mpig.mongo.write",
+    PYTHON_KEY,
+    NULL,
 };
 
 static bool check_own_key(const char *key, Error *err) {
     Suggestion suggestion = {.wanted = text_of(key)};
-    for (size_t i = 0; i < COUNT_OF(own_keys); i++) {
-        if (strcmp(key, own_keys[i]) == 0)
+    for (const char *const *own = settings_own_keys; *own; own++) {
+        if (strcmp(key, *own) == 0)
             return true;
-        suggestion_offer(&suggestion, own_keys[i]);
+        suggestion_offer(&suggestion, *own);
     }
     error_set(err, ERROR_SCRIPT, NO_SPAN, "there is no setting \"%s\"", key);
     return suggestion_hint(&suggestion, err);

@@ -4,6 +4,9 @@
 
 #include "data/environment.h"
 
+/* Ends with NULL. */
+extern const char *const settings_own_keys[];
+
 bool settings_set(Environment *env, const char *key, const char *value, Arena *arena, Error *err);
 
 /* "key=value", and a Java properties file of such lines. */

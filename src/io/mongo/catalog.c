@@ -49,6 +49,21 @@ bool catalog_describe(Connection *connection, CollectionInfo *info, Error *err) 
     return ok;
 }
 
+char **catalog_collections(Connection *connection) {
+    mongoc_database_t *database =
+        mongoc_client_get_database(connection->client, connection->location->database);
+    bson_t *options =
+        BCON_NEW("nameOnly", BCON_BOOL(true), "authorizedCollections", BCON_BOOL(true));
+    char **collections = mongoc_database_get_collection_names_with_opts(database, options, NULL);
+    bson_destroy(options);
+    mongoc_database_destroy(database);
+    return collections;
+}
+
+char **catalog_databases(Connection *connection) {
+    return mongoc_client_get_database_names_with_opts(connection->client, NULL, NULL);
+}
+
 /* Frees `names`, which may be NULL. */
 static void offer_names(Suggestion *suggestion, char **names) {
     for (char **name = names; name && *name; name++)
@@ -60,22 +75,14 @@ bool catalog_report_missing(Connection *connection, Error *err) {
     const MongoLocation *location = connection->location;
     error_set(err, ERROR_IO, NO_SPAN, "the collection \"%s\" does not exist on %s", location->name,
               location->hosts);
-    mongoc_database_t *database =
-        mongoc_client_get_database(connection->client, location->database);
-    bson_t *options =
-        BCON_NEW("nameOnly", BCON_BOOL(true), "authorizedCollections", BCON_BOOL(true));
-    char **collections = mongoc_database_get_collection_names_with_opts(database, options, NULL);
-    bson_destroy(options);
-    mongoc_database_destroy(database);
-
+    char **collections = catalog_collections(connection);
     bool has_database = collections && *collections;
     Suggestion suggestion = {text_of(has_database ? location->collection : location->database)};
     offer_names(&suggestion, collections);
     if (!has_database) {
         error_hint(err, "the database \"%s\" has no collection that this user may read",
                    location->database);
-        offer_names(&suggestion,
-                    mongoc_client_get_database_names_with_opts(connection->client, NULL, NULL));
+        offer_names(&suggestion, catalog_databases(connection));
     }
     return suggestion_hint(&suggestion, err);
 }

@@ -22,6 +22,10 @@ typedef struct CollectionInfo {
 
 bool catalog_describe(Connection *connection, CollectionInfo *info, Error *err);
 
+/* Those that the user may see, for bson_strfreev; or NULL if the server will not say. */
+char **catalog_collections(Connection *connection);
+char **catalog_databases(Connection *connection);
+
 /* Says that the connection's collection does not exist, and suggests a near name. Returns false. */
 bool catalog_report_missing(Connection *connection, Error *err);
 

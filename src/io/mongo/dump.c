@@ -43,8 +43,7 @@ static const char *own_path(const MongoLocation *location, const char *extension
                         escaped_collection(location, arena), extension);
 }
 
-/* The name of a file of documents, less its extensions. Empty for any other file. */
-static Text stem_of(const char *path) {
+Text dump_file_stem(const char *path) {
     BackupForm form = backup_form_of_name(text_of(path));
     Text name = backup_plain_name(text_of(path));
     if ((form != BACKUP_BSON && form != BACKUP_JSON) || backup_is_metadata(name))
@@ -61,13 +60,13 @@ static bool names_collection(Text stem, const MongoLocation *location, Arena *ar
 static void consider(Search *self, const Entry *entry, bool is_in_database) {
     const MongoLocation *location = self->location;
     const char *escaped = escaped_collection(location, self->arena);
-    Text stem = stem_of(entry->path), name = backup_plain_name(text_of(entry->path));
+    Text stem = dump_file_stem(entry->path), name = backup_plain_name(text_of(entry->path));
     self->has_metadata |= text_is(name, arena_printf(self->arena, "%s.metadata.json", escaped));
     if (stem.length)
         suggestion_offer(&self->near_collection, arena_string(self->arena, stem));
     else if (entry->kind == ENTRY_FOLDER && !text_is(name, location->database))
         suggestion_offer(&self->near_database, entry_name(entry));
-    if (self->path ? text_is(stem, escaped) && !text_is(stem_of(self->path), escaped)
+    if (self->path ? text_is(stem, escaped) && !text_is(dump_file_stem(self->path), escaped)
                    : names_collection(stem, location, self->arena) &&
                          !(is_in_database && text_is(stem, location->name)))
         self->path = entry->path;
@@ -148,7 +147,7 @@ static bool report_missing(Search *found) {
 /* Nothing in such a file says which collection it holds. */
 static bool check_file_name(const MongoLocation *location, Arena *arena, Error *err) {
     Text name = backup_plain_name(text_of(location->folder));
-    if (names_collection(stem_of(location->folder), location, arena) ||
+    if (names_collection(dump_file_stem(location->folder), location, arena) ||
         names_collection(name, location, arena))
         return true;
     error_set(err, ERROR_IO, NO_SPAN, "\"%s\", given to --mongo, is not named after \"%s\"",

@@ -11,6 +11,9 @@
  * contact, it is the backup's URL as it may be shown. */
 const char *dump_path(const MongoLocation *location, Arena *arena);
 
+/* The name of a file of documents, less its extensions. Empty for any other file. */
+Text dump_file_stem(const char *path);
+
 /* Its blocks are BSON_BACK_TO_BACK. */
 BlockSource *dump_blocks_open(const MongoLocation *location, const Query *query, Error *err);
 

@@ -3,4 +3,4 @@
 
 #include "shell/session.h"
 
-void repl_run(Session *session);
+ExitCode repl_run(Session *session);
