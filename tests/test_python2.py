@@ -67,6 +67,7 @@ MEANINGS = [
     ("import sys, itertools\nfrom itertools import izip\nsys.maxint > 9, list(izip('a', 'b')), list(itertools.chain())",
      "(true,{(a,b)},{})"),
     ("import helper, package.inner\nhelper.half(7), package.inner.half(7), helper.exact(7)", "(3,3,3.5)"),
+    ("import future_ways\nfuture_ways.QUOTE", "»"),
     ("tabs(1)", "2"),
 ]  # fmt: skip
 
@@ -97,7 +98,8 @@ def results(python, tmp_path_factory):
     (folder / "lib/u.py").write_text(script_of_meanings())
     (folder / "lib/helper.py").write_text("from future_ways import exact\ndef half(n): return n / 2L")
     (folder / "lib/future_ways.py").write_text(
-        "from __future__ import division, print_function\ndef exact(n): print(n, end=''); return n / 2"
+        "from __future__ import division, print_function, unicode_literals\nQUOTE = '\\u00bb'\n"
+ "def exact(n): print(n, end=''); return n / 2"
     )
     (folder / "lib/package/__init__.py").write_text("")
     (folder / "lib/package/inner.py").write_text("def half(n): return n / 2")

@@ -86,8 +86,8 @@ static void wrap(Value *value, Arena *arena) {
 static bool fit_tuple(Value *value, const Field *field, Fitting *fitting, int depth) {
     const Schema *schema = field->inner;
     Value given = *value;
-    bool holds_list = !schema || (schema->count == 1 && (schema->fields->type == TYPE_BAG ||
-                                                         schema->fields->type == TYPE_BYTEARRAY));
+    bool holds_list = schema && (schema->count == 1 && (schema->fields->type == TYPE_BAG ||
+                                                        schema->fields->type == TYPE_BYTEARRAY));
     if (!is_sequence(given) || (given.type == TYPE_BAG && holds_list))
         wrap(value, fitting->cast.arena);
     if (schema && value->length != schema->count)
@@ -105,9 +105,13 @@ static bool fit_bag(Value *value, const Field *field, Fitting *fitting, int dept
         return fail_type(fitting, field, *value);
     value->type = TYPE_BAG;
     const Field row = {field->tuple_name, TYPE_TUPLE, field->inner};
-    for (size_t i = 0; i < value->length; i++)
-        if (!fit_tuple((Value *)&value->items_[i], &row, fitting, depth + 1))
+    for (size_t i = 0; i < value->length; i++) {
+        Value *member = (Value *)&value->items_[i];
+        if (!field->inner && member->type != TYPE_TUPLE)
+            wrap(member, fitting->cast.arena);
+        if (!fit_tuple(member, &row, fitting, depth + 1))
             return false;
+    }
     return true;
 }
 

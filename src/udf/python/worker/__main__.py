@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 REQUESTS, REPLIES = 3, 4
 HEADER = struct.Struct("<Q")
 SECONDS_TO_EXIT = 5
+OLDEST_PYTHON_3 = (3, 8)  # The first whose Pickler has reducer_override.
 
 if sys.version_info >= (3,):  # noqa: SIM108
     lazy_map = map
@@ -95,6 +96,8 @@ class Worker:
 
 def main():
     # type: () -> None
+    if (3,) <= sys.version_info[:2] < OLDEST_PYTHON_3:
+        sys.exit("mpig needs Python 2.7, or %d.%d or later" % OLDEST_PYTHON_3)
     for descriptor in (REQUESTS, REPLIES):
         fcntl.fcntl(descriptor, fcntl.F_SETFD, fcntl.FD_CLOEXEC)
     sys.stdout = sys.stderr

@@ -115,7 +115,11 @@ class Bytes(bytearray):
 
         def __str__(self):
             # type: () -> str
-            return self.decode("utf-8", "replace")
+            if self.isascii():
+                return self.decode()
+            from mpig_python2.runtime import from_bytes
+
+            return from_bytes(bytes(self))
 
 
 class JodaDateTime(datetime.datetime):
@@ -124,6 +128,13 @@ class JodaDateTime(datetime.datetime):
     def getMillis(self):
         # type: () -> int
         return wall_time(self) - milliseconds(self.utcoffset() or datetime.timedelta(0))
+
+    def toString(self):
+        # type: () -> str
+        written = self.replace(microsecond=0).isoformat().replace("+00:00", "Z")
+        return "%s.%03d%s" % (written[:19], self.microsecond // 1000, written[19:])
+
+    __str__ = toString
 
     def __getattr__(self, name):
         # type: (str) -> Callable[[], int]

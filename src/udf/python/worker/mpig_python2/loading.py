@@ -101,9 +101,9 @@ class Python2Meaning(ast.NodeTransformer):
 def parse(source: bytes, path: str) -> tuple[ast.Module, dict[str, object]]:
     """The tree, and the builtins that it must be run with."""
     warnings.filterwarnings("ignore", category=SyntaxWarning)  # Of such things as "\d", which were fine.
-    tree = ast.parse(rewrite(decode_source(source)), path)
-    futures = [node for node in tree.body if isinstance(node, ast.ImportFrom) and node.module == "__future__"]
-    Python2Meaning(any(alias.name == "division" for node in futures for alias in node.names)).visit(tree)
+    rewritten, futures = rewrite(decode_source(source))
+    tree = ast.parse(rewritten, path)
+    Python2Meaning("division" in futures).visit(tree)
     return ast.fix_missing_locations(tree), {
         **vars(builtins),
         **runtime.BUILTINS,

@@ -168,7 +168,9 @@ def to_text(value: Any = "", *how: str, **options: str) -> Any:
         return decode(value, *how, **options)
     if type(value) is float:
         return format(value, ".12")
-    return from_bytes(value) if isinstance(value, bytes) else str(value)
+    if isinstance(value, (bytes, bytearray)):
+        return from_bytes(bytes(value))
+    return value if isinstance(value, Encoded) else str(value)
 
 
 def converter(function: object) -> object:

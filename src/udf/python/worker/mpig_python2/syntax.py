@@ -70,10 +70,12 @@ def as_text(escapes: re.Match[str]) -> str:
         return escapes[0]
 
 
-def fix_string(text: str) -> str:
+def fix_string(text: str, futures: set[str]) -> str:
     """Both of Python 2's kinds of string become text, so escapes that spell UTF-8 are decoded."""
     body = text.lstrip("uUbBrRfF")
     prefix = text[: -len(body)].lower()
+    if "unicode_literals" in futures and prefix in ("", "r"):
+        prefix = "u" + prefix
     if prefix == "ur":
         return "r" + re.sub(r"\\\\|\\u([0-9a-fA-F]{4})", lambda m: chr(int(m[1], 16)) if m[1] else m[0], body)
     if prefix in ("", "b"):
@@ -81,14 +83,14 @@ def fix_string(text: str) -> str:
     return prefix.replace("b", "") + body
 
 
-def fix_token(token: Token) -> None:
+def fix_token(token: Token, futures: set[str]) -> None:
     text = token.text
     if text == "<>":
         token.text = "!="
     elif text == "`" and token.inside:
         token.text, token.inside[-1].text = "repr((", "))"
     elif len(text) > 1 and text[-1] in "'\"":
-        token.text = fix_string(text)
+        token.text = fix_string(text, futures)
     elif text[:1].isdigit():
         token.text = re.sub(r"^0(?=[0-7]+$)", "0o", text.rstrip("lL"))
 
@@ -102,14 +104,14 @@ def name_tuple_parameters(parameters: list[Token]) -> None:
             token.after = "\\\n" * pattern.count("\n")
 
 
-def fix_expressions(tokens: list[Token]) -> None:
+def fix_expressions(tokens: list[Token], futures: set[str]) -> None:
     for index, token in enumerate(tokens):
         if token.text == "lambda":
             name_tuple_parameters(tokens[index + 1 : find(tokens, ":", index + 1)])
         elif token.text == "def" and index + 2 < len(tokens):
             name_tuple_parameters(tokens[index + 2].inside)
-        fix_expressions(token.inside)
-        fix_token(token)
+        fix_expressions(token.inside, futures)
+        fix_token(token, futures)
 
 
 def fix_print(statement: list[Token]) -> None:
@@ -125,10 +127,10 @@ def fix_print(statement: list[Token]) -> None:
     statement[-1].after += ending
 
 
-def fix_statement(statement: list[Token], has_print_statement: bool) -> None:
+def fix_statement(statement: list[Token], futures: set[str]) -> None:
     keyword = statement[0].text
     comma = find(statement, ",")
-    if keyword == "print" and has_print_statement:
+    if keyword == "print" and "print_function" not in futures:
         fix_print(statement)
     elif keyword == "except" and comma < len(statement):
         statement[comma].text = " as "
@@ -142,25 +144,28 @@ def fix_statement(statement: list[Token], has_print_statement: bool) -> None:
         statement[-1].after += ")"
 
 
-def fix_line(line: list[Token], has_print_statement: bool) -> None:
+def fix_line(line: list[Token], futures: set[str]) -> None:
     line[0].gap = line[0].gap.expandtabs(8)
-    fix_expressions(line)
+    if [token.text for token in line[:2]] == ["from", "__future__"]:
+        futures.update(token.text for outer in line for token in (outer, *outer.inside))
+    fix_expressions(line, futures)
     start = 0
     while start < len(line):
         end = find(line, ":" if line[start].text in BLOCK_WORDS else ";", start)
         if end > start:
-            fix_statement(line[start:end], has_print_statement)
+            fix_statement(line[start:end], futures)
         start = end + 1
 
 
-def rewrite(source: str) -> str:
+def rewrite(source: str) -> tuple[str, set[str]]:
+    """The new source, and the words of its imports from __future__."""
     tokens = read_tokens(source)
-    has_print_statement = not any(token.text == "print_function" for top in tokens for token in (top, *top.inside))
+    futures: set[str] = set()
     line: list[Token] = []
     for token in tokens:
         if token.text not in ("\n", ""):
             line.append(token)
         elif line:
-            fix_line(line, has_print_statement)
+            fix_line(line, futures)
             line = []
-    return "".join(map(str, tokens))
+    return "".join(map(str, tokens)), futures
