@@ -99,7 +99,7 @@ def results(python, tmp_path_factory):
     (folder / "lib/helper.py").write_text("from future_ways import exact\ndef half(n): return n / 2L")
     (folder / "lib/future_ways.py").write_text(
         "from __future__ import division, print_function, unicode_literals\nQUOTE = '\\u00bb'\n"
- "def exact(n): print(n, end=''); return n / 2"
+        "def exact(n): print(n, end=''); return n / 2"
     )
     (folder / "lib/package/__init__.py").write_text("")
     (folder / "lib/package/inner.py").write_text("def half(n): return n / 2")
@@ -174,5 +174,7 @@ def test_a_traceback_has_the_file_as_it_was_written(tmp_path, python):
 def test_files_as_editors_save_them(tmp_path, python, source):
     (tmp_path / "in").write_text("1\n")
     (tmp_path / "año f.py").write_bytes(source)
-    result = run(tmp_path, python, "REGISTER 'año f.py' USING streaming_python; DUMP (FOREACH (LOAD 'in') GENERATE f());")
+    result = run(
+        tmp_path, python, "REGISTER 'año f.py' USING streaming_python; DUMP (FOREACH (LOAD 'in') GENERATE f());"
+    )
     assert (result.stderr, result.stdout) == ("1\n", "(ñ)\n")

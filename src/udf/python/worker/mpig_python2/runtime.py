@@ -210,7 +210,9 @@ def attribute(owner: Any, name: str) -> Any:
     if type(owner) is kinds:
         is_own = False
     elif isinstance(owner, kinds):
-        is_own = any(name in vars(kind) and kind.__module__ not in ("builtins", "collections") for kind in type(owner).__mro__)
+        is_own = any(
+            name in vars(kind) and kind.__module__ not in ("builtins", "collections") for kind in type(owner).__mro__
+        )
     else:
         is_own = hasattr(owner, name) or not hasattr(owner, "__next__" if name == "next" else "keys")
     return getattr(owner, name) if is_own else functools.partial(body, owner)
