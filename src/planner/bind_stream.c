@@ -65,7 +65,18 @@ static StorageSpec *bind_channel(Binder *binder, const AstRelation *ast, AstFunc
     return bind_storage(binder, "-", ast->text_span, function, schema, ast->span);
 }
 
+static bool names_no_server(Binder *binder, const StorageSpec *spec) {
+    const char *dot = strrchr(spec->function, '.');
+    if (!text_starts_with(text_of(dot ? dot + 1 : spec->function), "Mongo"))
+        return true;
+    bind_fail(binder, spec->function_span, "\"%s\" needs a collection, not a command",
+              spec->function);
+    return error_hint(binder->err, "BSONStorage and BSONLoader carry documents to and from one");
+}
+
 static bool bind_storer(Binder *binder, const StorageSpec *spec, StreamCommand *command) {
+    if (!names_no_server(binder, spec))
+        return false;
     const Storer *storer = registry_new_storer(spec, binder->env, binder->arena, binder->err);
     return storer && ((command->storer = file_storer_of(storer)) ||
                       bind_fail(binder, spec->function_span, "\"%s\" cannot write to a command",
@@ -73,8 +84,10 @@ static bool bind_storer(Binder *binder, const StorageSpec *spec, StreamCommand *
 }
 
 static bool bind_loader(Binder *binder, StorageSpec *spec, StreamCommand *command) {
+    if (!names_no_server(binder, spec))
+        return false;
     spec->feed = ARENA_NEW(binder->arena, Feed);
-    spec->feed->name = arena_printf(binder->arena, "the output of %s", command->name);
+    spec->feed->name = arena_printf(binder->arena, "<output of %s>", command->name);
     command->loader = registry_remake_loader(spec, binder->env, binder->arena, binder->err);
     return command->loader != NULL;
 }

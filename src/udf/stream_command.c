@@ -129,7 +129,7 @@ static bool fail_with_status(CommandRun *run, int status, Error *err) {
         error_hint(err, "that is bash's code for a file that it cannot run; see chmod +x");
     if (code == 1 &&
         text_ends_with(text_of(stream_program(run->command->text, &run->arena)), "grep"))
-        error_hint(err, "grep does that when no line matches; to allow it, add || [ \\$? = 1 ]");
+        error_hint(err, "grep does that when no line matches; to allow it, add || [ $? = 1 ]");
     if (run->log_path)
         error_hint(err, "its standard error is in \"%s\"", run->log_path);
     return false;
