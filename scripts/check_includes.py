@@ -19,6 +19,7 @@ LAYERS = [
     "planner",
     "hive",
     "exec",
+    "profile",
     "cluster",
     "shell",
 ]

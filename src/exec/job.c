@@ -229,7 +229,9 @@ bool job_run(const Plan *plan, Pool *pool, atomic_bool *cancelled, JobResult *re
     job.tasks = ARENA_ARRAY(&job.arena, Task, plan->node_count);
     for (size_t i = 0; i < plan->node_count; i++) {
         const PlanNode *node = plan->nodes[i];
-        job.tasks[i] = (Task){operator_new(classes[node->kind], node, pool, budget),
+        const OperatorClass *class =
+            node->operator_class ? node->operator_class : classes[node->kind];
+        job.tasks[i] = (Task){operator_new(class, node, pool, budget),
                               ARENA_ARRAY(&job.arena, Operator *, node->input_count),
                               ARENA_ARRAY(&job.arena, bool, node->input_count)};
     }

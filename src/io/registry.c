@@ -50,6 +50,10 @@ static const StorageClass *default_class(const char *location, Direction directi
     return families[0];
 }
 
+bool registry_implies_loader(const char *location) {
+    return default_class(location, LOADING) != families[0];
+}
+
 static void hint_ways_out(const char *name, Direction direction, Error *err) {
     Suggestion near = {.wanted = text_of(short_name(name))};
     const char *alike = NULL;

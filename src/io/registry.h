@@ -13,6 +13,9 @@ const Storer *registry_new_storer(const StorageSpec *spec, const Environment *en
 const Loader *registry_remake_loader(const StorageSpec *spec, const Environment *env, Arena *arena,
                                      Error *err);
 
+/* Whether the location alone picks a loader, as a collection or a dump does. */
+bool registry_implies_loader(const char *location);
+
 /* Only looks the name up. */
 bool registry_has_storer(const StorageSpec *spec, Error *err);
 

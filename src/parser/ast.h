@@ -153,11 +153,12 @@ typedef struct AstPath {
 } AstPath;
 
 typedef enum StatementKind {
-    STATEMENT_ASSIGN, /* `alias` = `relation`. The alias has no text after "=>", or if left out. */
-    STATEMENT_SPLIT,  /* `relation` INTO `branches` */
-    STATEMENT_ASSERT, /* `relation` BY `condition`, `text`; that may be NULL. */
-    STATEMENT_STORE,  /* `relation` INTO `text` USING `function` */
-    STATEMENT_DUMP,   /* `relation`; with none written, here and below, the alias is "@". */
+    STATEMENT_ASSIGN,  /* `alias` = `relation`. The alias has no text after "=>", or if left out. */
+    STATEMENT_SPLIT,   /* `relation` INTO `branches` */
+    STATEMENT_ASSERT,  /* `relation` BY `condition`, `text`; that may be NULL. */
+    STATEMENT_STORE,   /* `relation` INTO `text` USING `function` */
+    STATEMENT_DUMP,    /* `relation`; with none written, here and below, the alias is "@". */
+    STATEMENT_PROFILE, /* `relation` */
     STATEMENT_DESCRIBE,   /* `relation`, whose alias may be "outer::nested". */
     STATEMENT_EXPLAIN,    /* `relation`, and its options as `words`. */
     STATEMENT_ILLUSTRATE, /* Likewise. */

@@ -5,10 +5,9 @@ static const struct {
     const char *keyword, *short_form; /* The latter follows a backslash. */
     StatementKind kind;
 } inspections[] = {
-    {"DUMP", "d", STATEMENT_DUMP},
-    {"DESCRIBE", "de", STATEMENT_DESCRIBE},
-    {"EXPLAIN", "e", STATEMENT_EXPLAIN},
-    {"ILLUSTRATE", "i", STATEMENT_ILLUSTRATE},
+    {"DUMP", "d", STATEMENT_DUMP},       {"DESCRIBE", "de", STATEMENT_DESCRIBE},
+    {"EXPLAIN", "e", STATEMENT_EXPLAIN}, {"ILLUSTRATE", "i", STATEMENT_ILLUSTRATE},
+    {"PROFILE", "p", STATEMENT_PROFILE},
 };
 
 static bool is_at_line_end(const Parser *parser) {
@@ -55,7 +54,7 @@ static void parse_option(Parser *parser, Statement *statement, Token first) {
     add_word(parser, statement, value);
 }
 
-/* inspection = ("DUMP" | "DESCRIBE" | ("EXPLAIN" | "ILLUSTRATE") option*) relation? */
+/* inspection = ("DUMP" | "DESCRIBE" | "PROFILE" | ("EXPLAIN" | "ILLUSTRATE") option*) relation? */
 static void parse_inspection(Parser *parser, Statement *statement) {
     Token first = parser->previous;
     bool takes_options =
@@ -131,7 +130,7 @@ bool parse_command(Parser *parser, Statement *statement) {
     }
     if (is_short) {
         if (!parser_accept(parser, "q"))
-            parser_expected(parser, "d, de, e, i or q after the backslash");
+            parser_expected(parser, "d, de, e, i, p or q after the backslash");
         parse_words(parser, statement, "quit");
         return true;
     }

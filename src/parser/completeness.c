@@ -44,8 +44,8 @@ static bool skip_statement(Token *token, bool ends_with_line) {
 }
 
 bool parser_is_complete(const char *text) {
-    static const char *const line_starters[] = {"DUMP", "DESCRIBE", "EXPLAIN", "ILLUSTRATE",
-                                                "\\",   "%",        "#",       NULL};
+    static const char *const line_starters[] = {
+        "DUMP", "DESCRIBE", "EXPLAIN", "ILLUSTRATE", "PROFILE", "\\", "%", "#", NULL};
     Source source = {.text = text_of(text)};
     for (Token token = token_at(&source, text); token.kind != TOKEN_END;) {
         bool ends_with_line =

@@ -115,8 +115,8 @@ static void parse_define(Parser *parser, Statement *define) {
 }
 
 static bool starts_macro_call(const Parser *parser) {
-    static const char *const take_relations[] = {"STORE",    "SPLIT",   "ASSERT",     "DUMP",
-                                                 "DESCRIBE", "EXPLAIN", "ILLUSTRATE", NULL};
+    static const char *const take_relations[] = {
+        "STORE", "SPLIT", "ASSERT", "DUMP", "DESCRIBE", "EXPLAIN", "ILLUSTRATE", "PROFILE", NULL};
     Token name = parser->token;
     return name.kind == TOKEN_WORD && token_is(token_after(name), "(") &&
            (macro_exists(parser, name) ||

@@ -55,7 +55,8 @@ static void add_heading(Explainer *explainer, const PlanNode *node) {
         [PLAN_FILTER] = "FILTER", [PLAN_ASSERT] = "ASSERT",    [PLAN_LIMIT] = "LIMIT",
         [PLAN_UNION] = "UNION",   [PLAN_SORT] = "SORT",        [PLAN_RANK] = "RANK",
         [PLAN_JOIN] = "JOIN",     [PLAN_GROUP] = "GROUP",      [PLAN_AGGREGATE] = "AGGREGATE",
-        [PLAN_SCALAR] = "SCALAR", [PLAN_STORE] = "STORE",      [PLAN_STREAM] = "STREAM",
+        [PLAN_PATHS] = "PATHS",   [PLAN_SCALAR] = "SCALAR",    [PLAN_STORE] = "STORE",
+        [PLAN_STREAM] = "STREAM",
     };
     Buffer *out = explainer->out;
     const StorageSpec *spec = node->loader   ? &node->loader->spec

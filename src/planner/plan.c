@@ -79,7 +79,7 @@ void plan_node_become(PlanNode *node, const PlanNode *replacement) {
 
 bool plan_node_hides_inputs(const PlanNode *node) {
     return node->kind == PLAN_PROJECT || node->kind == PLAN_UNNEST || node->kind == PLAN_GROUP ||
-           node->kind == PLAN_AGGREGATE || node->kind == PLAN_SCALAR;
+           node->kind == PLAN_AGGREGATE || node->kind == PLAN_PATHS || node->kind == PLAN_SCALAR;
 }
 
 typedef struct Walk {

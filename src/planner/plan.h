@@ -23,6 +23,7 @@ typedef enum PlanKind {
     PLAN_GROUP,     /* keys, a tuple, any sort key    the key, then a bag for each input */
     PLAN_AGGREGATE, /* keys, then values to fold      the keys, then each fold; in no order */
     PLAN_STREAM,    /* none                           those of its command's loader */
+    PLAN_PATHS,     /* values                         those of profile/walk.h */
     PLAN_SCALAR,    /* the row as a tuple             none */
     PLAN_STORE,     /* none                           none */
     PLAN_KIND_COUNT
@@ -63,7 +64,9 @@ struct PlanNode {
     const bool *is_unnested; /* For each of UNNEST's values. */
     const char *message;     /* ASSERT's, or NULL. */
     size_t scalar_index;
-    size_t build_input; /* The input of a JOIN that is held in memory. */
+    size_t build_input;                         /* The input of a JOIN that is held in memory. */
+    const struct OperatorClass *operator_class; /* Of PATHS, with its `data`. */
+    const void *data;
 
     const KeyOrder *orders; /* SORT's and RANK's. */
     int64_t limit;          /* How many rows of a SORT are wanted; negative for all. */

@@ -295,6 +295,8 @@ static void open_table(Box *box, Widths widths, Cell *cells, Buffer *out) {
     for (size_t i = 0; i < widths.count; i++)
         cells[i] = box->columns[i]->name;
     draw_cells(box, cells, FRAME_LINES, out);
+    if (box->hides_types)
+        return;
     for (size_t i = 0; i < widths.count; i++)
         cells[i] = box->columns[i]->type;
     draw_cells(box, cells, 1, out);

@@ -15,7 +15,8 @@
 typedef struct Box {
     const Schema *schema; /* NULL if rows vary in width. */
     Terminal terminal;
-    bool has_cut; /* Some value was not shown whole. */
+    bool hides_types; /* Optional. */
+    bool has_cut;     /* Some value was not shown whole. */
 
     Arena arena;
     Buffer held; /* The rows of the next page. */

@@ -78,6 +78,7 @@ static bool bind_statement(Check *check, const Statement *statement) {
     case STATEMENT_STORE:
         return binder_store(&session->binder, statement);
     case STATEMENT_DUMP:
+    case STATEMENT_PROFILE:
         return binder_dump(&session->binder, statement);
     case STATEMENT_DESCRIBE: {
         Buffer text = {0};

@@ -2,6 +2,7 @@
 #include "io/transport/surroundings.h"
 #include "shell/check.h"
 #include "shell/dry_run.h"
+#include "shell/profiling.h"
 #include "shell/repl/repl.h"
 #include "shell/report.h"
 #include "stdlib/manual.h"
@@ -119,6 +120,8 @@ static ExitCode run(const Options *options, Arena *arena) {
     if (!session_open(&session, options, &cancelled, arena)) {
         report_error(&session.err);
         code = EXIT_BAD_ARGUMENTS;
+    } else if (options->location) {
+        code = profile_location(&session) ? EXIT_OK : session_report_failure(&session);
     } else if (is_interactive) {
         code = repl_run(&session);
     } else {

@@ -33,6 +33,10 @@ typedef enum OptionKind {
     OPTION_STRICT,
     OPTION_FORMAT,
     OPTION_COLOUR,
+    OPTION_LOCATION,
+    OPTION_USING,
+    OPTION_SAMPLE,
+    OPTION_HTML,
     OPTION_IGNORED,
 } OptionKind;
 
@@ -50,6 +54,12 @@ static const Option known_options[] = {
     {OPTION_REMAP, NULL, "remap", "FROM=TO", "move every location that starts with FROM to TO"},
     {OPTION_FORMAT, NULL, "format", "FORMAT", "have DUMP print pig, box, csv, tsv or json"},
     {OPTION_COLOUR, NULL, "color", "WHEN", "auto, always or never (auto follows NO_COLOR)"},
+    {OPTION_LOCATION, NULL, "profile", "LOCATION",
+     "show the fields, types and values that are there", ACTION_PROFILE},
+    {OPTION_LOCATION, NULL, "schema", "LOCATION", "print a LOAD statement for it", ACTION_SCHEMA},
+    {OPTION_USING, NULL, "using", "LOADER", "have those two read with this loader"},
+    {OPTION_SAMPLE, NULL, "sample", "N|P%", "have them take the first N rows, or a random P%"},
+    {OPTION_HTML, NULL, "html", "FILE", "write the profile as a page"},
     {OPTION_PARAM, "p", "param", "NAME=VALUE", "set a parameter"},
     {OPTION_PARAM_FILE, "m", "param_file", "FILE", "set the parameters in a file"},
     {OPTION_SETTING, "D", NULL, "KEY=VALUE", "do as SET does"},
@@ -86,6 +96,7 @@ void options_add_help(Buffer *out) {
     buffer_add(out, "mpig runs Pig Latin on MongoDB and on files.\n\n"
                     "usage: mpig [OPTIONS] SCRIPT\n"
                     "       mpig [OPTIONS] -e STATEMENTS\n"
+                    "       mpig [OPTIONS] --profile LOCATION\n"
                     "       mpig [OPTIONS]          (standard input, or a REPL on a terminal)\n\n");
     for (const Option *option = known_options; option->help; option++) {
         size_t start = out->length;
@@ -160,6 +171,33 @@ static bool set_colour(const char *when, Error *err) {
                      when);
 }
 
+static bool set_sample(Options *options, const char *value, Error *err) {
+    Text text = text_of(value);
+    double percent = 0;
+    int64_t count = 0;
+    bool ok = text_ends_with(text, "%")
+                  ? number_parse_double((Text){value, text.length - 1}, &percent) && percent > 0 &&
+                        percent <= 100
+                  : number_parse_integer(text, &count) && count > 0;
+    options->sample_count = count;
+    options->sample_share = percent / 100;
+    return ok ||
+           error_set(err, ERROR_USAGE, NO_SPAN,
+                     "--sample takes a number of rows, or a share such as 5%%, not \"%s\"", value);
+}
+
+static bool check_profiling(const Options *options, Error *err) {
+    bool profiles = options->action == ACTION_PROFILE || options->action == ACTION_SCHEMA;
+    if (options->location && (!profiles || options->script_path || options->commands))
+        return error_set(err, ERROR_USAGE, NO_SPAN,
+                         "--profile and --schema take one location, and no script");
+    if (!profiles && (options->loader || options->sample_count || options->sample_share))
+        return error_set(err, ERROR_USAGE, NO_SPAN,
+                         "--using and --sample go with --profile or --schema");
+    return !options->html_path || options->action == ACTION_PROFILE ||
+           error_set(err, ERROR_USAGE, NO_SPAN, "--html goes with --profile");
+}
+
 static bool apply(Options *options, const Option *option, const char *value, Arena *arena,
                   Error *err) {
     switch (option->kind) {
@@ -206,6 +244,18 @@ static bool apply(Options *options, const Option *option, const char *value, Are
         return settings_set(&options->env, FORMAT_KEY, value, arena, err);
     case OPTION_COLOUR:
         return set_colour(value, err);
+    case OPTION_LOCATION:
+        options->action = option->action;
+        options->location = value;
+        return true;
+    case OPTION_USING:
+        options->loader = value;
+        return true;
+    case OPTION_SAMPLE:
+        return set_sample(options, value, err);
+    case OPTION_HTML:
+        options->html_path = value;
+        return true;
     case OPTION_STRICT:
         options->env.is_strict = true;
         return true;
@@ -275,7 +325,7 @@ bool options_parse(Options *options, int argc, char **argv, Arena *arena, Error 
     env->temporary_folder = path_resolve(env->temporary_folder, arena);
     if (env->mongo_target && !strstr(env->mongo_target, "://"))
         env->mongo_target = path_resolve(env->mongo_target, arena);
-    return true;
+    return options->action >= ACTION_HELP || check_profiling(options, err);
 }
 
 bool options_read_parameters(const Options *options, Parameters *parameters, Error *err) {

@@ -8,6 +8,8 @@ typedef enum Action {
     ACTION_RUN,
     ACTION_CHECK,
     ACTION_SUBSTITUTE,
+    ACTION_PROFILE,
+    ACTION_SCHEMA,
     ACTION_HELP,
     ACTION_VERSION,
     ACTION_FUNCTIONS
@@ -24,6 +26,11 @@ typedef struct Options {
     Environment env;
     RuleSet rules;
     bool stores_one_by_one;
+
+    const char *location, *loader; /* To profile, and what --using names. Either may be NULL. */
+    const char *html_path;
+    int64_t sample_count; /* One of these at most is not 0. */
+    double sample_share;
 } Options;
 
 bool options_parse(Options *options, int argc, char **argv, Arena *arena, Error *err);

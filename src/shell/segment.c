@@ -63,6 +63,10 @@ bool segment_end_before_load(void *data, const char *location, Error *err) {
     return true;
 }
 
+bool segment_compute(Session *session, PlanNode *const *stores, size_t count) {
+    return run(session, stores, count, &(size_t){0});
+}
+
 bool segment_dump(Session *session, PlanNode *dump) {
     size_t ignored = 0;
     Display display;

@@ -13,5 +13,6 @@ bool segment_end(Session *session);
 bool segment_end_before_load(void *data, const char *location, Error *err);
 
 /* These leave the segment alone. */
+bool segment_compute(Session *session, PlanNode *const *stores, size_t count);
 bool segment_dump(Session *session, PlanNode *dump);
 bool segment_explain(Session *session, PlanNode *dump);

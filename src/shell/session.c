@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "shell/commands.h"
 #include "shell/help.h"
+#include "shell/profiling.h"
 #include "shell/report.h"
 #include "shell/segment.h"
 #include "shell/settings.h"
@@ -132,8 +133,8 @@ static bool explain_statement(Session *session, const Statement *statement, void
     if (kind == STATEMENT_STORE)
         return !*(const bool *)explains_stores || explain_relation(session, statement);
     bool has_effect = kind == STATEMENT_COMMAND || kind == STATEMENT_DUMP ||
-                      kind == STATEMENT_DESCRIBE || kind == STATEMENT_EXPLAIN ||
-                      kind == STATEMENT_ILLUSTRATE;
+                      kind == STATEMENT_PROFILE || kind == STATEMENT_DESCRIBE ||
+                      kind == STATEMENT_EXPLAIN || kind == STATEMENT_ILLUSTRATE;
     return has_effect || session_execute(session, statement);
 }
 
@@ -261,6 +262,8 @@ bool session_execute(Session *session, const Statement *statement) {
     case STATEMENT_DUMP:
         return (node = binder_dump(&session->binder, statement)) && segment_end(session) &&
                segment_dump(session, node);
+    case STATEMENT_PROFILE:
+        return profile_statement(session, statement);
     case STATEMENT_EXPLAIN:
         return explain(session, statement);
     case STATEMENT_ILLUSTRATE:

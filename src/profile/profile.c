@@ -1,0 +1,97 @@
+#include "profile/profile.h"
+
+#include "profile/walk.h"
+#include "stdlib/library.h"
+
+static bool collect(const Output *output, const Batch *batch, Buffer *out, Context *context) {
+    Profile *profile = (Profile *)((char *)output - offsetof(Profile, output));
+    pthread_mutex_lock(&profile->lock);
+    for (size_t row = 0; row < batch->count; row++) {
+        const int64_t *slot = &batch->columns[0][row].integer;
+        map_put(&profile->tallies, (Text){(const char *)slot, sizeof *slot},
+                tally_of(batch->columns[1][row], &profile->arena), &profile->arena);
+    }
+    pthread_mutex_unlock(&profile->lock);
+    return true;
+}
+
+static bool commit(Output *output, Context *context) {
+    return true;
+}
+
+static void close_output(Output *output) {
+}
+
+static Output *open_output(const Storer *storer, Context *context) {
+    return &((Profile *)storer)->output;
+}
+
+static ExprList all_columns(const PlanNode *node, Arena *arena) {
+    return plan_columns(node, 0, node->schema->count, node->span, arena);
+}
+
+static PlanNode *through(const OperatorClass *class, const PlanNode *like, PlanNode *input,
+                         const Walk *walk, Arena *arena) {
+    static const Field seen[SEEN_WIDTH] = {[SEEN_SLOT] = {"path", TYPE_LONG},
+                                           [SEEN_VALUE] = {"value", TYPE_BYTEARRAY},
+                                           [SEEN_COUNT] = {"count", TYPE_LONG}};
+    PlanNode *node = plan_node_on(PLAN_PATHS, like, input, all_columns(input, arena), arena);
+    node->schema = schema_of(seen, SEEN_WIDTH, arena);
+    node->operator_class = class;
+    node->data = walk;
+    return node;
+}
+
+/* All but the last of `values` are keys. */
+static PlanNode *fold_last(PlanNode *input, ExprList values, Fold fold, Arena *arena) {
+    PlanNode *node = plan_node_on(PLAN_AGGREGATE, input, input, values, arena);
+    node->key_count = values.count - 1;
+    node->folds = arena_copy(arena, &fold, sizeof fold);
+    node->fold_count = 1;
+    return node;
+}
+
+static PlanNode *count_values(PlanNode *seen, Arena *arena) {
+    return fold_last(seen, all_columns(seen, arena),
+                     (Fold){"SUM", library_find("SUM")->overloads->aggregate}, arena);
+}
+
+static PlanNode *store_tallies(Profile *profile, PlanNode *counted) {
+    Arena *arena = &profile->arena;
+    ExprList values = plan_columns(counted, SEEN_SLOT, 1, counted->span, arena);
+    ExprList pair = plan_columns(counted, SEEN_VALUE, 2, counted->span, arena);
+    expr_list_add(&values, expr_tuple(arena, counted->span, pair), arena);
+    PlanNode *tallies = fold_last(counted, values, (Fold){"TALLY", &tally_aggregate}, arena);
+    PlanNode *store = plan_node_on(PLAN_STORE, tallies, tallies, (ExprList){0}, arena);
+    store->storer = &profile->collector;
+    return store;
+}
+
+void profile_plan(Profile *profile, const Relation *relation, Span span) {
+    const Schema *schema = relation->schema;
+    *profile = (Profile){
+        .collector = {{.location = "-", .span = span}, .open = open_output},
+        .output = {.encode = collect, .commit = commit, .close = close_output},
+        .schema = schema,
+        .has_documents = schema && schema->count == 1 && field_is_document(schema->fields),
+    };
+    pthread_mutex_init(&profile->lock, NULL);
+    path_tree_init(&profile->tree);
+    Arena *arena = &profile->arena;
+    Walk *walk = ARENA_NEW(arena, Walk);
+    *walk = (Walk){&profile->tree, profile->has_documents ? NULL : schema};
+
+    const PlanNode *like = &(PlanNode){.span = span};
+    PlanNode *counted =
+        count_values(through(&walk_operator, like, relation->node, walk, arena), arena);
+    profile->stores[0] =
+        store_tallies(profile, through(&unmerged_operator, like, counted, walk, arena));
+    profile->stores[1] = store_tallies(
+        profile, count_values(through(&merged_operator, like, counted, walk, arena), arena));
+}
+
+void profile_free(Profile *profile) {
+    pthread_mutex_destroy(&profile->lock);
+    path_tree_free(&profile->tree);
+    arena_free(&profile->arena);
+}
