@@ -104,6 +104,15 @@ def test_ctrl_c_drops_what_is_typed(repl):
     assert repl.enter("\\d") == BOX
 
 
+def test_ctrl_c_ends_a_search(repl):
+    repl.enter("sh echo ran >> log")
+    repl.process.send("\x12ran\x03")
+    repl.read_to("^C")
+    repl.read_to(PROMPT)
+    repl.enter("")
+    assert repl.enter("cat log") == "ran\n"
+
+
 @pytest.mark.parametrize("work", ["DUMP r;", "g = FOREACH (GROUP r ALL) GENERATE COUNT(r); STORE g INTO 'out';"])
 def test_ctrl_c_stops_a_query_and_keeps_the_aliases(repl, folder, work):
     repl.enter(ENDLESS)

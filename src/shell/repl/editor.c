@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <locale.h>
 #include <stdlib.h>
+#include <termios.h>
 #include <unistd.h>
 
 static const char first_prompt[] = "mpig> ", next_prompt[] = "  ... ";
@@ -18,29 +19,32 @@ static struct {
     const Session *session;
     Lookups *lookups;
     Buffer entry; /* The lines before the one that readline has. */
+    bool is_dropped;
     Completion completion;
 } editor;
 
-/* Makes `text` the whole entry, on a fresh line. */
-static void start_again(const char *text) {
-    editor.entry.length = 0;
-    rl_replace_line(text, true);
-    rl_point = rl_end;
-    rl_set_prompt(first_prompt);
-    rl_on_new_line();
-    rl_redisplay();
+/* While a line is edited Ctrl-C is a key. As a signal it would leave a search going on, and Enter
+ * would then run what that had found. */
+static void prepare_terminal(int has_meta_key) {
+    rl_prep_terminal(has_meta_key);
+    struct termios modes;
+    if (tcgetattr(STDIN_FILENO, &modes) == 0) {
+        modes.c_cc[VINTR] = _POSIX_VDISABLE;
+        tcsetattr(STDIN_FILENO, TCSANOW, &modes);
+    }
 }
 
-static int drop_entry_if_interrupted(void) {
-    if (atomic_exchange(editor.session->cancelled, false)) {
-        if (strchr(rl_line_buffer + rl_point, '\n')) { /* Go below its last line. */
-            rl_point = rl_end;
-            rl_redisplay();
-        }
-        rl_crlf();
-        using_history();
-        start_again("");
-    }
+static void go_below_line(const char *mark) {
+    rl_point = rl_end;
+    rl_redisplay();
+    fputs(mark, rl_outstream);
+    rl_crlf();
+}
+
+static int drop_entry(int count, int key) {
+    go_below_line("^C");
+    editor.is_dropped = true;
+    rl_done = true;
     return 0;
 }
 
@@ -69,15 +73,17 @@ static int edit_entry(int count, int key) {
     Arena arena = {0};
     Error err = {0};
     buffer_add(&editor.entry, rl_line_buffer);
-    rl_point = rl_end;
-    rl_redisplay();
-    rl_crlf();
+    go_below_line("");
     rl_deprep_terminal();
     char *path = arena_printf(&arena, "%s/mpig-XXXXXX.pig", editor.session->env.temporary_folder);
     if (!edit_in_file(path, &editor.entry, &err))
         report_error(&err);
-    rl_prep_terminal(true);
-    start_again(arena_string(&arena, buffer_text(&editor.entry)));
+    prepare_terminal(true);
+    rl_replace_line(buffer_string(&editor.entry), true);
+    editor.entry.length = 0;
+    rl_point = rl_end;
+    rl_set_prompt(first_prompt);
+    rl_on_new_line();
     arena_free(&arena);
     return 0;
 }
@@ -127,13 +133,15 @@ void editor_open(const Session *session, Lookups *lookups) {
     rl_readline_name = "mpig";
     rl_outstream = stderr;
     rl_change_environment = false; /* Other threads read it. */
-    rl_signal_event_hook = drop_entry_if_interrupted;
+    rl_prep_term_function = prepare_terminal;
     rl_attempted_completion_function = list_candidates;
     rl_variable_bind("completion-ignore-case", "on");
-    rl_add_defun("mpig-complete", complete, '\t');
-    rl_add_defun("mpig-edit", edit_entry, -1);
-    rl_bind_keyseq("\\C-x\\C-e", edit_entry);
-    rl_bind_key_in_map('\t', complete, vi_insertion_keymap);
+    const Keymap keymaps[] = {emacs_standard_keymap, vi_insertion_keymap, vi_movement_keymap};
+    for (size_t i = 0; i < COUNT_OF(keymaps); i++) {
+        rl_bind_key_in_map(TAB, complete, keymaps[i]);
+        rl_bind_key_in_map(CTRL('C'), drop_entry, keymaps[i]);
+    }
+    rl_bind_key_in_map(CTRL('E'), edit_entry, emacs_ctlx_keymap);
 }
 
 void editor_close(void) {
@@ -157,6 +165,10 @@ const char *editor_read(void) {
         bool is_lost = entry->length && seems_lost(line);
         buffer_printf(entry, "%s\n", line);
         free(line);
+        if (editor.is_dropped) {
+            editor.is_dropped = false;
+            return "";
+        }
         if (parser_is_complete(buffer_string(entry)))
             return entry->bytes;
         if (is_lost && !has_advised)

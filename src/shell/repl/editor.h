@@ -9,5 +9,5 @@
 void editor_open(const Session *session, Lookups *lookups);
 void editor_close(void);
 
-/* It lasts until the next call. NULL at the end of the input. */
+/* It lasts until the next call. Empty after Ctrl-C, and NULL at the end of the input. */
 const char *editor_read(void);

@@ -97,6 +97,17 @@ static void warn(const Error *err) {
     report_note(NO_SPAN, "warning", err->message);
 }
 
+/* Ctrl-C is no error, unless there is more to say, as of what had been written. */
+static void report_failure(const Session *session) {
+    const Error *err = &session->err;
+    if (err->kind == ERROR_CANCELLED)
+        report_aside(""); /* The terminal has echoed "^C". */
+    if (strcmp(err->message, "interrupted") == 0 && !err->hint[0])
+        report_aside(err->message);
+    else
+        session_report_failure(session);
+}
+
 /* False if standard output has gone. */
 static bool run_entry(Repl *repl, Session *session, Text entry) {
     const char *text = arena_string(session->arena, entry);
@@ -109,10 +120,8 @@ static bool run_entry(Repl *repl, Session *session, Text entry) {
     const Source *source = source_new("<input>", entry, session->arena, err);
     bool ok = source && session_start(session, source) && store_pending(session);
     session->pending_count = 0;
-    if (!ok && err->kind == ERROR_CANCELLED)
-        report_aside(""); /* The terminal has echoed "^C". */
     if (!ok)
-        session_report_failure(session);
+        report_failure(session);
     repl->lookups.age++;
     *session->cancelled = false;
     return ok || err->kind != ERROR_READER_LEFT;
