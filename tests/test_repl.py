@@ -298,6 +298,11 @@ def test_only_what_overflows_is_paged(folder):
     assert "│ 4999      │" in (folder / "paged").read_text()
 
 
+def test_warnings_wait_for_the_pager(folder):
+    with Repl(folder, PAGER="wc -l") as repl:
+        assert repl.enter("m = LOAD 'many' AS (b:boolean); \\d").startswith("5005\n<input>:1:5: warning")
+
+
 def test_leaving_the_pager_stops_the_query(folder):
     with Repl(folder, PAGER="head -n 1") as repl:
         repl.enter(ENDLESS)

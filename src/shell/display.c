@@ -75,13 +75,14 @@ static bool write_rows(Output *output, Text rows, Context *context) {
            (!text || pager_write(&display->pager, rows, &context->err));
 }
 
+/* It waits for the pager, which the job's warnings would otherwise write over. */
 static bool commit(Output *output, Context *context) {
     Display *display = display_of(output);
-    if (display->text)
-        return write_rows(output, text_of(""), context);
     Buffer drawn = {0};
-    box_finish(&display->box, &drawn);
-    return write_and_free(display, &drawn, &context->err);
+    if (!display->text)
+        box_finish(&display->box, &drawn);
+    return write_and_free(display, &drawn, &context->err) &&
+           write_rows(output, text_of(""), context) && pager_close(&display->pager, &context->err);
 }
 
 static void close_output(Output *output) {

@@ -25,7 +25,7 @@ typedef struct Pager {
 void pager_open(Pager *pager, bool may_page, atomic_bool *cancelled);
 bool pager_write(Pager *pager, Text text, Error *err);
 
-/* Prints what was held back, and waits for the reader. Always called. */
+/* Prints what was held back, and waits for the reader. Always called, once or more. */
 bool pager_close(Pager *pager, Error *err);
 
 /* All three, for text that is complete. Frees the buffer. */
