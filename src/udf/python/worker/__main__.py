@@ -59,7 +59,8 @@ class Worker:
     def call(self, name, is_scalar, width, values):
         # type: (str, bool, int, Sequence[Any]) -> None
         results = results_of(self.script.function(name), width, values)
-        done = self.done = []  # type: list[object]
+        done = []  # type: list[object]
+        self.done = done
         # A list or dict is written before the next call, which might change it.
         done.extend(results if is_scalar else lazy_map(self.write, results))
         if len(done) * max(width, 1) < len(values):
