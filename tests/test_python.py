@@ -184,3 +184,11 @@ def test_the_users_environment_is_searched(tmp_path, monkeypatch):
     (tmp_path / "site/mine.py").write_text("SEVEN = 7")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
     assert run(tmp_path, "import mine\ndef f(n): return mine.SEVEN") == (0, "(7)\n", "")
+
+
+def test_a_group_beside_calls_builds_no_bags(tmp_path):
+    script = """REGISTER u.py USING python; a = LOAD 'in' AS n:int;
+                EXPLAIN (FOREACH (GROUP a BY f(n)) GENERATE f(group), f(COUNT(a)));"""
+    _, plan, _ = run(tmp_path, "def f(n): return n", script=script)
+    assert "aggregate" in plan.lower()
+    assert plan.count("f(") == 3

@@ -13,6 +13,8 @@ static bool depends_on_arrival(const Expr *expr) {
 }
 
 static bool sees_order(const PlanNode *node, const PlanInput *input, bool own_is_seen) {
+    if (exprs_are_volatile(input->exprs))
+        return true;
     switch (node->kind) {
     case PLAN_JOIN:
     case PLAN_SCALAR:
