@@ -7,13 +7,14 @@ import os
 import signal
 import ssl
 import subprocess
+import sys
 import threading
 
 import boto3
 import botocore.config
 import botocore.handlers
 import pytest
-from mongo_support import free_port, tool, wait_for
+from mongo_support import ROOT, free_port, tool, wait_for
 from remote_support import COPY, COUNT, KEY, SECRET, Mpig, Relay, numbered_lines, write_files
 
 LARGE = numbered_lines(17 << 20)  # Three parts of an upload.
@@ -313,3 +314,20 @@ def test_a_dump_stands_in_for_a_server(mpig, bucket):
     script = "a = LOAD 'mongodb://host/shop.a b%2F' AS (n); DUMP a;"
     assert mpig(script, "--mongo", f"{bucket}/dump") == b"(7)\n"
     assert 'did you mean "shop"?' in mpig.fails(script.replace("shop", "shops"), "--mongo", f"{bucket}/dump")
+
+
+def test_characterize_collection_stores_the_same_as_to_a_folder(mpig, bucket, tmp_path):
+    generator = [sys.executable, ROOT / "bench" / "tweets.py", tmp_path / "dump/twitter/tweets.bson", "--count", "20"]
+    subprocess.run(generator, check=True)
+    script = (ROOT / "examples" / "characterize_collection.pig").read_text()
+    for output in ["fields", f"{bucket}/fields"]:
+        mpig(script, "--mongo", "dump", "--remap", f"examples={ROOT}/examples", "-p", f"OUTPUT={output}")
+    stored = bucket.contents()["fields/part-r-00000.json"]
+    assert stored == (tmp_path / "fields" / "part-r-00000.json").read_bytes()
+    assert json.loads(stored.splitlines()[0])["distinct_values"] == 20
+
+
+def test_a_command_is_given_files_from_a_bucket(mpig, bucket):
+    bucket.put({"tools/pick": b"#!/bin/sh\ngrep -f wanted\n", "lists/v2": b"plum\n"})
+    define = f"DEFINE picker `pick` SHIP('{bucket}/tools/pick') CACHE('{bucket}/lists/v2#wanted');"
+    assert mpig(f"{define} a = STREAM (LOAD 'in') THROUGH picker; DUMP a;") == b"(plum,8)\n"
