@@ -8,7 +8,7 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 import pytest
-from mongo_support import ROOT, Run, location, operations, read_dump
+from mongo_support import MPIG, ROOT, Run, location, operations, read_dump
 
 COUNT = 300
 NAME = "twitter.tweets"
@@ -47,6 +47,11 @@ def run_example(target, name, *options):
     return Run(target, ROOT / "examples" / f"{name}.pig", *options).succeeds()
 
 
+def quickly(target, option, *more):
+    command = [MPIG, "--mongo", target, *more, option, location(NAME)]
+    return subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", timeout=120, check=True).stdout
+
+
 def test_characterize_collection(target, tweets, tmp_path):
     run_example(target, "characterize_collection", "-p", f"OUTPUT={tmp_path}/fields")
     lines = (tmp_path / "fields" / "part-r-00000.json").read_text().splitlines()
@@ -58,12 +63,16 @@ def test_characterize_collection(target, tweets, tmp_path):
         len(tags),
         [{"value": text, "type": "chararray", "count": count} for text, count in commonest],
     )
+    profile = map(json.loads, quickly(target, "--profile", "--format", "json").splitlines())
+    assert fields == {row["path"]: (row["distinct"], row["commonest"]) for row in profile}
 
 
 def test_schema_generator(target):
     (schema,) = run_example(target, "schema_generator").rows
     assert "coordinates:{(item:double)}" in schema
     assert "retweet_count:bytearray" in schema
+    statement = re.sub(r"--.*|\s", "", quickly(target, "--schema").partition(" AS ")[2])
+    assert statement == schema.replace(" ", "") + ";"
 
 
 def test_hourly_coffee_tweets(target, tweets):
@@ -79,5 +88,5 @@ def test_hourly_coffee_tweets(target, tweets):
 def test_hourly_coffee_tweets_fetches_only_its_fields(server, collection):
     with operations(collection) as reads:
         run_example(server.uri(), "hourly_coffee_tweets")
-    (projection,) = (read["command"]["projection"] for read in reads if "find" in read["command"])
-    assert set(projection) - {"_id"} == {"text", "created_at", "user.utc_offset"}
+    projections = [read["command"]["projection"] for read in reads if "find" in read["command"]]
+    assert set().union(*projections) - {"_id"} == {"text", "created_at", "user.utc_offset"}
