@@ -10,13 +10,12 @@ static bool list_collection(Connection *connection, bool name_only, Buffer *repl
 }
 
 static CollectionKind kind_of(Text entry) {
-    BsonElement capped = reply_element(entry, "options.capped");
     Text type_name = reply_text(entry, "type");
     if (text_is(type_name, "view"))
         return COLLECTION_VIEW;
     if (text_is(type_name, "timeseries"))
         return COLLECTION_TIME_SERIES;
-    if (capped.type == BSON_TYPE_BOOL && capped.value.bytes[0])
+    if (reply_is_true(entry, "options.capped"))
         return COLLECTION_CAPPED;
     return reply_element(entry, "options.clusteredIndex").type ? COLLECTION_CLUSTERED
                                                                : COLLECTION_PLAIN;
@@ -136,7 +135,7 @@ size_t catalog_best_index(Connection *connection, const char *const *paths, size
     for (BsonWalk walk = indexes.type == BSON_TYPE_ARRAY ? bson_walk(indexes.value) : (BsonWalk){0};
          bson_next(&walk, &index);) {
         BsonElement pattern = reply_element(index.value, "key");
-        if (pattern.type != BSON_TYPE_DOCUMENT || reply_element(index.value, "hidden").type ||
+        if (pattern.type != BSON_TYPE_DOCUMENT || reply_is_true(index.value, "hidden") ||
             reply_element(index.value, "partialFilterExpression").type ||
             mark_first_keys(pattern.value, paths, count, NULL) <= most)
             continue;

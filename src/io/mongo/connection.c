@@ -205,7 +205,7 @@ static bool reach_server(Connection *connection, const char *member, bson_error_
     if (!connection->session)
         return false;
     const bson_t *id = mongoc_client_session_get_lsid(connection->session);
-    reply_uuid((Text){(const char *)bson_get_data(id), id->len}, "id", connection->session_id);
+    reply_uuid(command_bytes(id), "id", connection->session_id);
     return true;
 }
 
@@ -302,13 +302,17 @@ bool connection_fail(Connection *connection, const bson_error_t *error, Error *e
 }
 
 /* The codes are those of the drivers' specification of retryable reads. */
-bool connection_may_recover(const Connection *connection) {
+bool refusal_is_passing(uint32_t refusal) {
     static const uint32_t codes[] = {6,    7,     89,    91,    134,   189,  262,
                                      9001, 10107, 11600, 11602, 13435, 13436};
     for (size_t i = 0; i < COUNT_OF(codes); i++)
-        if (connection->refusal == codes[i])
+        if (refusal == codes[i])
             return true;
-    return connection->is_broken && connection->client;
+    return false;
+}
+
+bool connection_may_recover(const Connection *connection) {
+    return refusal_is_passing(connection->refusal) || (connection->is_broken && connection->client);
 }
 
 static void run_command(void *data) {
@@ -344,36 +348,4 @@ bool connection_change(Connection *connection, const char *database, bson_t *com
                                                     NULL, &error);
     bson_destroy(command);
     return ok || connection_fail(connection, &error, err);
-}
-
-BsonElement reply_element(Text reply, const char *path) {
-    BsonElement element = {.type = reply.length ? BSON_TYPE_DOCUMENT : 0, .value = reply};
-    while (*path) {
-        Text key = {path, strcspn(path, ".")};
-        if (!bson_is_nested(element.type) || !bson_find(element.value, key, &element))
-            return (BsonElement){0};
-        path = text_end(key) + (*text_end(key) == '.');
-    }
-    return element;
-}
-
-Text reply_text(Text reply, const char *path) {
-    BsonElement element = reply_element(reply, path);
-    return element.type == BSON_TYPE_UTF8 ? bson_string(element.value) : text_of("");
-}
-
-bool reply_uuid(Text reply, const char *path, uint8_t uuid[BSON_UUID_SIZE]) {
-    BsonElement element = reply_element(reply, path);
-    if (element.type != BSON_TYPE_BINARY || element.value.length != 5 + BSON_UUID_SIZE)
-        return false;
-    memcpy(uuid, element.value.bytes + 5, BSON_UUID_SIZE);
-    return true;
-}
-
-bool reply_integer(Text reply, const char *path, int64_t *number) {
-    BsonElement element = reply_element(reply, path);
-    if (element.type != BSON_TYPE_INT32 && element.type != BSON_TYPE_INT64)
-        return false;
-    *number = bson_element_value(&element, NULL).integer;
-    return true;
 }

@@ -4,7 +4,7 @@
  *          the next open of the same URI anywhere in the process takes it. */
 #pragma once
 
-#include "data/bson.h"
+#include "io/mongo/command.h"
 #include "io/mongo/location.h"
 
 #include <mongoc/mongoc.h>
@@ -50,6 +50,9 @@ Connection *connection_open_to_read(const MongoLocation *location, const char *m
 
 void connection_close(Connection *connection);
 
+/* Whether the code is that of a host that is unreachable, shutting down or no longer primary. */
+bool refusal_is_passing(uint32_t refusal);
+
 /* Whether its last failure was a lost connection, an election or a shutdown. */
 bool connection_may_recover(const Connection *connection);
 
@@ -62,14 +65,3 @@ bool connection_change(Connection *connection, const char *database, bson_t *com
 
 /* Reports what the driver said of a failed read or write of the location. Returns false. */
 bool connection_fail(Connection *connection, const bson_error_t *error, Error *err);
-
-/* The element at a dotted path in a reply. It has no type, and is empty, if there is none. */
-BsonElement reply_element(Text reply, const char *path);
-
-/* The same for a string. */
-Text reply_text(Text reply, const char *path);
-
-/* The same for an integer of either width. */
-bool reply_integer(Text reply, const char *path, int64_t *number);
-
-bool reply_uuid(Text reply, const char *path, uint8_t uuid[BSON_UUID_SIZE]);

@@ -14,10 +14,6 @@ typedef struct Shipment {
     bson_error_t error;
 } Shipment;
 
-static void wrap(bson_t *document, Text bytes) {
-    bson_init_static(document, (const uint8_t *)bytes.bytes, bytes.length);
-}
-
 /* A server would put the current time in its place. */
 static bool has_zero_timestamp(Text document) {
     BsonElement element;
@@ -34,7 +30,7 @@ static bool send_inserts(Shipment *self) {
     for (size_t i = 0; i < self->count; i++) {
         Text record = take_record(&self->records);
         keeps_zeros = keeps_zeros || has_zero_timestamp(record);
-        wrap(&documents[i], record);
+        command_view(&documents[i], record);
         pointers[i] = &documents[i];
     }
     if (keeps_zeros)
@@ -61,8 +57,8 @@ static bool send_updates(Shipment *self) {
     while (ok && self->records.length) {
         Text record = take_record(&self->records);
         bson_t query, change;
-        wrap(&query, reply_element(record, "q").value);
-        wrap(&change, reply_element(record, "u").value);
+        command_view(&query, reply_element(record, "q").value);
+        command_view(&change, reply_element(record, "u").value);
         ok = add(bulk, &query, &change, options, &self->error);
     }
     if (ok) {
@@ -76,7 +72,7 @@ static bool send_updates(Shipment *self) {
 
 /* Counts the records of a batch that failed. Returns whether the fate of each is known. */
 static bool count_failure(Delivery *self, const Shipment *shipment) {
-    Text reply = {(const char *)bson_get_data(shipment->reply), shipment->reply->len};
+    Text reply = command_bytes(shipment->reply);
     BsonElement errors = reply_element(reply, "writeErrors"), error;
     bool is_known = errors.type && !reply_element(reply, "writeConcernErrors.0").type;
     int64_t refused = 0, index = 0, code = 0;

@@ -216,7 +216,7 @@ static bool write_metadata(Rewrite *self) {
     add_indexes(self, &metadata, reply_element(old, "indexes"));
     bson_end_document(&metadata, 0);
     bson_t document;
-    bson_init_static(&document, (const uint8_t *)metadata.bytes, metadata.length);
+    command_view(&document, buffer_text(&metadata));
     char *json = bson_as_canonical_extended_json(&document, NULL);
     bool ok = begin_file(self, self->metadata_path) &&
               file_write_all(self->fd, self->staging, text_of(json), &self->context->err);

@@ -41,7 +41,7 @@ static bool plan_read(LiveRead *read, Connection *connection, const BsonMapping 
     if (query->may_split && !record_range_probe(&probe, &read->info, &read->ranges, err))
         return false;
     if (!query->setting_in_the_way)
-        query->pushed = query_keep(
+        query->pushed = command_keep(
             pushdown_query(mapping, filters, connection, &read->info, context), &read->arena);
     if (query->pushed.length && !is_worth_pushing(read, connection))
         query->pushed = (Text){0};

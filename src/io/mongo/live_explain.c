@@ -45,8 +45,8 @@ void live_explain(const StorageSpec *spec, const BsonMapping *mapping, const Sca
         const char *obstacle = query.setting_in_the_way ? arena_printf(&arena, "%s must act first",
                                                                        query.setting_in_the_way)
                                                         : NULL;
-        query.pushed =
-            query_keep(pushdown_explain(mapping, request->filters, obstacle, env, &steps), &arena);
+        query.pushed = command_keep(
+            pushdown_explain(mapping, request->filters, obstacle, env, &steps), &arena);
         query_format(out, &query, &location);
         buffer_printf(out, "\n%s", buffer_string(&steps));
         explain_limit(request, out);

@@ -9,15 +9,10 @@ typedef struct Request {
     void *result;
 } Request;
 
-/* No answer; a host that is unreachable, shutting down or no longer primary; a time limit, or an
- * operation that was killed. */
 bool refusal_leaves_doubt(uint32_t refusal) {
-    static const uint32_t codes[] = {0,   6,   7,    50,    64,    83,    89,    91,    134,
-                                     189, 262, 9001, 10107, 11600, 11601, 11602, 13435, 13436};
-    for (size_t i = 0; i < COUNT_OF(codes); i++)
-        if (refusal == codes[i])
-            return true;
-    return false;
+    enum { TIME_LIMIT = 50, WRITE_CONCERN = 64, SHARD_SILENT = 83, KILLED = 11601 };
+    return !refusal || refusal_is_passing(refusal) || refusal == TIME_LIMIT ||
+           refusal == WRITE_CONCERN || refusal == SHARD_SILENT || refusal == KILLED;
 }
 
 void request_journal(bson_t *command) {
@@ -95,16 +90,10 @@ bool primary_add_indexes(Primary *self, const char *collection, const Text *inde
                          Error *err) {
     if (!count)
         return true;
-    bson_t list = BSON_INITIALIZER, index;
-    for (uint32_t i = 0; i < count; i++) {
-        char digits[16];
-        const char *key;
-        bson_uint32_to_string(i, &key, digits, sizeof digits);
-        bson_init_static(&index, (const uint8_t *)indexes[i].bytes, indexes[i].length);
-        BSON_APPEND_DOCUMENT(&list, key, &index);
-    }
-    bson_t *command =
-        BCON_NEW("createIndexes", BCON_UTF8(collection), "indexes", BCON_ARRAY(&list));
+    bson_t list = BSON_INITIALIZER, *command = BCON_NEW("createIndexes", BCON_UTF8(collection));
+    for (size_t i = 0; i < count; i++)
+        command_add(&list, "", indexes[i]);
+    command_add_list(command, "indexes", &list);
     bson_destroy(&list);
     return primary_change(self, NULL, command, err);
 }

@@ -223,7 +223,7 @@ static bson_t *query_of_all(Pushdown *self, Clause *all) {
     Text *choices[TERMS_MAX] = {0};
     size_t counts[TERMS_MAX], branch_count = 1, size = 0;
     for (size_t i = 0; i < all->part_count; i++) {
-        Text part = query_keep(query_of(self, all->parts[i]), arena);
+        Text part = command_keep(query_of(self, all->parts[i]), arena);
         counts[i] = alternatives_of(part, &choices[i], arena);
         if (!is_key[i] || branch_count * counts[i] > BRANCHES_MAX) {
             counts[i] = 1;
@@ -238,7 +238,7 @@ static bson_t *query_of_all(Pushdown *self, Clause *all) {
     for (size_t branch = 0; branch < branch_count; branch++) {
         bson_t *tests = bson_new();
         for (size_t i = 0, rest = branch; i < all->part_count; rest /= counts[i++])
-            query_append(tests, "", choices[i][rest % counts[i]]);
+            command_add(tests, "", choices[i][rest % counts[i]]);
         query_list_add(branches, query_junction("$and", tests));
     }
     return query_junction("$or", branches);

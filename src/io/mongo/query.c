@@ -5,18 +5,6 @@
 
 #include <inttypes.h>
 
-static Text text_of_document(const bson_t *document) {
-    return (Text){(const char *)bson_get_data(document), document->len};
-}
-
-Text query_keep(bson_t *document, Arena *arena) {
-    Text bytes = document ? text_of_document(document) : (Text){0};
-    if (document)
-        bytes.bytes = arena_copy(arena, bytes.bytes, bytes.length);
-    bson_destroy(document);
-    return bytes;
-}
-
 static bool read_document(Query *query, const Environment *env, const char *key, Arena *arena,
                           Text *document, Error *err) {
     const char *json = environment_setting(env, key);
@@ -78,7 +66,7 @@ bool query_plan(const BsonMapping *mapping, const ScanRequest *request, const En
     if (!read_settings(query, env, arena, err))
         return false;
     if (!query->projection.length)
-        query->projection = query_keep(projection_new(mapping, request->usage), arena);
+        query->projection = command_keep(projection_new(mapping, request->usage), arena);
     if (request->limit >= 0 && (query->limit < 0 || request->limit < query->limit))
         query->limit = request->limit;
     query->may_split &= !query->setting && query->limit < 0 && !query->first_batch &&
@@ -86,20 +74,13 @@ bool query_plan(const BsonMapping *mapping, const ScanRequest *request, const En
     return true;
 }
 
-void query_append(bson_t *command, const char *key, Text document) {
-    bson_t view;
-    if (document.length &&
-        bson_init_static(&view, (const uint8_t *)document.bytes, document.length))
-        BSON_APPEND_DOCUMENT(command, key, &view);
-}
-
 static Text whole_filter(const Query *query, Arena *arena) {
     if (!query->filter.length || !query->pushed.length)
         return query->filter.length ? query->filter : query->pushed;
     bson_t both = BSON_INITIALIZER;
-    query_append(&both, "0", query->filter);
-    query_append(&both, "1", query->pushed);
-    Text filter = query_keep(BCON_NEW("$and", BCON_ARRAY(&both)), arena);
+    command_add(&both, "0", query->filter);
+    command_add(&both, "1", query->pushed);
+    Text filter = command_keep(BCON_NEW("$and", BCON_ARRAY(&both)), arena);
     bson_destroy(&both);
     return filter;
 }
@@ -107,13 +88,13 @@ static Text whole_filter(const Query *query, Arena *arena) {
 bson_t *query_find(const Query *query, const MongoLocation *location) {
     bson_t *command = BCON_NEW("find", BCON_UTF8(location->collection));
     Arena arena = {0};
-    query_append(command, "filter", whole_filter(query, &arena));
+    command_add(command, "filter", whole_filter(query, &arena));
     arena_free(&arena);
-    query_append(command, "projection", query->projection);
-    query_append(command, "sort", query->sort);
-    query_append(command, "hint", query->index);
-    query_append(command, "min", query->min);
-    query_append(command, "max", query->max);
+    command_add(command, "projection", query->projection);
+    command_add(command, "sort", query->sort);
+    command_add(command, "hint", query->index);
+    command_add(command, "min", query->min);
+    command_add(command, "max", query->max);
     if (query->never_times_out)
         BSON_APPEND_BOOL(command, "noCursorTimeout", true);
     if (query->skip)
@@ -136,7 +117,7 @@ bson_t *query_command(const Query *query, const Connection *connection) {
 static void format_document(Buffer *out, Text bytes) {
     bson_t document;
     char *json = NULL;
-    if (bytes.length && bson_init_static(&document, (const uint8_t *)bytes.bytes, bytes.length))
+    if (command_view(&document, bytes))
         json = bson_as_relaxed_extended_json(&document, NULL);
     bool may_wrap_types = json && strstr(json, "{ \"$");
     buffer_printf(out, may_wrap_types ? "EJSON.deserialize(%s)" : "%s", json ? json : "{}");

@@ -35,9 +35,3 @@ bson_t *query_command(const Query *query, const Connection *connection);
 
 /* As an expression for mongosh. */
 void query_format(Buffer *out, const Query *query, const MongoLocation *location);
-
-/* Moves a document into the arena. NULL becomes empty text. */
-Text query_keep(bson_t *document, Arena *arena);
-
-/* Does nothing if `document` is empty text. */
-void query_append(bson_t *command, const char *key, Text document);

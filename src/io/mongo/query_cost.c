@@ -6,18 +6,14 @@ typedef struct Evidence {
     bool has_plan, scans_collection, scans_index, may_hide_arrays;
 } Evidence;
 
-static bool is_true(Text stage, const char *key) {
-    BsonElement flag = reply_element(stage, key);
-    return flag.type == BSON_TYPE_BOOL && flag.value.bytes[0];
-}
-
 /* A partial or wildcard index does not see every value of a field. */
 static void weigh_stage(Text stage, Evidence *evidence) {
     Text name = reply_text(stage, "stage");
     evidence->has_plan |= name.length > 0;
     evidence->scans_collection |= text_is(name, "COLLSCAN");
     evidence->scans_index |= text_is(name, "IXSCAN");
-    evidence->may_hide_arrays |= is_true(stage, "isMultiKey") || is_true(stage, "isPartial") ||
+    evidence->may_hide_arrays |= reply_is_true(stage, "isMultiKey") ||
+                                 reply_is_true(stage, "isPartial") ||
                                  reply_element(stage, "keyPattern.$_path").type;
 }
 
@@ -65,12 +61,11 @@ static int64_t count_matches(Connection *connection, Text batch, Text filter) {
     for (BsonWalk walk = {batch.bytes, text_end(batch)}; bson_next(&walk, &document);) {
         bson_t view;
         bson_iter_t id;
-        if (bson_init_static(&view, (const uint8_t *)document.value.bytes, document.value.length) &&
-            bson_iter_init_find(&id, &view, "_id"))
+        if (command_view(&view, document.value) && bson_iter_init_find(&id, &view, "_id"))
             bson_append_iter(ids, document.key.bytes, -1, &id);
     }
     BCON_APPEND(both, "0", "{", "_id", "{", "$in", BCON_ARRAY(ids), "}", "}");
-    query_append(both, "1", filter);
+    command_add(both, "1", filter);
     bson_t *command = BCON_NEW("count", BCON_UTF8(connection->location->collection), "query", "{",
                                "$and", BCON_ARRAY(both), "}", "hint", "_id_");
     bson_destroy(ids);
@@ -87,7 +82,7 @@ static int64_t count_matches(Connection *connection, Text batch, Text filter) {
 bool query_cost_matches_most(Connection *connection, const CollectionInfo *info, RecordRange whole,
                              Text filter) {
     Arena arena = {0};
-    Query only_ids = {.projection = query_keep(BCON_NEW("_id", BCON_INT32(1)), &arena)};
+    Query only_ids = {.projection = command_keep(BCON_NEW("_id", BCON_INT32(1)), &arena)};
     Cursor cursor = {connection, &only_ids};
     Block block = {0};
     int64_t step = (whole.last - whole.after) / PLACE_COUNT, misses = 0;

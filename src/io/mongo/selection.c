@@ -142,28 +142,13 @@ void query_list_add(bson_t *list, bson_t *document) {
     bson_destroy(document);
 }
 
-static void append_array(bson_t *document, const char *key, const bson_t *list) {
-    bson_t array;
-    bson_iter_t element;
-    BSON_APPEND_ARRAY_BEGIN(document, key, &array);
-    bson_iter_init(&element, list);
-    for (uint32_t i = 0; bson_iter_next(&element); i++) {
-        char digits[16];
-        const char *index;
-        bson_uint32_to_string(i, &index, digits, sizeof digits);
-        bson_append_iter(&array, index, -1, &element);
-    }
-    bson_append_array_end(document, &array);
-}
-
 bson_t *query_junction(const char *operator, bson_t * list) {
     bson_t *query;
     BsonElement only;
-    if (bson_count_keys(list) == 1 &&
-        bson_find((Text){(const char *)bson_get_data(list), list->len}, text_of(""), &only))
+    if (bson_count_keys(list) == 1 && bson_find(command_bytes(list), text_of(""), &only))
         query = bson_new_from_data((const uint8_t *)only.value.bytes, only.value.length);
     else
-        append_array(query = bson_new(), operator, list);
+        command_add_list(query = bson_new(), operator, list);
     bson_destroy(list);
     return query;
 }
@@ -219,7 +204,7 @@ static void add_list_test(bson_t *alternatives, const char *path, const char *op
                           bson_t * list) {
     if (!bson_empty(list)) {
         bson_t *test = bson_new();
-        append_array(test, operator, list);
+        command_add_list(test, operator, list);
         add_test(alternatives, path, test);
     }
     bson_destroy(list);

@@ -3,7 +3,7 @@
  * bracket that has a useful order, and some other types as wholes. All of it lives in arenas. */
 #pragma once
 
-#include "data/bson.h"
+#include "io/mongo/command.h"
 
 /* A place in an order: just before or just after a value, which is a number or a text. The two ends
  * of every order have an infinite number. A long double holds each long and each double exactly. */

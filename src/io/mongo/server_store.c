@@ -32,10 +32,9 @@ static bool measure_target(ServerStore *self, Error *err) {
     bson_t *command = BCON_NEW("collStats", BCON_UTF8(self->plan.location.collection));
     if (!primary_ask(primary, NULL, command, err))
         return false;
-    BsonElement sharded = primary_answer(primary, "sharded"),
-                size = primary_answer(primary, "size");
+    BsonElement size = primary_answer(primary, "size");
     Value bytes = bson_element_value(&size, &self->arena);
-    self->is_sharded = sharded.type == BSON_TYPE_BOOL && sharded.value.bytes[0];
+    self->is_sharded = reply_is_true(buffer_text(&primary->reply), "sharded");
     self->target_size = bytes.type == TYPE_DOUBLE ? (int64_t)bytes.real : bytes.integer;
     return true;
 }

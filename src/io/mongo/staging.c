@@ -25,7 +25,7 @@ bool staging_is_current(Staging *self) {
 }
 
 static bool sets_expiry(Text options) {
-    return options.length && reply_element(options, "expireAfterSeconds").type;
+    return reply_element(options, "expireAfterSeconds").type;
 }
 
 /* An index that is listed with no collation has the simple one, whatever the collection's is. */
@@ -90,8 +90,7 @@ bool staging_create(Staging *self, Error *err) {
     self->name = lease_name(self->lease);
     self->may_expire = sets_expiry(buffer_text(&self->options));
     bson_t *command = BCON_NEW("create", BCON_UTF8(self->name)), options;
-    if (self->options.length &&
-        bson_init_static(&options, (const uint8_t *)self->options.bytes, self->options.length))
+    if (command_view(&options, buffer_text(&self->options)))
         bson_concat(command, &options);
     return (primary_change(primary, NULL, command, err) ||
             primary->refusal == MONGO_NAMESPACE_EXISTS) &&
@@ -116,15 +115,14 @@ bool staging_shard(Staging *self, Error *err) {
     if (!find_in_config(self, "collections", "_id", err))
         return false;
     Text key = primary_answer(primary, "cursor.firstBatch.0.key").value;
-    BsonElement unique = primary_answer(primary, "cursor.firstBatch.0.unique");
+    bool is_unique = reply_is_true(buffer_text(&primary->reply), "cursor.firstBatch.0.unique");
     bson_t pattern;
-    if (!key.length || !bson_init_static(&pattern, (const uint8_t *)key.bytes, key.length))
+    if (!command_view(&pattern, key))
         return true; /* It is not sharded any more. */
     char *name = bson_strdup_printf("%s.%s", location->database, self->name);
     bson_t *command =
         BCON_NEW("shardCollection", BCON_UTF8(name), "key", BCON_DOCUMENT(&pattern), "unique",
-                 BCON_BOOL(unique.type == BSON_TYPE_BOOL && unique.value.bytes[0]), "collation",
-                 "{", "locale", "simple", "}");
+                 BCON_BOOL(is_unique), "collation", "{", "locale", "simple", "}");
     bson_free(name);
     return primary_change(primary, "admin", command, err);
 }
