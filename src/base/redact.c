@@ -5,6 +5,8 @@
 enum { MARKS_MAX = 2 };
 
 static const char mask[] = "***";
+/* All but the first also catch a mistyped one. */
+static const char *const uri_starts[] = {"://", "mongodb:/", "mongodb//", "+srv:/", "+srv//"};
 static const char *const secret_options[] = {
     "password=", "token:", "token=",  "secret=", "signature=",
     "?sig=",     "&sig=",  "apikey=", "api_key="};
@@ -52,13 +54,14 @@ static size_t length_of_word(Text text, const char *const *words, size_t count) 
 
 static Text next_secret(Text text, bool *in_uri) {
     for (; text.length; text = text_from(text, 1)) {
-        if (text_starts_with(text, "://")) {
+        size_t length = length_of_word(text, uri_starts, COUNT_OF(uri_starts));
+        if (length) {
             *in_uri = true;
-            Text password = password_after_scheme(text_from(text, 3));
+            Text password = password_after_scheme(text_from(text, length));
             if (password.length)
                 return password;
         }
-        size_t length = length_of_word(text, secret_options, COUNT_OF(secret_options));
+        length = length_of_word(text, secret_options, COUNT_OF(secret_options));
         if (length && *in_uri)
             return option_value(text_from(text, length));
         if ((length = length_of_word(text, secret_settings, COUNT_OF(secret_settings))))

@@ -1,5 +1,6 @@
 #include "shell/options.h"
 
+#include "base/file.h"
 #include "base/memory_limit.h"
 #include "base/pool.h"
 #include "base/suggest.h"
@@ -293,6 +294,26 @@ static const char *variable_or(const char *name, const char *otherwise) {
     return value && value[0] ? value : otherwise;
 }
 
+/* As "host:27017" or "user:password@host". Taken for a folder, it would be made by a STORE, and be
+ * shown in messages. */
+static bool lacks_scheme(const char *target) {
+    const char *colon = target + strcspn(target, ":/");
+    if (*colon != ':' || file_exists(target))
+        return false;
+    size_t digits = strspn(colon + 1, "0123456789");
+    return strchr(colon, '@') || (digits && strchr("/,?", colon[1 + digits]));
+}
+
+static bool resolve_mongo_target(Environment *env, Arena *arena, Error *err) {
+    if (!env->mongo_target || strstr(env->mongo_target, "://"))
+        return true;
+    if (lacks_scheme(env->mongo_target))
+        return error_set(err, ERROR_USAGE, NO_SPAN,
+                         "a server for --mongo must start with mongodb:// or mongodb+srv://");
+    env->mongo_target = path_resolve(env->mongo_target, arena);
+    return true;
+}
+
 bool options_parse(Options *options, int argc, char **argv, Arena *arena, Error *err) {
     *options = (Options){.env = {.thread_count = pool_available_cores(),
                                  .memory_budget = memory_limit() / 100 * DEFAULT_MEMORY_PERCENT,
@@ -323,9 +344,8 @@ bool options_parse(Options *options, int argc, char **argv, Arena *arena, Error 
     }
     Environment *env = &options->env; /* These must stay put when a script calls cd. */
     env->temporary_folder = path_resolve(env->temporary_folder, arena);
-    if (env->mongo_target && !strstr(env->mongo_target, "://"))
-        env->mongo_target = path_resolve(env->mongo_target, arena);
-    return options->action >= ACTION_HELP || check_profiling(options, err);
+    return options->action >= ACTION_HELP ||
+           (resolve_mongo_target(env, arena, err) && check_profiling(options, err));
 }
 
 bool options_read_parameters(const Options *options, Parameters *parameters, Error *err) {

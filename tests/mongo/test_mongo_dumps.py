@@ -1,7 +1,7 @@
 """A mongodump folder in place of a server."""
 
 import pytest
-from mongo_support import Run, into, load, read_dump, write_dump
+from mongo_support import PASSWORD, Run, into, load, read_dump, write_dump
 
 COPY = f"a = {load('d.c', 'n:int')}; STORE a {into('d.out')};"
 
@@ -97,3 +97,26 @@ def test_a_store_does_not_hide_the_exports_beside_its_database(tmp_path):
     for _ in range(2):
         Run(tmp_path, COPY).succeeds()
     assert [document["n"] for document in read_dump(tmp_path, "d.out")] == [1, 1]
+
+
+@pytest.mark.parametrize("target", ["server.invalid:27017", f"me:{PASSWORD}@server.invalid/db"])
+def test_a_server_with_no_scheme_is_not_taken_for_a_folder(tmp_path, monkeypatch, target):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "rows").write_text("1\n")
+    Run(target, f"a = LOAD 'rows' AS (n:int); STORE a {into('db.out')};").fails("must start with mongodb://")
+    assert [path.name for path in tmp_path.iterdir()] == ["rows"]
+
+
+@pytest.mark.parametrize("start", ["mongodb:/", "mongodb//", "mongodb+srv:/", "MongoDB://"])
+def test_a_mistyped_scheme_shows_no_password(tmp_path, start):
+    Run(tmp_path, f"a = LOAD '{start}me:{PASSWORD}@server.invalid/db.in'; DUMP a;").fails("me:***@")
+
+
+def test_a_file_loader_on_a_collection_shows_no_part_of_a_password(tmp_path):
+    script = f"a = LOAD 'mongodb://me:{PASSWORD},x@server.invalid/db.in' USING PigStorage(); DUMP a;"
+    Run(tmp_path, script).fails("MongoLoader")
+
+
+def test_a_loader_with_its_arguments_swapped_is_refused(tmp_path):
+    write_dump(tmp_path, "db.in", [{"_id": 1, "n": 2}])
+    Run(tmp_path, f"a = {load('db.in', 'id', 'id, n')}; DUMP a;").fails("where the name for _id belongs")

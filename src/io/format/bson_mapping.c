@@ -23,12 +23,21 @@ static bool check_as_of_document(const StorageSpec *spec, Error *err) {
     return error_hint(err, "leave out USING, and AS finds the fields by name");
 }
 
+/* The two loaders take their arguments in opposite orders, and a name alone is a schema too. */
+static bool check_alias(const char *alias, Error *err) {
+    if (!alias || (!strchr(alias, ',') && (!strchr(alias, ':') || strstr(alias, "::"))))
+        return true;
+    error_set(err, ERROR_SCRIPT, NO_SPAN, "\"%s\" stands where the name for _id belongs", alias);
+    return error_hint(err, "write MongoLoader(schema, name), but BSONLoader(name, schema)");
+}
+
 bool bson_mapping_declared(const StorageSpec *spec, const char *schema, const char *id_alias,
                            Arena *arena, BsonMapping *mapping, Error *err) {
     *mapping = (BsonMapping){.id_alias = id_alias, .span = spec->span};
-    bool ok = schema ? schema_parse_text(schema, arena, &mapping->schema, err) &&
-                           check_names(mapping, err)
-                     : check_as_of_document(spec, err);
+    bool ok = check_alias(id_alias, err) &&
+              (schema ? schema_parse_text(schema, arena, &mapping->schema, err) &&
+                            check_names(mapping, err)
+                      : check_as_of_document(spec, err));
     return ok || error_locate(err, spec->function_span);
 }
 

@@ -41,6 +41,10 @@ static void refuse_scheme(const char *location, Error *err) {
     Text host = port ? text_between(url.host.bytes, port) : url.host;
     error_set(err, ERROR_IO, NO_SPAN, "files at %.*s:// locations are not supported",
               TEXT_ARGS(url.scheme));
+    if (strncasecmp(location, "mongodb", strlen("mongodb")) == 0) {
+        error_hint(err, "a collection takes mongodb://, with no USING or one such as MongoLoader");
+        return;
+    }
     if (text_is_word(url.scheme, "hdfs"))
         error_hint(err, "to read through WebHDFS, run with --remap hdfs://%.*s=webhdfs://%.*s:9870",
                    TEXT_ARGS(url.host), TEXT_ARGS(host.length ? host : text_of("NAMENODE")));
