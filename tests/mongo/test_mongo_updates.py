@@ -4,7 +4,7 @@ import random
 
 import pytest
 from bson import Decimal128, Int64, Regex
-from mongo_support import write_dump
+from mongo_support import profiled, write_dump
 from write_support import InDump, everywhere, on, ordered, update
 
 BY_KEY = "STORE a INTO @out USING MongoStorage('update [k]', '{k: 1}');"
@@ -100,6 +100,39 @@ def test_a_null_key_is_a_warning(place):
         place.run(script, "--strict").fails('the key "k" is null')
         assert 'the key "k" is null in 1 row' in place.run(script).succeeds().stderr
     assert place.documents() == [{"_id": 1, "k": None, "n": 1}]
+
+
+@on("server", "dump")
+def test_rows_that_lack_a_key_do_not_overwrite_each_other(place):
+    place.add([{"_id": 1, "k": "a"}, {"_id": 2, "x": 1}, {"_id": 3, "x": 2}], "in")
+    place.run("a = LOAD @in;" + BY_KEY).fails('a row has no "k" to update by', "_id 2")
+    rows = place.load([("", 1), ("", 2)], "u__id:int, n:int")
+    place.run(rows + "STORE a INTO @out USING MongoStorage('update [_id]');").fails('a row has no "_id"')
+    assert place.collections() == ["in"]
+
+
+COUNTING = update('{k: "$k"}', '{$inc: {sum: "$n"}, $setOnInsert: {first: "$n"}}')
+
+
+@pytest.mark.parametrize(
+    ("keys", "store", "is_inserted"),
+    [
+        ("aabcdefg", BY_KEY, True),
+        ("aabcdefg", COUNTING, True),
+        ("abcdefga", COUNTING, False),
+        ("abcdefgh", update('{k: "$k"}', '{$set: {k: "h"}, $inc: {sum: "$n"}}'), False),
+        ("abcdefgh", update('{k: "$k"}', '{$push: {all: "$n"}}'), False),
+    ],
+)
+def test_upserts_into_a_new_collection_leave_what_they_would_in_an_empty_one(place, keys, store, is_inserted):
+    script = "SET mongo.output.batch.size 2;" + pairs(place, zip(keys, range(8))) + store
+    place.db.create_collection("other")
+    place.run(script.replace("@out", "@other")).succeeds()
+    with profiled(place.db) as commands:
+        place.run(script).succeeds()
+    assert any("insert" in command for command in commands) == is_inserted
+    assert place.contents() == place.contents("other")
+    assert place.db.out.index_information() == place.db.other.index_information()
 
 
 LOOK_LIKE_CODE = [{"$ne": None}, {"$gt": ""}, {"$each": [1, 2]}, Regex(".*"), "$secret", "$$ROOT"]

@@ -13,15 +13,8 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 enum { PENDING_MAX = 1 << 20 };
-
-/* The 128-bit hashes of "_id"s, which are too many to keep whole. Zero marks a free slot. */
-typedef struct IdSet {
-    XXH128_hash_t *slots;
-    size_t count, capacity;
-} IdSet;
 
 typedef struct Rewrite {
     const WritePlan *plan;
@@ -31,30 +24,9 @@ typedef struct Rewrite {
 
     int fd;
     Buffer pending, key;
-    IdSet ids;
+    KeySet ids;
     DumpUpdates *updates;
 } Rewrite;
-
-/* False if it was there already. */
-static bool id_set_add(IdSet *set, XXH128_hash_t hash) {
-    if (4 * set->count >= 3 * set->capacity) {
-        IdSet old = *set;
-        size_t capacity = size_max(1024, 2 * old.capacity);
-        *set = (IdSet){NEW_ARRAY(XXH128_hash_t, capacity), 0, capacity};
-        for (size_t i = 0; i < old.capacity; i++)
-            if (old.slots[i].high64)
-                id_set_add(set, old.slots[i]);
-        free(old.slots);
-    }
-    hash.high64 |= 1;
-    size_t at = hash.low64 & (set->capacity - 1);
-    for (; set->slots[at].high64; at = (at + 1) & (set->capacity - 1))
-        if (XXH128_isEqual(set->slots[at], hash))
-            return false;
-    set->slots[at] = hash;
-    set->count++;
-    return true;
-}
 
 /* mongorestore would skip a repeat. Those that are there already may have come from two shards. */
 static bool check_id(Rewrite *self, Text document, bool is_new) {
@@ -63,7 +35,7 @@ static bool check_id(Rewrite *self, Text document, bool is_new) {
         return true;
     self->key.length = 0;
     equality_key_add(&self->key, &id);
-    if (id_set_add(&self->ids, XXH3_128bits(self->key.bytes, self->key.length)) || !is_new)
+    if (key_set_add(&self->ids, buffer_text(&self->key)) || !is_new)
         return true;
     self->key.length = 0;
     bson_add_legacy_json(&self->key, &id, &self->arena);

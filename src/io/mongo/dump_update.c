@@ -89,9 +89,14 @@ static void add_update(DumpUpdates *self, Text record) {
     ARENA_APPEND(&self->arena, group->changes, group->count, reply_element(record, "u").value);
 }
 
-DumpUpdates *dump_updates_read(const WritePlan *plan, Spool *spool, Error *err) {
+static DumpUpdates *dump_updates_new(const WritePlan *plan) {
     DumpUpdates *self = NEW(DumpUpdates);
     self->plan = plan;
+    return self;
+}
+
+DumpUpdates *dump_updates_read(const WritePlan *plan, Spool *spool, Error *err) {
+    DumpUpdates *self = dump_updates_new(plan);
     ReadResult result;
     for (size_t i = 0; (result = spool_read_piece(spool, i, &self->document, err)) == READ_OK; i++)
         for (Text records = buffer_text(&self->document); records.length;)
@@ -277,4 +282,43 @@ ReadResult dump_updates_next_upsert(DumpUpdates *self, Text *document, Error *er
         return ok && apply_group(self, group, true, document, err) ? READ_OK : READ_FAILED;
     }
     return READ_END;
+}
+
+/* Each document must keep the key that made it, and no earlier one may have had that key. */
+static bool add_upserts(DumpUpdates *self, KeySet *keys, Buffer *documents) {
+    ReadResult result;
+    Error failure = {0};
+    for (Text document;
+         (result = dump_updates_next_upsert(self, &document, &failure)) == READ_OK;) {
+        Text key = buffer_text(&self->key);
+        if (!text_equal(key, self->groups.entries[self->next_group - 1].key) ||
+            !key_set_add(keys, key))
+            return false;
+        buffer_add_text(documents, document);
+    }
+    return result == READ_END;
+}
+
+bool dump_updates_as_inserts(const WritePlan *plan, Spool *updates, Spool *inserts,
+                             const atomic_bool *cancelled) {
+    Buffer piece = {0}, documents = {0};
+    KeySet keys = {0};
+    Error failure = {0};
+    ReadResult result = READ_OK;
+    bool ok = true;
+    for (size_t i = 0; ok && (result = spool_read_piece(updates, i, &piece, &failure)) == READ_OK;
+         i++) {
+        DumpUpdates *self = dump_updates_new(plan);
+        for (Text records = buffer_text(&piece); records.length;)
+            add_update(self, take_record(&records));
+        documents.length = 0;
+        ok = add_upserts(self, &keys, &documents) &&
+             spool_add(inserts, buffer_text(&documents), &failure) && !*cancelled;
+        dump_updates_free(self);
+    }
+    spool_complete(inserts);
+    free(keys.slots);
+    buffer_free(&piece);
+    buffer_free(&documents);
+    return result == READ_END;
 }

@@ -21,3 +21,8 @@ bool dump_updates_apply(DumpUpdates *self, Text *document, Error *err);
 
 /* After the last document: each that an upsert adds. */
 ReadResult dump_updates_next_upsert(DumpUpdates *self, Text *document, Error *err);
+
+/* Fills `inserts` with the documents that such updates leave in an empty collection, holding only
+ * a piece at a time. False if that cannot tell, as when a key comes again in a later piece. */
+bool dump_updates_as_inserts(const WritePlan *plan, Spool *updates, Spool *inserts,
+                             const atomic_bool *cancelled);

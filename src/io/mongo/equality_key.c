@@ -71,3 +71,27 @@ void equality_key_add(Buffer *key, const BsonElement *element) {
         buffer_add_text(key, element->value);
     }
 }
+
+static bool add_hash(KeySet *set, XXH128_hash_t hash) {
+    if (4 * set->count >= 3 * set->capacity) {
+        KeySet old = *set;
+        size_t capacity = size_max(1024, 2 * old.capacity);
+        *set = (KeySet){NEW_ARRAY(XXH128_hash_t, capacity), 0, capacity};
+        for (size_t i = 0; i < old.capacity; i++)
+            if (old.slots[i].high64)
+                add_hash(set, old.slots[i]);
+        free(old.slots);
+    }
+    hash.high64 |= 1;
+    size_t at = hash.low64 & (set->capacity - 1);
+    for (; set->slots[at].high64; at = (at + 1) & (set->capacity - 1))
+        if (XXH128_isEqual(set->slots[at], hash))
+            return false;
+    set->slots[at] = hash;
+    set->count++;
+    return true;
+}
+
+bool key_set_add(KeySet *set, Text key) {
+    return add_hash(set, XXH3_128bits(key.bytes, key.length));
+}

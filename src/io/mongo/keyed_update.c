@@ -27,13 +27,23 @@ const KeyedUpdate *keyed_update_new(Text keys, const BsonEncoder *encoder, const
     return self;
 }
 
+/* All such rows would overwrite one document. */
+static bool refuse_missing(Text key, Error *err) {
+    error_set(err, ERROR_DATA, NO_SPAN, "a row has no \"%.*s\" to update by", TEXT_ARGS(key));
+    return error_hint(err,
+                      "FILTER such rows out; or leave out 'update [...]', to insert every row");
+}
+
 static bool write_query(const KeyedUpdate *self, Text document, const Batch *batch, size_t row,
                         Buffer *out, Context *context) {
     size_t query = bson_begin_nested(out, BSON_TYPE_DOCUMENT, text_of("q"));
     for (size_t i = 0; i < self->keys.count; i++) {
         const MapEntry *key = &self->keys.entries[i];
         BsonElement field;
-        if (!bson_find(document, key->key, &field) || field.type == BSON_TYPE_UNDEFINED)
+        if (!bson_find(document, key->key, &field))
+            return refuse_missing(key->key, &context->err) ||
+                   context_blame_row(context, batch, row);
+        if (field.type == BSON_TYPE_UNDEFINED)
             field = (BsonElement){BSON_TYPE_NULL, key->key, text_of("")};
         if (field.type == BSON_TYPE_NULL &&
             !context_warn(context, key->value, value_null(), batch, row))

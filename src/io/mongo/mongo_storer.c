@@ -13,9 +13,6 @@
 #include "io/storage_class.h"
 #include "io/transport/location.h"
 
-/* A server takes at most 100,000 in one message. Updates are slower, and Ctrl-C waits for them. */
-enum { INSERT_BATCH = 10000, UPDATE_BATCH = 1000, BATCH_MAX = 100000 };
-
 typedef struct MongoStorer {
     Storer storer;
     WritePlan plan;
@@ -240,8 +237,11 @@ static bool set_up_update(MongoStorer *self, const StorageSpec *spec, Arena *are
         !read_update_options(plan, option(spec, 4), arena, err))
         return false;
     template.is_replacement = plan->replaces_documents;
-    return (self->template = update_template_new(&template, arena, err)) &&
-           (!plan->location.folder || dump_update_check(template.query, template.change, err));
+    if (!(self->template = update_template_new(&template, arena, err)))
+        return false;
+    plan->needs_server = !dump_update_check(template.query, template.change,
+                                            plan->location.folder ? err : &(Error){0});
+    return !plan->needs_server || !plan->location.folder;
 }
 
 /* This is read where the STORE stands, so that a later SET cannot empty an earlier one's target. */

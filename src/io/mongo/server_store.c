@@ -1,5 +1,6 @@
 #include "io/mongo/server_store.h"
 
+#include "io/mongo/dump_update.h"
 #include "io/mongo/staging.h"
 #include "io/mongo/transaction.h"
 
@@ -8,6 +9,7 @@ struct ServerStore {
     Spool *spool;
     const atomic_bool *cancelled;
     size_t thread_count;
+    const char *temporary_folder;
     bool is_unordered, insists_on_order; /* By mongo.output.bulk.ordered, if that is set. */
     Arena arena;
 
@@ -80,7 +82,8 @@ static bool check_connection(ServerStore *self, Error *err) {
 ServerStore *server_store_open(const WritePlan *plan, Spool *spool, Context *context) {
     static const char ordered_key[] = "mongo.output.bulk.ordered";
     ServerStore *self = NEW(ServerStore);
-    *self = (ServerStore){*plan, spool, context->cancelled, context->env->thread_count};
+    *self = (ServerStore){*plan, spool, context->cancelled, context->env->thread_count,
+                          context->env->temporary_folder};
     self->primary.location = &self->plan.location;
     self->staging = (Staging){&self->plan, &self->primary};
     bool is_ordered = true;
@@ -185,7 +188,7 @@ typedef enum StagedResult {
     STAGED_UNSUITED, /* The target was made meanwhile, or this user may write to nothing else. */
 } StagedResult;
 
-static StagedResult write_staged(ServerStore *self, bool is_sorted, Error *err) {
+static StagedResult stage_once(ServerStore *self, bool is_sorted, Error *err) {
     bool ok = self->staging.lease || begin_staging(self, is_sorted, err), is_cut_off = false;
     if (!ok && self->is_sharded && self->primary.refusal == MONGO_UNAUTHORIZED)
         error_hint(err, "to replace a large sharded collection takes the clusterManager role");
@@ -203,6 +206,30 @@ static StagedResult write_staged(ServerStore *self, bool is_sorted, Error *err) 
            : is_cut_off  ? STAGED_CUT_OFF
            : is_unsuited ? STAGED_UNSUITED
                          : STAGED_FAILED;
+}
+
+/* Nobody has seen anything of a first attempt, so it is safe to start again. */
+static StagedResult stage(ServerStore *self, bool is_sorted, Error *err) {
+    StagedResult result = stage_once(self, is_sorted, err);
+    return result == STAGED_CUT_OFF ? stage_once(self, is_sorted, err) : result;
+}
+
+/* In a new collection, what upserts leave is known here. A server inserts that many times faster,
+ * and needs no index for it. */
+static StagedResult stage_updates(ServerStore *self, bool is_sorted, Error *err) {
+    Spool *updates = self->spool, inserts;
+    if (self->plan.needs_server || updates->piece_count < 2)
+        return stage(self, is_sorted, err);
+    if (spool_open(&inserts, self->temporary_folder, INSERT_BATCH, &(Error){0}) &&
+        dump_updates_as_inserts(&self->plan, updates, &inserts, self->cancelled)) {
+        self->spool = &inserts;
+        self->plan.updates = false;
+    }
+    StagedResult result = stage(self, is_sorted, err);
+    self->spool = updates;
+    self->plan.updates = true;
+    spool_close(&inserts);
+    return result;
 }
 
 static bool commit(ServerStore *self, bool is_sorted, Error *err) {
@@ -226,9 +253,7 @@ static bool commit(ServerStore *self, bool is_sorted, Error *err) {
         if (result != TRANSACTION_UNSUITED)
             return result == TRANSACTION_COMMITTED;
     }
-    StagedResult result = write_staged(self, is_sorted, err);
-    if (result == STAGED_CUT_OFF) /* Nobody has seen anything, so it is safe to start again. */
-        result = write_staged(self, is_sorted, err);
+    StagedResult result = (self->plan.updates ? stage_updates : stage)(self, is_sorted, err);
     if (result != STAGED_UNSUITED)
         return result == STAGED_PUBLISHED;
     return inspect_target(self, err) &&

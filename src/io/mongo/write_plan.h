@@ -4,6 +4,9 @@
 
 #include "io/mongo/location.h"
 
+/* A server takes at most 100,000 in one message. Updates are slower, and Ctrl-C waits for them. */
+enum { INSERT_BATCH = 10000, UPDATE_BATCH = 1000, BATCH_MAX = 100000 };
+
 typedef struct WritePlan {
     MongoLocation location;
     bool replaces_contents;
@@ -13,4 +16,5 @@ typedef struct WritePlan {
 
     bool updates;
     bool upserts, updates_many, replaces_documents;
+    bool needs_server; /* The updates are not of the kind that dump_update.h can work out. */
 } WritePlan;
