@@ -2,7 +2,7 @@
 
 import subprocess
 import threading
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pymongo
 import pytest
@@ -100,6 +100,29 @@ def test_a_collection_replaced_between_ranges_fails(server, copy_of_large, db, r
         db.other.rename("large", dropTarget=True)
         run.fails("cannot read")
     assert "out" not in db.list_collection_names()
+
+
+def test_a_long_range_of_indexed_dates_is_read_in_parts(server, db, ranges):
+    start = datetime(2024, 1, 1)
+    odd = ["2024-06-01", 1717200000000, "never", None]
+    db.log.insert_many({"n": n, "at": start + timedelta(seconds=n // 3)} for n in range(-40_000, 54_000))
+    db.log.insert_many({"n": n, "at": at} for n, at in enumerate(odd, 54_000))
+    rows = f"a = {load(db.log.full_name, 'n:int, at:datetime')};"
+    script = rows + "b = FILTER a BY at >= ToDate('2024-01-01'); c = FOREACH b GENERATE n; DUMP c;"
+
+    def count_cursors():
+        with profiled(db) as commands:
+            assert numbers(Run(server.uri(), script, "--threads", "2")) == list(range(54_002))
+        return sum("filter" in command and "batchSize" in command for command in commands)
+
+    assert count_cursors() == 1
+    db.log.create_index([("at", -1)])
+    assert count_cursors() == 2
+    with server.failing(["getMore"], {"times": 1}, errorCode=43):
+        Run(server.uri(), script, "--threads", "2").fails("the cursor was lost")
+    assert not server.open_cursors(db.log)
+    db.log.insert_one({"n": -1, "at": [start, start + timedelta(hours=4)]})
+    assert count_cursors() == 1
 
 
 def test_views_capped_clustered_and_time_series_collections(server, db):

@@ -16,6 +16,7 @@ enum {
 typedef struct Fetcher {
     struct Fetchers *all;
     pthread_t thread;
+    Query query;
     Cursor cursor; /* These two are its thread's own. */
     RecordRange range;
 
@@ -57,7 +58,7 @@ static void release(Fetchers *all) {
 }
 
 static void take_connection(Fetcher *self, Connection *connection) {
-    self->cursor = cursor_new(connection, &self->all->read->query);
+    self->cursor = cursor_new(connection, &self->query);
     connection->patience = (Patience){0};
     pthread_mutex_lock(&self->all->lock);
     self->is_in_session = true;
@@ -99,7 +100,7 @@ static bool claim_range(Fetcher *self) {
 static ReadResult try_to_fetch(Fetcher *self, Block *block, Context *context) {
     const LiveRead *read = self->all->read;
     Error *err = &context->err;
-    if (read->fetcher_count == 1)
+    if (!read->is_in_ranges)
         return ensure_connection(self, err) ? cursor_next(&self->cursor, block, context)
                                             : READ_FAILED;
     ReadResult result = READ_END;
@@ -211,8 +212,7 @@ static void part_with(Fetcher *fetcher) {
     uint8_t session_id[BSON_UUID_SIZE];
     pthread_mutex_lock(&all->lock);
     bool is_done = fetcher->is_done;
-    bool must_kill = fetcher->is_session_killed =
-        fetcher->is_in_session && read->fetcher_count == 1;
+    bool must_kill = fetcher->is_session_killed = fetcher->is_in_session && !read->is_in_ranges;
     memcpy(session_id, fetcher->session_id, sizeof session_id);
     pthread_mutex_unlock(&all->lock);
     if (must_kill)
@@ -246,8 +246,13 @@ BlockSource *fetchers_start(LiveRead *read, Connection *connection, Error *err) 
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .batch_left = PTHREAD_COND_INITIALIZER,
                       .batch_wanted = PTHREAD_COND_INITIALIZER};
-    for (size_t i = 0; i < FETCHERS_MAX; i++)
-        all->fetchers[i].all = all;
+    for (size_t i = 0; i < FETCHERS_MAX; i++) {
+        all->fetchers[i] = (Fetcher){all, .query = read->query};
+        if (!read->parts[i].length)
+            continue;
+        all->fetchers[i].query.pushed = read->parts[i];
+        all->fetchers[i].query.uuid = read->info.uuid;
+    }
     take_connection(all->fetchers, connection);
     for (; all->count < read->fetcher_count; all->count++) {
         Fetcher *fetcher = &all->fetchers[all->count];
@@ -259,9 +264,9 @@ BlockSource *fetchers_start(LiveRead *read, Connection *connection, Error *err) 
     }
     if (!all->count)
         disconnect(all->fetchers);
-    if (all->count || !read->fetcher_count)
+    if (all->count == read->fetcher_count || (all->count && read->is_in_ranges))
         return &all->source;
     error_set(err, ERROR_IO, NO_SPAN, "cannot start a thread to read \"%s\"", read->location.name);
-    release(all);
+    fetchers_close(&all->source);
     return NULL;
 }

@@ -14,7 +14,9 @@ typedef struct LiveRead {
     Query query;
     CollectionInfo info;
     const char *member;
-    RecordRange ranges;   /* Read if there are several fetchers. A single one reads a cursor. */
+    RecordRange ranges;       /* Shared out if `is_in_ranges`. Otherwise each reads a cursor... */
+    Text parts[FETCHERS_MAX]; /* ...with its part, if it has one, in place of the pushed query. */
+    bool is_in_ranges;
     size_t fetcher_count; /* 0 if there is nothing to read. */
     Arena arena;
 } LiveRead;

@@ -21,7 +21,7 @@ static Connection *connect_and_describe(LiveRead *read, Context *context) {
     return NULL;
 }
 
-/* With a filter there is one cursor, so that the server is free to use its indexes. Without an
+/* A filter is sent through cursors, so that the server is free to use its indexes. Without an
  * index it would search at full speed, whatever the cap. */
 static bool is_worth_pushing(const LiveRead *read, Connection *connection) {
     const Query *query = &read->query;
@@ -46,9 +46,15 @@ static bool plan_read(LiveRead *read, Connection *connection, const BsonMapping 
     if (query->pushed.length && !is_worth_pushing(read, connection))
         query->pushed = (Text){0};
     read->member = arena_string(&read->arena, text_of(connection->member));
-    if (!query->pushed.length && !record_range_is_empty(&read->ranges))
-        read->fetcher_count = size_min(context->env->thread_count, FETCHERS_MAX);
-    else if (query->limit != 0)
+    if (!record_range_is_empty(&read->ranges)) {
+        size_t most = size_min(context->env->thread_count, FETCHERS_MAX);
+        read->is_in_ranges = !query->pushed.length;
+        read->fetcher_count = read->is_in_ranges
+                                  ? most
+                                  : pushdown_parts(mapping, filters, connection, &read->info,
+                                                   context, most, read->parts, &read->arena);
+    }
+    if (!read->fetcher_count && query->limit != 0)
         read->fetcher_count = 1;
     return !*context->cancelled || context_give_up(context);
 }

@@ -28,7 +28,8 @@ static void explain_connections(const Query *query, bool has_filters, const Envi
     else if (query->may_split)
         buffer_printf(out, "a large collection is read in parts, over up to %zu connections%s\n",
                       size_min(env->thread_count, FETCHERS_MAX),
-                      has_filters ? ", if no filter is sent; one that keeps most of a sample is not"
+                      has_filters ? ", if no filter is sent but a long range of indexed dates; one "
+                                    "that keeps most of a sample is not"
                                   : "");
 }
 

@@ -2,6 +2,7 @@
 
 #include "expr/evaluator.h"
 #include "expr/function.h"
+#include "io/mongo/date_parts.h"
 #include "io/mongo/query_cost.h"
 #include "io/mongo/stored_values.h"
 
@@ -263,19 +264,24 @@ static void explain_filter(const Pushdown *self, const Expr *filter, bool is_sen
     buffer_add(out, "; mpig checks it again, as the server cannot convert values as Pig does\n");
 }
 
+static Clause translate_all(Pushdown *self, ExprList filters, Buffer *explanation) {
+    Clause all = {0};
+    for (size_t i = 0; i < filters.count; i++) {
+        self->translator.obstacle = self->common_obstacle;
+        self->awaits_scalar = false;
+        Clause *clause = self->common_obstacle ? NULL : translate(self, filters.at[i], false, 0);
+        if (clause && !self->awaits_scalar)
+            add_part(&all, clause, self->translator.arena);
+        if (explanation)
+            explain_filter(self, filters.at[i], clause != NULL, explanation);
+    }
+    return all;
+}
+
 static bson_t *push_down(Pushdown self, ExprList filters, Buffer *explanation) {
     Arena arena = {0};
-    Clause all = {0};
     self.translator.arena = &arena;
-    for (size_t i = 0; i < filters.count; i++) {
-        self.translator.obstacle = self.common_obstacle;
-        self.awaits_scalar = false;
-        Clause *clause = self.common_obstacle ? NULL : translate(&self, filters.at[i], false, 0);
-        if (clause && !self.awaits_scalar)
-            add_part(&all, clause, &arena);
-        if (explanation)
-            explain_filter(&self, filters.at[i], clause != NULL, explanation);
-    }
+    Clause all = translate_all(&self, filters, explanation);
     bson_t *query = all.part_count ? query_of_all(&self, &all) : NULL;
     arena_free(&arena);
     if (!query || query->len <= QUERY_BYTES_MAX)
@@ -288,6 +294,20 @@ bson_t *pushdown_query(const BsonMapping *mapping, ExprList filters, Connection 
                        const CollectionInfo *info, const Context *context) {
     Context own = {context->env, context->scalars, context->cancelled};
     return push_down((Pushdown){{mapping}, own, connection, info}, filters, NULL);
+}
+
+size_t pushdown_parts(const BsonMapping *mapping, ExprList filters, Connection *connection,
+                      const CollectionInfo *info, const Context *context, size_t most, Text *parts,
+                      Arena *arena) {
+    Pushdown self = {
+        {mapping}, {context->env, context->scalars, context->cancelled}, connection, info};
+    self.translator.arena = arena;
+    Clause all = translate_all(&self, filters, NULL);
+    FieldTest *test = all.part_count == 1 ? &all.parts[0]->test : NULL;
+    if (!test || !test->path || !test->values.ranges[DATES].count)
+        return 0;
+    fit_to_collection(&self, test);
+    return date_parts_cut(connection, test, most, parts, arena);
 }
 
 bson_t *pushdown_explain(const BsonMapping *mapping, ExprList filters, const char *obstacle,

@@ -10,7 +10,12 @@
 bson_t *pushdown_query(const BsonMapping *mapping, ExprList filters, Connection *connection,
                        const CollectionInfo *info, const Context *context);
 
-/* The same with no server, and without scalars. It adds a line to `out` for each filter.
+/* The same in parts, as date_parts_cut gives them, if the filters test only one field. */
+size_t pushdown_parts(const BsonMapping *mapping, ExprList filters, Connection *connection,
+                      const CollectionInfo *info, const Context *context, size_t most, Text *parts,
+                      Arena *arena);
+
+/* The whole query with no server, and without scalars. It adds a line to `out` for each filter.
  * `obstacle`, unless it is NULL, is why none may be sent. */
 bson_t *pushdown_explain(const BsonMapping *mapping, ExprList filters, const char *obstacle,
                          const Environment *env, Buffer *out);

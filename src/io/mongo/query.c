@@ -107,6 +107,9 @@ bson_t *query_find(const Query *query, const MongoLocation *location) {
 /* Under "available", a document that has moved between shards would be read twice. */
 bson_t *query_command(const Query *query, const Connection *connection) {
     bson_t *command = query_find(query, connection->location);
+    if (query->uuid)
+        BSON_APPEND_BINARY(command, "collectionUUID", BSON_SUBTYPE_UUID, query->uuid,
+                           BSON_UUID_SIZE);
     const char *level =
         mongoc_read_concern_get_level(mongoc_client_get_read_concern(connection->client));
     if (level && strcmp(level, MONGOC_READ_CONCERN_LEVEL_AVAILABLE) != 0)

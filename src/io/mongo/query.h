@@ -11,6 +11,8 @@ typedef struct Query {
     Text projection, sort;
     Text index, min, max; /* Bounds on the keys of an index. */
 
+    const uint8_t *uuid; /* Or NULL. Makes a read in parts fail if the collection is replaced. */
+
     int64_t skip;
     int64_t limit;                /* Negative if there is none. */
     int64_t first_batch;          /* 0 if it may be any size. */
@@ -18,8 +20,8 @@ typedef struct Query {
     int64_t split_megabytes;      /* 0 if it was not set. */
     const char *setting;          /* One of the settings that only a server can follow, or NULL. */
     const char *setting_in_the_way; /* One that must act before any FILTER does, or NULL. */
-    bool may_split;                 /* It may be read in parts, unless something is pushed. */
-    bool allows_missing;            /* A collection that does not exist is read as empty. */
+    bool may_split;      /* It may be read in parts, unless what is pushed prevents it. */
+    bool allows_missing; /* A collection that does not exist is read as empty. */
     bool never_times_out;
 } Query;
 
