@@ -187,6 +187,8 @@ def test_pushdown_never_changes_an_answer(server, db, tmp_path, kind):
     rng = random.Random(f"{SEED} {kind}")
     options, indexes = COLLECTIONS[kind]
     stored = list(documents(rng, has_arrays=kind != "without arrays"))
+    if kind == "time series":  # On a newer server it cannot hold code with a scope.
+        stored = [document for document in stored if repr(Code("a", {})) not in repr(document)]
     db.command("create", "c", **options)
     for keys in indexes:
         db.c.create_index(keys)

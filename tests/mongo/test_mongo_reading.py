@@ -213,7 +213,7 @@ def test_split_size(server, large, db, ranges):
         run = Run(server.uri(), dump_numbers(db.wide), "--threads", "2", "-Dmongo.input.split_size=1")
         assert numbers(run) == list(range(3500))
     size = (1 << 20) // db.command("collStats", "wide")["avgObjSize"] + 1
-    assert {size * part for part in range(4)} <= {read["$_startAt"]["$recordId"] for read in range_reads(commands)}
+    assert {size * part for part in range(1, 4)} <= {read["$_startAt"]["$recordId"] for read in range_reads(commands)}
     with profiled(large.database) as commands:
         run = Run(server.uri(), dump_numbers(large), "--threads", "2", "-Dmongo.input.split_size=8")
         assert len(numbers(run)) == LARGE

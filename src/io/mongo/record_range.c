@@ -19,7 +19,8 @@ static bool fetch_after(Cursor *cursor, const CollectionInfo *info, int64_t afte
                         Block *block, int64_t *reached, Error *err) {
     bson_t *command = query_command(cursor->query, cursor->connection);
     BCON_APPEND(command, "hint", "{", "$natural", BCON_INT32(1), "}");
-    BCON_APPEND(command, "$_startAt", "{", "$recordId", BCON_INT64(after), "}");
+    if (after) /* Ids start at 1, and newer servers refuse 0. */
+        BCON_APPEND(command, "$_startAt", "{", "$recordId", BCON_INT64(after), "}");
     BSON_APPEND_BOOL(command, "$_requestResumeToken", true);
     BSON_APPEND_BOOL(command, "singleBatch", true);
     BSON_APPEND_BINARY(command, "collectionUUID", BSON_SUBTYPE_UUID, info->uuid, BSON_UUID_SIZE);
@@ -48,7 +49,7 @@ static bool find_last_id(Connection *connection, Buffer *reply, int64_t *id, Err
            reply_integer(buffer_text(reply), "cursor.firstBatch.0.$recordId", id);
 }
 
-/* The first id is found with the very command that will read the parts, which tries it out. */
+/* The second id is fetched only to try out the command that will read the parts. */
 bool record_range_probe(Cursor *cursor, const CollectionInfo *info, RecordRange *whole,
                         Error *err) {
     Connection *connection = cursor->connection;
@@ -61,10 +62,11 @@ bool record_range_probe(Cursor *cursor, const CollectionInfo *info, RecordRange 
     int64_t document_size = megabytes ? catalog_document_size(connection) : 0;
     int64_t part_size = document_size ? (megabytes << 20) / document_size + 1 : 0;
     int64_t fewest = part_size ? part_size : SPLIT_RECORDS_MIN;
-    int64_t first, last, version[3];
+    int64_t first, second, last, version[3];
     if (find_last_id(connection, &block.storage, &last, &refusal) && last >= fewest &&
         catalog_version(connection, version, &refusal) && has_sound_start_at(version) &&
-        fetch_after(cursor, info, 0, 1, &block, &first, &refusal) && last - first >= fewest)
+        fetch_after(cursor, info, 0, 1, &block, &first, &refusal) && last - first >= fewest &&
+        fetch_after(cursor, info, first, 1, &block, &second, &refusal))
         *whole = (RecordRange){
             .after = first - 1, .last = last, .is_open_ended = true, .part_size = part_size};
     buffer_free(&block.storage);
