@@ -1,5 +1,6 @@
 """Inserts, indexes and replacement, on each kind of server and in a dump."""
 
+import json
 from datetime import datetime
 
 import bson
@@ -256,3 +257,17 @@ def test_a_user_who_may_only_insert_into_the_target(place):
     place.run(rows + REPLACE + STORE, target=uri).fails("cannot replace")
     assert place.ids() == [1, 2]
     assert place.collections() == ["out"]
+
+
+def test_an_index_that_exists_under_another_name_is_left_alone(place):
+    place.db.out.create_index("id", name="mine")
+    place.run(place.numbers([1]) + "STORE a INTO @out USING MongoStorage('{id: 1}', '{n: 1}');").succeeds()
+    assert sorted(place.db.out.index_information()) == ["_id_", "mine", "n_1"]
+
+
+@on("dump")
+def test_the_indexes_of_a_dump_are_left_alone(place):
+    for indexes in ["'{a: 1}, {unique: true}', '{b: 1}, {name: \"mine\"}'", "'{a: 1}', '{b: 1.0}', '{b: -1}'"]:
+        place.run(place.numbers([1]) + f"STORE a INTO @out USING MongoStorage({indexes});").succeeds()
+    listed = json.loads((place.target / place.name / "out.metadata.json").read_text())["indexes"]
+    assert [(index["name"], "unique" in index) for index in listed] == [("a_1", True), ("mine", False), ("b_-1", False)]

@@ -154,22 +154,39 @@ static bool read_metadata(Rewrite *self, Text *metadata, Error *err) {
     return ok;
 }
 
+static bool have_equal(Rewrite *self, Text a, Text b, const char *member) {
+    BsonElement first = reply_element(a, member), second = reply_element(b, member);
+    return first.type && second.type ? elements_are_equal(&first, &second, &self->key)
+                                     : first.type == second.type;
+}
+
+/* A server would not build both. */
+static bool is_same_index(Rewrite *self, Text a, Text b) {
+    return have_equal(self, a, b, "name") ||
+           (have_equal(self, a, b, "key") && have_equal(self, a, b, "collation") &&
+            have_equal(self, a, b, "partialFilterExpression"));
+}
+
 static void add_indexes(Rewrite *self, Buffer *out, BsonElement listed) {
-    size_t start = bson_begin_nested(out, BSON_TYPE_ARRAY, text_of("indexes"));
-    Map by_name = {0};
+    Text *indexes = NULL;
+    size_t count = 0;
     BsonElement index;
     if (listed.type == BSON_TYPE_ARRAY)
         for (BsonWalk walk = bson_walk(listed.value); bson_next(&walk, &index);)
             if (index.type == BSON_TYPE_DOCUMENT)
-                map_put(&by_name, reply_element(index.value, "name").value,
-                        arena_copy(&self->arena, &index.value, sizeof(Text)), &self->arena);
-    for (const Text *added = self->plan->indexes;
-         added < self->plan->indexes + self->plan->index_count; added++)
-        map_put(&by_name, reply_element(*added, "name").value, added, &self->arena);
-    for (size_t i = 0; i < by_name.count; i++)
-        bson_add_element(out, &(BsonElement){BSON_TYPE_DOCUMENT,
-                                             text_of(arena_printf(&self->arena, "%zu", i)),
-                                             *(const Text *)by_name.entries[i].value});
+                ARENA_APPEND(&self->arena, indexes, count, index.value);
+    for (size_t i = 0; i < self->plan->index_count; i++) {
+        size_t known = 0;
+        while (known < count && !is_same_index(self, indexes[known], self->plan->indexes[i]))
+            known++;
+        if (known == count)
+            ARENA_APPEND(&self->arena, indexes, count, self->plan->indexes[i]);
+    }
+    size_t start = bson_begin_nested(out, BSON_TYPE_ARRAY, text_of("indexes"));
+    for (size_t i = 0; i < count; i++)
+        bson_add_element(out,
+                         &(BsonElement){BSON_TYPE_DOCUMENT,
+                                        text_of(arena_printf(&self->arena, "%zu", i)), indexes[i]});
     bson_end_document(out, start);
 }
 

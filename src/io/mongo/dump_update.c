@@ -132,15 +132,9 @@ static bool make_key(DumpUpdates *self, Text document, Error *err) {
 
 static bool put_field(DumpUpdates *self, BsonElement field, Error *err) {
     const BsonElement *id = text_equal(field.key, id_key) ? map_get(&self->fields, id_key) : NULL;
-    if (id && id->type) {
-        Buffer *both = &self->key;
-        both->length = 0;
-        equality_key_add(both, id);
-        size_t length = both->length;
-        equality_key_add(both, &field);
-        return text_equal((Text){both->bytes, length}, text_from(buffer_text(both), length)) ||
+    if (id && id->type)
+        return elements_are_equal(id, &field, &self->key) ||
                error_set(err, ERROR_DATA, NO_SPAN, "an update cannot change a document's _id");
-    }
     map_put(&self->fields, field.key, arena_copy(&self->scratch, &field, sizeof field),
             &self->scratch);
     return true;

@@ -72,6 +72,14 @@ void equality_key_add(Buffer *key, const BsonElement *element) {
     }
 }
 
+bool elements_are_equal(const BsonElement *a, const BsonElement *b, Buffer *scratch) {
+    scratch->length = 0;
+    equality_key_add(scratch, a);
+    size_t length = scratch->length;
+    equality_key_add(scratch, b);
+    return text_equal((Text){scratch->bytes, length}, text_from(buffer_text(scratch), length));
+}
+
 static bool add_hash(KeySet *set, XXH128_hash_t hash) {
     if (4 * set->count >= 3 * set->capacity) {
         KeySet old = *set;

@@ -9,6 +9,8 @@
 /* Strings are compared with no collation. */
 void equality_key_add(Buffer *key, const BsonElement *element);
 
+bool elements_are_equal(const BsonElement *a, const BsonElement *b, Buffer *scratch);
+
 /* The 128-bit hashes of keys that are too many to keep whole. Zero marks a free slot.
  * Its owner frees the slots. */
 typedef struct KeySet {

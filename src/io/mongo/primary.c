@@ -95,5 +95,18 @@ bool primary_add_indexes(Primary *self, const char *collection, const Text *inde
         command_add(&list, "", indexes[i]);
     command_add_list(command, "indexes", &list);
     bson_destroy(&list);
-    return primary_change(self, NULL, command, err);
+    Error failure = {0};
+    if (primary_change(self, NULL, command, &failure))
+        return true;
+
+    /* Only its text tells this refusal from that of an index with other options. */
+    if (!strstr(failure.message, "already exists with a different name:")) {
+        *err = failure;
+        return false;
+    }
+    for (size_t i = 0; count > 1 && i < count; i++)
+        if (!primary_add_indexes(self, collection, &indexes[i], 1, err))
+            return false;
+    self->refusal = 0;
+    return true;
 }
