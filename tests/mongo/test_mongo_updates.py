@@ -4,7 +4,7 @@ import random
 
 import pytest
 from bson import Decimal128, Int64, Regex
-from mongo_support import profiled, write_dump
+from mongo_support import write_dump
 from write_support import InDump, everywhere, on, ordered, update
 
 BY_KEY = "STORE a INTO @out USING MongoStorage('update [k]', '{k: 1}');"
@@ -111,7 +111,11 @@ def test_rows_that_lack_a_key_do_not_overwrite_each_other(place):
     assert place.collections() == ["in"]
 
 
-COUNTING = update('{k: "$k"}', '{$inc: {sum: "$n"}, $setOnInsert: {first: "$n"}}')
+def count_inserts(place):
+    return place.db.command("serverStatus")["opcounters"]["insert"]
+
+
+COUNTING = update('{_id: "$k"}', '{$inc: {sum: "$n"}, $setOnInsert: {first: "$n"}}')
 
 
 @pytest.mark.parametrize(
@@ -120,17 +124,18 @@ COUNTING = update('{k: "$k"}', '{$inc: {sum: "$n"}, $setOnInsert: {first: "$n"}}
         ("aabcdefg", BY_KEY, True),
         ("aabcdefg", COUNTING, True),
         ("abcdefga", COUNTING, False),
-        ("abcdefgh", update('{k: "$k"}', '{$set: {k: "h"}, $inc: {sum: "$n"}}'), False),
-        ("abcdefgh", update('{k: "$k"}', '{$push: {all: "$n"}}'), False),
+        ("abcdefgh", update('{_id: "$n", k: "$k"}', '{$set: {k: "h"}}'), False),
+        ("abcdefgh", update('{_id: "$k"}', '{$push: {all: "$n"}}'), False),
     ],
 )
 def test_upserts_into_a_new_collection_leave_what_they_would_in_an_empty_one(place, keys, store, is_inserted):
-    script = "SET mongo.output.batch.size 2;" + pairs(place, zip(keys, range(8))) + store
+    rows = [(key, n) for n, key in enumerate([*keys[:4], *range(1000), *keys[4:]])]
+    script = pairs(place, rows) + store
     place.db.create_collection("other")
     place.run(script.replace("@out", "@other")).succeeds()
-    with profiled(place.db) as commands:
-        place.run(script).succeeds()
-    assert any("insert" in command for command in commands) == is_inserted
+    before = count_inserts(place)
+    place.run(script).succeeds()
+    assert (count_inserts(place) - before > 1000) == is_inserted
     assert place.contents() == place.contents("other")
     assert place.db.out.index_information() == place.db.other.index_information()
 

@@ -13,6 +13,9 @@
 #include "io/storage_class.h"
 #include "io/transport/location.h"
 
+/* A server takes at most 100,000 in one message. Updates are slower, and Ctrl-C waits for them. */
+enum { INSERT_BATCH = 10000, UPDATE_BATCH = 1000, BATCH_MAX = 100000 };
+
 typedef struct MongoStorer {
     Storer storer;
     WritePlan plan;

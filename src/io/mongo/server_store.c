@@ -217,10 +217,11 @@ static StagedResult stage(ServerStore *self, bool is_sorted, Error *err) {
 /* In a new collection, what upserts leave is known here. A server inserts that many times faster,
  * and needs no index for it. */
 static StagedResult stage_updates(ServerStore *self, bool is_sorted, Error *err) {
+    enum { FEW_UPDATES = 1000 };
     Spool *updates = self->spool, inserts;
-    if (self->plan.needs_server || updates->piece_count < 2)
+    if (self->plan.needs_server || updates->record_count <= FEW_UPDATES)
         return stage(self, is_sorted, err);
-    if (spool_open(&inserts, self->temporary_folder, INSERT_BATCH, &(Error){0}) &&
+    if (spool_open(&inserts, self->temporary_folder, updates->piece_records_max, &(Error){0}) &&
         dump_updates_as_inserts(&self->plan, updates, &inserts, self->cancelled)) {
         self->spool = &inserts;
         self->plan.updates = false;

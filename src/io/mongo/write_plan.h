@@ -4,9 +4,6 @@
 
 #include "io/mongo/location.h"
 
-/* A server takes at most 100,000 in one message. Updates are slower, and Ctrl-C waits for them. */
-enum { INSERT_BATCH = 10000, UPDATE_BATCH = 1000, BATCH_MAX = 100000 };
-
 typedef struct WritePlan {
     MongoLocation location;
     bool replaces_contents;
