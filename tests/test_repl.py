@@ -150,6 +150,7 @@ def test_history_masks_secrets_only_in_the_file(repl):
         "%declare DB_PASSWORD 'hunter2 \\' too'": "%declare DB_PASSWORD '***'",
         "run -param apiKey=hunter2 -p pwd=hunter2 absent.pig": "run -param apiKey=*** -p pwd=*** absent.pig",
         "tokens = FILTER a BY fruit == 'pass';": "tokens = FILTER a BY fruit == 'pass';",
+        "sh PGPASSWORD=hunter2 true": "sh PGPASSWORD=*** true",
         "sh echo --password hunter2": "sh echo --password ***",
     }
     for entry in masked:

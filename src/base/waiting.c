@@ -59,7 +59,8 @@ static void *runner_main(void *argument) {
     pthread_cond_signal(&runner->finished);
     pthread_mutex_unlock(&runner->lock);
     if (is_abandoned) {
-        runner->errand.discard(runner->errand.data);
+        if (runner->errand.discard)
+            runner->errand.discard(runner->errand.data);
         runner_free(runner);
     }
     return NULL;
@@ -92,4 +93,9 @@ bool errand_run(Errand errand, const atomic_bool *cancelled, int patience_ms) {
     }
     runner_free(runner);
     return true;
+}
+
+bool errand_run_briefly(Errand errand, int patience_ms) {
+    static const atomic_bool cancelled = true;
+    return errand_run(errand, &cancelled, patience_ms);
 }

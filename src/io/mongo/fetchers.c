@@ -11,6 +11,7 @@ enum {
     CLOSING_MICROSECONDS = 30000,
     /* A server that takes longer to log in drops the cursor by itself in ten minutes. */
     CLEANUP_PATIENCE_MS = 1000,
+    BRIEF_PATIENCE_MS = 50, /* Where the cleaning up can go on behind the prompt. */
 };
 
 typedef struct Fetcher {
@@ -224,6 +225,13 @@ static void part_with(Fetcher *fetcher) {
         abandon_thread(fetcher->thread);
 }
 
+static void part_with_all(void *data) {
+    Fetchers *all = data;
+    for (size_t i = 0; i < all->count; i++)
+        part_with(&all->fetchers[i]);
+    release(all);
+}
+
 static void fetchers_close(BlockSource *source) {
     Fetchers *all = (Fetchers *)source;
     int64_t deadline = monotonic_microseconds() + CLOSING_MICROSECONDS;
@@ -232,10 +240,12 @@ static void fetchers_close(BlockSource *source) {
     pthread_cond_broadcast(&all->batch_wanted);
     while (all->done_count < all->count && monotonic_microseconds() < deadline)
         wait_briefly(&all->batch_left, &all->lock);
+    bool is_left_running = all->read->cleans_up_later && all->done_count < all->count;
     pthread_mutex_unlock(&all->lock);
-    for (size_t i = 0; i < all->count; i++)
-        part_with(&all->fetchers[i]);
-    release(all);
+    if (is_left_running)
+        errand_run_briefly((Errand){part_with_all, NULL, all}, BRIEF_PATIENCE_MS);
+    else
+        part_with_all(all);
 }
 
 BlockSource *fetchers_start(LiveRead *read, Connection *connection, Error *err) {

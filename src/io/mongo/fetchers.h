@@ -18,6 +18,7 @@ typedef struct LiveRead {
     Text parts[FETCHERS_MAX]; /* ...with its part, if it has one, in place of the pushed query. */
     bool is_in_ranges;
     size_t fetcher_count; /* 0 if there is nothing to read. */
+    bool cleans_up_later;
     Arena arena;
 } LiveRead;
 

@@ -76,6 +76,7 @@ bool live_location(const StorageSpec *spec, const Environment *env, Arena *arena
 BlockSource *live_blocks_open(const StorageSpec *spec, const BsonMapping *mapping,
                               const ScanRequest *request, Context *context) {
     LiveRead *read = NEW(LiveRead);
+    read->cleans_up_later = context->env->cleans_up_later;
     Connection *connection = NULL;
     if (live_location(spec, context->env, &read->arena, &read->location, &context->err) &&
         query_plan(mapping, request, context->env, &read->arena, &read->query, &context->err) &&

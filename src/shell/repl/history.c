@@ -15,7 +15,7 @@
 enum { ENTRIES_KEPT = 2000, VALUE_GROUP = 5 };
 
 static const char named_secret[] =
-    "((%declare|%default|\\<set|-param|-p)[[:space:]]+|--)['\"]?"
+    "((%declare|%default|\\<set|\\<sh|\\<export|-param|-p)[[:space:]]+|--)['\"]?"
     "[[:alnum:]_.-]*(pass|pwd|secret|token|credential|(api|access)[_.-]?key)[[:alnum:]_.-]*['\"]?"
     "[ \t=]+('(\\\\.|[^'\\])*'|\"[^\"]*\"|[^ \t\n;]+)";
 

@@ -144,10 +144,6 @@ static void run_lookup(void *data) {
     lookup->is_done = true;
 }
 
-/* The Question still holds it. */
-static void keep_lookup(void *data) {
-}
-
 static const char *copy_of(const char *string, Arena *arena) {
     return string ? arena_string(arena, text_of(string)) : NULL;
 }
@@ -155,13 +151,15 @@ static const char *copy_of(const char *string, Arena *arena) {
 static Lookup *lookup_new(const Lookup *model, const Environment *env) {
     Lookup *lookup = NEW(Lookup);
     Arena *arena = &lookup->arena;
+    const char *target =
+        env->mongo_target ? env->mongo_target : environment_setting(env, "mongo.auth.uri");
     lookup->find = model->find;
     lookup->wants_databases = model->wants_databases;
     lookup->env = (Environment){.zone = env->zone,
                                 .thread_count = 1,
                                 .memory_budget = env->memory_budget,
                                 .temporary_folder = copy_of(env->temporary_folder, arena),
-                                .mongo_target = copy_of(env->mongo_target, arena)};
+                                .mongo_target = copy_of(target, arena)};
     const StorageSpec *spec = &model->spec;
     const char **options = ARENA_ARRAY(arena, const char *, spec->option_count);
     for (size_t i = 0; i < spec->option_count; i++)
@@ -186,7 +184,6 @@ static void take_answer(Question *question) {
 }
 
 static const Map *ask(Lookups *lookups, Text key, const Lookup *model) {
-    static const atomic_bool is_impatient = true;
     static const Map nothing;
     Question *question = map_get(&lookups->questions, key);
     bool is_due = !question || question->age != lookups->age;
@@ -198,8 +195,8 @@ static const Map *ask(Lookups *lookups, Text key, const Lookup *model) {
     if (is_due && !question->pending) {
         question->pending = lookup_new(model, lookups->env);
         question->age = lookups->age;
-        errand_run((Errand){run_lookup, keep_lookup, question->pending}, &is_impatient,
-                   (int)((lookups->deadline - monotonic_microseconds()) / 1000));
+        errand_run_briefly((Errand){run_lookup, NULL, question->pending},
+                           (int)((lookups->deadline - monotonic_microseconds()) / 1000));
         take_answer(question);
     }
     return question->answered ? &question->answered->found : &nothing;

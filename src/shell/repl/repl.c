@@ -129,7 +129,7 @@ static bool run_entry(Repl *repl, Session *session, Text entry) {
 
 ExitCode repl_run(Session *session) {
     Repl repl = {.lookups = {&session->env}};
-    session->is_interactive = true;
+    session->is_interactive = session->env.cleans_up_later = true;
     session->intercept = execute;
     session->intercept_data = &repl;
     if (isatty(STDOUT_FILENO) && !environment_setting(&session->env, FORMAT_KEY))
