@@ -7,14 +7,14 @@ ORDERS = [{"_id": 1, "total": 9.5, "ship": {"city": "Oslo"}}, {"_id": 2, "total"
 
 
 def test_completion_of_databases_collections_and_fields(server, tmp_path):
-    server.client.shop.orders.insert_many(ORDERS)
+    server.client.market.orders.insert_many(ORDERS)
     with Repl(tmp_path, "--mongo", server.uri()) as repl:
-        repl.complete_soon("a = LOAD 'mongodb://host/sho", "p.")
-        repl.complete_soon("a = LOAD 'mongodb://host/shop.o", "rders'")
-        repl.enter("a = LOAD 'mongodb://host/shop.orders'; b = FILTER a BY total > 1;")
+        repl.complete_soon("a = LOAD 'mongodb://host/mark", "et.")
+        repl.complete_soon("a = LOAD 'mongodb://host/market.o", "rders'")
+        repl.enter("a = LOAD 'mongodb://host/market.orders'; b = FILTER a BY total > 1;")
         repl.complete_soon("c = FOREACH b GENERATE ship.", "city")
-        repl.enter("STORE b INTO 'mongodb://host/shop.large';")
-        repl.complete_soon("a = LOAD 'mongodb://host/shop.l", "arge'")
+        repl.enter("STORE b INTO 'mongodb://host/market.large';")
+        repl.complete_soon("a = LOAD 'mongodb://host/market.l", "arge'")
 
 
 def test_completion_in_a_dump(tmp_path):
