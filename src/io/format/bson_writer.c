@@ -260,7 +260,8 @@ static bool write_items(BsonWriter *writer, Value value, const BsonShape *shape)
 }
 
 static bson_type_t add_nested(BsonWriter *writer, Value value, const BsonShape *shape) {
-    if (value.type == TYPE_TUPLE && shape->is_unwrapped)
+    bool is_wrapper = shape->member_count == 1 && bson_unwrapped(&value) != &value;
+    if (value.type == TYPE_TUPLE && (shape->is_unwrapped || is_wrapper))
         return add_value(writer, tuple_field(value, 0, &writer->arena), shape->members);
     bool is_array = value.type == TYPE_BAG || (value.type == TYPE_TUPLE && !shape->members);
     if (is_array && value.is_encoded) {
