@@ -59,6 +59,13 @@ use_mongodb_7() {
     install_from_conda mongodb mongodb=7.0 mongo-tools && PATH=$TOOLS/mongodb/bin:$PATH
 }
 
+use_mongodb_schema() {
+    command -v npm >/dev/null || install_packages npm
+    export NODE_PATH=$TOOLS/npm/node_modules
+    [[ -d $NODE_PATH/mongodb-schema ]] ||
+        npm install --silent --ignore-scripts --prefix "$TOOLS/npm" mongodb-schema@12 mongodb@6
+}
+
 # configure FOLDER [CMAKE_OPTION...]: for an optimised build. Under CI, warnings are errors.
 configure() {
     cmake -S . -B "$@" -DCMAKE_BUILD_TYPE=Release -DMPIG_WERROR="${CI:+ON}" \

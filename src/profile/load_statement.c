@@ -182,7 +182,9 @@ static const char *new_name(Text text, const char *prefix, Map *taken, Arena *ar
     char *plain = arena_string(arena, text);
     for (size_t i = 0; i < text.length; i++)
         plain[i] = is_word_char(plain[i]) ? plain[i] : '_';
-    const char *stem = arena_printf(arena, "%s%s", is_letter(*plain) ? "" : prefix, plain),
+    const char *stem =
+                   arena_printf(arena, "%s%s",
+                                is_letter(*plain) && is_name(text_of(plain)) ? "" : prefix, plain),
                *name = stem;
     for (size_t number = 2; map_get(taken, text_of(name)); number++)
         name = arena_printf(arena, "%s_%zu", stem, number);

@@ -36,6 +36,8 @@ const Topic help_topics[] = {
     {TOPIC_STATEMENT, "DUMP", "DUMP [a]\n    \\d [a]",
      "Prints the rows of a relation, or of the last one."},
     {TOPIC_STATEMENT, "DESCRIBE", "DESCRIBE [a]\n    \\de [a]", "Prints a relation's schema."},
+    {TOPIC_STATEMENT, "PROFILE", "PROFILE [a]\n    \\p [a]",
+     "Shows the fields, types and values that a relation holds."},
     {TOPIC_STATEMENT, "EXPLAIN", "EXPLAIN [a]\n    \\e [a]", "Prints how a relation is computed."},
     {TOPIC_STATEMENT, "ILLUSTRATE", "ILLUSTRATE [a]\n    \\i [a]",
      "Follows a few rows through each step."},
@@ -62,6 +64,7 @@ static const char overview[] =
     "    b = FOREACH (GROUP a BY city) GENERATE group, COUNT(a);\n"
     "    DUMP b\n\n"
     "  \\d, \\de, \\e, \\i [ALIAS]   DUMP, DESCRIBE, EXPLAIN, ILLUSTRATE\n"
+    "  PROFILE ALIAS             Shows the fields, types and values that it holds\n"
     "  SET mpig.format FORMAT    Has DUMP print box, pig, csv, tsv or json\n"
     "  help NAME                 Describes an operator or function: JOIN, ToDate\n"
     "  help functions            Lists the functions\n"

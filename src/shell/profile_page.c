@@ -20,7 +20,8 @@ static const char head[] =
     "h1{font-size:1.4em;margin:0;overflow-wrap:anywhere}p,small,th{color:var(--faint)}\n"
     "table{width:100%;min-width:60em;border-collapse:collapse;table-layout:fixed}\n"
     "thead th{position:sticky;top:0;background:var(--paper);box-shadow:0 1px var(--faint)}\n"
-    "th,td{padding:.6em .8em;text-align:left;vertical-align:top;border-bottom:1px solid "
+    "th,td{box-sizing:border-box;padding:.6em "
+    ".8em;text-align:left;vertical-align:top;border-bottom:1px solid "
     "var(--rule)}\n"
     "tbody th{color:var(--ink);font:600 13px/1.5 ui-monospace,monospace;overflow-wrap:anywhere}\n"
     ".share{display:flex;height:6px;margin:.35em 0;background:var(--rule)}.share "
@@ -42,7 +43,7 @@ static const char head[] =
     "</style>\n";
 
 static const char headings[] =
-    "<table><thead><tr><th style=width:23%>Path<th style=width:10%>Present<th style=width:13%>Types"
+    "<table><thead><tr><th style=width:22%>Path<th style=width:10%>Present<th style=width:13%>Types"
     "<th style=width:29%>Commonest values<th>Range and histogram<tbody>\n";
 
 typedef struct Page {

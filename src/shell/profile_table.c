@@ -9,8 +9,8 @@ enum { COLUMN_PATH, COLUMN_PRESENT, COLUMN_TYPES, COLUMN_VALUES, COLUMN_COUNT };
 enum {
     BAR_WIDTH = 5,
     PIPE_COLUMNS = 160,
-    FIXED_COLUMNS = 39, /* The rules, and the two columns in the middle. */
-    ROOM_MIN = 16,
+    FIXED_COLUMNS = 40, /* The rules, and the two columns in the middle. */
+    ROOM_MIN = 18,
     VALUE_WIDTH_MAX = 34,
     ITEM_GAP = 2,
 };
@@ -77,7 +77,7 @@ static void add_path(Lines *lines, const Entry *entry, Buffer *item) {
     Buffer name = {0};
     terminal_add_escaped(&name, text_of(entry->name));
     for (const char *at = buffer_string(&name), *end; *at; at = end) {
-        end = strchrnul(at + 1, '.');
+        end = at + 1 + strcspn(at + 1, "._[");
         if (item->length &&
             terminal_width(buffer_text(item)) + terminal_width(text_between(at, end)) >
                 lines->room) {
@@ -132,6 +132,10 @@ static void add_range(Lines *lines, const Entry *entry, Buffer *item) {
     Buffer last = {0};
     buffer_add(item, entry->range_kind == KIND_ARRAY ? "length " : "");
     profile_add_value(item, entry->min, entry->range_kind, room);
+    if (entry->range_kind == KIND_ARRAY && entry->min.integer == entry->max.integer) {
+        add_item(lines, item);
+        return;
+    }
     buffer_add(&last, "to ");
     profile_add_value(&last, entry->max, entry->range_kind, room);
     if (terminal_width(buffer_text(item)) + 1 + terminal_width(buffer_text(&last)) > lines->room) {
@@ -200,13 +204,21 @@ static void encode_entry(const Box *box, Buffer *rows, const Entry *entry, size_
     buffer_free(&item);
 }
 
+static size_t escaped_width(const char *name) {
+    Buffer escaped = {0};
+    terminal_add_escaped(&escaped, text_of(name));
+    size_t width = terminal_width(buffer_text(&escaped));
+    buffer_free(&escaped);
+    return width;
+}
+
 void profile_add_table(Buffer *out, const Profile *profile, Terminal terminal) {
     static const Field fields[COLUMN_COUNT] = {{"path"}, {"present"}, {"types"}, {"values"}};
     size_t columns = terminal.columns ? terminal.columns : PIPE_COLUMNS;
     size_t room = size_max(columns, FIXED_COLUMNS + 2 * ROOM_MIN) - FIXED_COLUMNS;
     size_t path_room = 0;
     for (size_t i = 0; i < profile->entry_count; i++)
-        path_room = size_max(path_room, strlen(profile->entries[i]->name));
+        path_room = size_max(path_room, escaped_width(profile->entries[i]->name));
     path_room = size_max(size_min(path_room, size_max(room * 3 / 8, ROOM_MIN)), strlen("path"));
 
     Arena arena = {0};
