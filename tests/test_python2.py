@@ -178,3 +178,10 @@ def test_files_as_editors_save_them(tmp_path, python, source):
         tmp_path, python, "REGISTER 'año f.py' USING streaming_python; DUMP (FOREACH (LOAD 'in') GENERATE f());"
     )
     assert (result.stderr, result.stdout) == ("1\n", "(ñ)\n")
+
+
+def test_a_syntax_error_shows_only_its_own_line(tmp_path, python):
+    (tmp_path / "u.py").write_text("print 1\nn = 1L +\n")
+    result = run(tmp_path, python, "REGISTER u.py USING jython;")
+    assert result.returncode == 6
+    assert 'invalid syntax\nTraceback (most recent call last):\n  File "u.py", line 2\n    n = 1L +\n' in result.stderr

@@ -98,11 +98,11 @@ class Python2Meaning(ast.NodeTransformer):
         return node
 
 
-def parse(source: bytes, path: str) -> tuple[ast.Module, dict[str, object]]:
+def parse(source: bytes, path: str) -> tuple[ast.AST, dict[str, object]]:
     """The tree, and the builtins that it must be run with."""
     warnings.filterwarnings("ignore", category=SyntaxWarning)  # Of such things as "\d", which were fine.
     rewritten, futures = rewrite(decode_source(source))
-    tree = ast.parse(rewritten, path)
+    tree = compile(rewritten, path, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)  # ast.parse would add a frame.
     Python2Meaning("division" in futures).visit(tree)
     return ast.fix_missing_locations(tree), {
         **vars(builtins),
