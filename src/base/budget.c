@@ -28,6 +28,7 @@ struct Budget {
     const char *folder;
     atomic_size_t used;     /* Of the heap. */
     atomic_size_t released; /* Since the allocator was last made to give back what is free. */
+    atomic_size_t spilled;
 
     pthread_mutex_t lock; /* For what follows. */
     Header *mapped;
@@ -66,6 +67,15 @@ bool budget_allows(const Budget *budget, size_t held) {
     return budget->used + held <= heap_limit(budget) || held < budget->limit / 32;
 }
 
+void budget_count_spill(Budget *budget, size_t size) {
+    if (budget)
+        budget->spilled += size;
+}
+
+size_t budget_spilled_size(const Budget *budget) {
+    return budget->spilled;
+}
+
 static size_t resident_size(int statm) {
     char line[64] = "";
     const char *second = pread(statm, line, sizeof line - 1, 0) > 0 ? strchr(line, ' ') : NULL;
@@ -101,6 +111,7 @@ static Header *map_file(Budget *budget, size_t size) {
         memory_give_up(err.message);
     }
     close(fd);
+    budget_count_spill(budget, size);
     pthread_mutex_lock(&budget->lock);
     *block = (Header){size, true, .older = budget->mapped};
     if (block->older)

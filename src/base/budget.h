@@ -20,6 +20,10 @@ size_t budget_limit(const Budget *budget);
  * others leave, so that there is always room for the operators after it. */
 bool budget_allows(const Budget *budget, size_t held);
 
+/* A tally of the bytes that went to disk for lack of memory. The budget may be NULL. */
+void budget_count_spill(Budget *budget, size_t size);
+size_t budget_spilled_size(const Budget *budget);
+
 /* These are as in memory.h, and with a NULL budget they are just that. */
 void *budget_alloc(Budget *budget, size_t size);
 void *budget_zeroed(Budget *budget, size_t size);

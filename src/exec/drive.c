@@ -5,12 +5,14 @@
 typedef struct Drive {
     const Route *route;
     Worker *workers;
+    bool is_timed;
 } Drive;
 
 static Stage *stage_new(const Route *route, Worker *worker, bool is_source) {
     Operator *op = route->op;
     Stage *stage = NEW(Stage);
     *stage = (Stage){op, route->input, worker, &worker->context, .next_count = route->next_count};
+    stage->gauge = &worker->gauges[op->node->id];
     stage->batch_arena.budget = stage->scratch.budget = op->budget;
     stage->state = arena_zeroed(&stage->arena, op->class->stage_size);
     stage->next = ARENA_ARRAY(&stage->arena, Stage *, route->next_count);
@@ -24,6 +26,7 @@ static Stage *stage_new(const Route *route, Worker *worker, bool is_source) {
 }
 
 static void stage_free(Stage *stage) {
+    stage->gauge->was_stopped |= stage->next_count && !stage_wants_rows(stage);
     for (size_t i = 0; i < stage->next_count; i++)
         stage_free(stage->next[i]);
     if (stage->op->class->stop)
@@ -38,6 +41,7 @@ static void stage_free(Stage *stage) {
 static bool flush_after(Stage *stage) {
     for (size_t i = 0; i < stage->next_count; i++) {
         Stage *next = stage->next[i];
+        stage_take_clock(next);
         if ((next->op->class->flush && !next->op->class->flush(next)) || !flush_after(next))
             return false;
     }
@@ -48,10 +52,14 @@ static void work(void *argument, size_t index) {
     const Drive *drive = argument;
     Worker *worker = &drive->workers[index];
     Stage *source = stage_new(drive->route, worker, true);
+    if (drive->is_timed)
+        stopwatch_switch(&worker->watch, source->gauge);
     if (!source->op->class->produce(source) || !flush_after(source)) {
         error_locate(&worker->context.err, source->op->node->span);
         *worker->context.cancelled = true;
     }
+    if (drive->is_timed)
+        stopwatch_switch(&worker->watch, NULL);
     stage_free(source);
 }
 
@@ -61,10 +69,12 @@ static void reset_turns(const Route *route) {
         reset_turns(&route->next[i]);
 }
 
-bool drive(const Route *route, Worker *workers) {
+bool drive(const Route *route, Worker *workers, Meter *meter) {
     Pool *pool = route->op->pool;
     reset_turns(route);
-    pool_run(pool, work, &(Drive){route, workers});
+    meter_begin_phase(meter, route->op->node->id);
+    pool_run(pool, work, &(Drive){route, workers, meter->is_timed});
+    meter_end_phase(meter);
     uint64_t last_split = 0;
     for (size_t i = 0; i < pool_size(pool); i++)
         last_split = size_max(last_split, workers[i].context.split);

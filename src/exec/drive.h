@@ -12,4 +12,4 @@ typedef struct Route {
 } Route;
 
 /* `route->operator` is the source. After a failure, one of the workers has the error. */
-bool drive(const Route *route, Worker *workers);
+bool drive(const Route *route, Worker *workers, Meter *meter);

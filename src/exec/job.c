@@ -18,6 +18,7 @@ typedef struct Task {
 typedef struct Job {
     const Plan *plan;
     Pool *pool;
+    Meter *meter;
     Arena arena;
     Task *tasks; /* By node. */
     Worker *workers;
@@ -39,9 +40,16 @@ static const OperatorClass *const classes[PLAN_KIND_COUNT] = {
 static bool run_node(Job *job, const PlanNode *node);
 static bool run_input(Job *job, const PlanNode *node, size_t input);
 
+static bool end_phase(Job *job, const Operator *op, bool ok) {
+    meter_end_phase(job->meter);
+    return ok || error_locate(&job->context->err, op->node->span);
+}
+
 static bool open_operator(Job *job, Operator *op) {
-    return !op->class->open || op->class->open(op, job->context) ||
-           error_locate(&job->context->err, op->node->span);
+    if (!op->class->open)
+        return true;
+    meter_begin_phase(job->meter, op->node->id);
+    return end_phase(job, op, op->class->open(op, job->context));
 }
 
 static bool open_node(Job *job, const PlanNode *node) {
@@ -107,6 +115,7 @@ static Operator *spool_for(Job *job, PlanEdge edge) {
         PlanNode *producer = edge.node->inputs[edge.input].node;
         PlanNode *node = plan_node_on(PLAN_SORT, producer, producer, (ExprList){0}, &job->arena);
         node->usage = producer->usage;
+        node->id = job->plan->node_count + edge.node->id; /* Its slot in the meter. */
         *spool = operator_new(&sort_operator, node, job->pool, job->context->budget);
         open_operator(job, *spool);
     }
@@ -137,8 +146,10 @@ static bool route_consumers(Job *job, const PlanNode *node, Route *route) {
 }
 
 static bool end_input(Job *job, Operator *op, size_t input) {
-    return !op->class->end_input || op->class->end_input(op, input, job->context) ||
-           error_locate(&job->context->err, op->node->span);
+    if (!op->class->end_input)
+        return true;
+    meter_begin_phase(job->meter, op->node->id);
+    return end_phase(job, op, op->class->end_input(op, input, job->context));
 }
 
 static bool run_input(Job *job, const PlanNode *node, size_t input) {
@@ -152,7 +163,7 @@ static bool run_input(Job *job, const PlanNode *node, size_t input) {
         Route next, route = {spool, .next = &next, .next_count = 1};
         if (!end_input(job, spool, 0) ||
             !route_into(job, (PlanEdge){(PlanNode *)node, input}, &next) ||
-            !drive(&route, job->workers))
+            !drive(&route, job->workers, job->meter))
             return false;
         operator_free(spool);
         task->spools[input] = NULL;
@@ -176,7 +187,7 @@ static bool run_node(Job *job, const PlanNode *node) {
             return false;
     Route route = {task->op};
     if (task->op->class->produce && (!route_consumers(job, node, &route) || !open_node(job, node) ||
-                                     !drive(&route, job->workers)))
+                                     !drive(&route, job->workers, job->meter)))
         return false;
     task->is_done = true;
     if (node->kind != PLAN_STORE && node->kind != PLAN_SCALAR) {
@@ -195,9 +206,10 @@ static bool run_stores(Job *job, size_t *committed_count) {
         if (!run_node(job, plan->stores[i]))
             return false;
     for (; *committed_count < plan->store_count; ++*committed_count) {
-        const PlanNode *store = plan->stores[*committed_count];
-        if (*job->context->cancelled || !store_commit(job->tasks[store->id].op, job->context))
-            return error_locate(&job->context->err, store->span);
+        Operator *store = job->tasks[plan->stores[*committed_count]->id].op;
+        meter_begin_phase(job->meter, store->node->id);
+        if (!end_phase(job, store, !*job->context->cancelled && store_commit(store, job->context)))
+            return false;
     }
     return true;
 }
@@ -218,13 +230,16 @@ static void find_error(const Job *job, Error *err) {
         error_set(err, ERROR_CANCELLED, NO_SPAN, "interrupted");
 }
 
-bool job_run(const Plan *plan, Pool *pool, atomic_bool *cancelled, JobResult *result, Error *err) {
+bool job_run(const Plan *plan, Pool *pool, Meter *meter, atomic_bool *cancelled, JobResult *result,
+             Error *err) {
     Job job = {plan, pool};
+    job.meter = meter ? meter : meter_new(plan, pool_size(pool), false, &job.arena);
     Budget *budget = budget_new(plan->env->memory_budget, plan->env->temporary_folder);
     Value *scalars = ARENA_ARRAY(&job.arena, Value, plan->scalar_count);
     job.workers = ARENA_ARRAY(&job.arena, Worker, pool_size(pool));
     for (size_t i = 0; i < pool_size(pool); i++)
-        job.workers[i] = (Worker){{plan->env, scalars, cancelled, budget}, i};
+        job.workers[i] =
+            (Worker){{plan->env, scalars, cancelled, budget}, i, .gauges = job.meter->gauges[i]};
     job.context = &job.workers->context;
     job.tasks = ARENA_ARRAY(&job.arena, Task, plan->node_count);
     for (size_t i = 0; i < plan->node_count; i++) {
@@ -248,6 +263,7 @@ bool job_run(const Plan *plan, Pool *pool, atomic_bool *cancelled, JobResult *re
         for (size_t input = 0; input < plan->nodes[i]->input_count; input++)
             operator_free(job.tasks[i].spools[input]);
     }
+    job.meter->spilled_size = budget_spilled_size(budget);
     arena_free(&job.arena);
     budget_free(budget);
     return ok;

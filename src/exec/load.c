@@ -12,6 +12,8 @@ static bool open_load(Operator *op, Context *context) {
 }
 
 bool stage_emit_block(Stage *stage, Decoder *decoder, const Block *block) {
+    gauge_add(&stage->gauge->bytes, block->bytes.length);
+    gauge_set_share(stage->gauge, block->share);
     decoder->start(decoder, block);
     ReadResult result = READ_END;
     for (const Batch *batch;

@@ -27,14 +27,17 @@ bool operator_streams(const Operator *op, size_t input) {
 bool stage_emit(Stage *stage, const Batch *batch) {
     if (*stage->context->cancelled)
         return context_give_up(stage->context);
+    gauge_add(&stage->gauge->rows, batch->count);
     for (size_t i = 0; batch->count && i < stage->next_count; i++) {
         Stage *next = stage->next[i];
         if (next->op->is_satisfied)
             continue;
+        stage_take_clock(next);
         const Batch *values = evaluator_run(next->evaluator, batch);
         if (!values || !next->op->class->push(next, batch, values))
             return error_locate(&stage->context->err, next->op->node->span);
     }
+    stage_take_clock(stage);
     return true;
 }
 
@@ -56,9 +59,11 @@ bool stage_end_split(Stage *stage) {
     for (size_t i = 0; i < stage->next_count; i++) {
         Stage *next = stage->next[i];
         const OperatorClass *class = next->op->class;
+        stage_take_clock(next);
         if ((class->end_split && !class->end_split(next)) || !stage_end_split(next))
             return error_locate(&stage->context->err, next->op->node->span);
     }
+    stage_take_clock(stage);
     return true;
 }
 
@@ -68,6 +73,7 @@ bool stage_produce_splits(Stage *stage, size_t count,
         stage_begin_split(stage, split);
         if (!emit_split(stage, split) || !stage_end_split(stage))
             return false;
+        gauge_set_share(stage->gauge, (double)(split + 1) / (double)count);
     }
     return true;
 }

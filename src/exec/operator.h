@@ -8,6 +8,7 @@
 
 #include "base/pool.h"
 #include "base/turnstile.h"
+#include "exec/meter.h"
 #include "expr/evaluator.h"
 #include "planner/plan.h"
 
@@ -18,6 +19,8 @@ typedef struct Worker {
     size_t index;
     uint64_t ticket;      /* The number of the split in hand, within this drive. */
     uint64_t first_split; /* How many splits earlier drives had. */
+    Gauge *gauges;
+    Stopwatch watch; /* It has a gauge only in a drive that is timed. */
 } Worker;
 
 /* One worker's use of one input of an operator, for one drive. */
@@ -33,6 +36,7 @@ typedef struct Stage {
     Buffer scratch;
     struct Stage **next;
     size_t next_count;
+    Gauge *gauge;
 } Stage;
 
 /* Every function is optional. One that returns false has put the error in its context. */
@@ -71,6 +75,12 @@ void operator_free(Operator *op);
 
 /* Whether rows that come in by `input` can go on in the same drive. */
 bool operator_streams(const Operator *op, size_t input);
+
+/* The worker's time goes to this stage from now on. */
+static inline void stage_take_clock(Stage *stage) {
+    if (stage->worker->watch.gauge)
+        stopwatch_switch(&stage->worker->watch, stage->gauge);
+}
 
 /* Hands a batch to the stages that follow. */
 bool stage_emit(Stage *stage, const Batch *batch);

@@ -62,8 +62,10 @@ bool run_fill(Run *run, const RowList *sorted, SpillFile *file, Arena *arena, Er
             out.length = 0;
         }
     }
-    if (file)
+    if (file) {
+        budget_count_spill(sorted->budget, run->size);
         buffer_free(&out);
+    }
     run->bytes = out.bytes;
     return ok;
 }
@@ -71,6 +73,7 @@ bool run_fill(Run *run, const RowList *sorted, SpillFile *file, Arena *arena, Er
 bool run_spill(Run *run, SpillFile *file, Budget *budget, Error *err) {
     if (!write_bytes(file, (Text){run->bytes, run->size}, err))
         return false;
+    budget_count_spill(budget, run->size);
     budget_release(budget, run->bytes);
     run->bytes = NULL;
     run->file = file;

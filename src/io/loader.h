@@ -33,6 +33,7 @@ typedef struct Block {
     const char *name;              /* Of the file or collection, for messages. */
     uint64_t offset;               /* Of `bytes` in the file. */
     const struct Framing *framing; /* What cut it from its file. May be NULL if it is empty. */
+    double share; /* Of the whole input, how much has been read with this. 0 if that is unknown. */
 } Block;
 
 typedef struct BlockSource BlockSource;

@@ -27,6 +27,11 @@ struct Output {
     bool is_sorted; /* The script asked for the order that the rows come in. Set after `open`. */
 };
 
+enum { REHEARSED_WRITES_MAX = 3 };
+
+/* What the statements that a rehearsal passed over would have done to a STORE's target. */
+typedef enum TargetState { TARGET_AS_FOUND, TARGET_REMOVED, TARGET_WRITTEN } TargetState;
+
 typedef struct Storer Storer;
 struct Storer {
     StorageSpec spec;
@@ -34,6 +39,12 @@ struct Storer {
 
     /* Called before anything is computed, so this is where an existing output is refused. */
     Output *(*open)(const Storer *storer, Context *context);
+
+    /* For --rehearse, in place of `open`; neither changes anything. The first refuses what `open`
+     * would, and appends what the rows would be: "... would be `effect`". The second encodes a
+     * batch, on any thread, but appends only a line for each of the first few writes. */
+    bool (*check)(const Storer *storer, TargetState state, Buffer *effect, Context *context);
+    bool (*rehearse)(const Storer *storer, const Batch *batch, Buffer *out, Context *context);
 };
 
 /* Checks the options, and allocates only from `arena`. */

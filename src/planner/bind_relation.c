@@ -87,10 +87,12 @@ Relation *relation_of_loader(Binder *binder, const AstRelation *ast, PlanNode *n
 static Relation *bind_load(Binder *binder, const AstRelation *ast, const Relation *inputs,
                            const PlanNode *like) {
     Arena *arena = binder->arena;
-    if (binder->before_load && !binder->before_load(binder->data, ast->text, binder->err))
+    const char *location = ast->text;
+    if (binder->before_load &&
+        !binder->before_load(binder->data, &location, ast->text_span, binder->err))
         return NULL;
     const StorageSpec *spec = bind_storage(
-        binder, ast->text, ast->text_span,
+        binder, location, ast->text_span,
         storage_or_default(binder, ast->function, DEFAULT_LOADER_KEY), ast->as, ast->span);
     const Loader *loader = registry_new_loader(spec, binder->env, arena, binder->err);
     if (!loader)

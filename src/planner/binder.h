@@ -25,8 +25,8 @@ typedef struct Binder {
     bool is_only_checked; /* Under -c. */
 
     /* Called before each LOAD is bound, since it may read what an earlier STORE has yet to write.
-     */
-    bool (*before_load)(void *data, const char *location, Error *err);
+     * It may give another location. */
+    bool (*before_load)(void *data, const char **location, Span span, Error *err);
     void *data;
     PythonFiles *python;
 

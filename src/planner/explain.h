@@ -1,7 +1,12 @@
-/* explain.h: a plan as text, from each STORE down to what its loaders will ask for. */
+/* explain.h: a plan as a tree or a graph, from each STORE down to what its loaders will ask for.
+ * Passwords are redacted. */
 #pragma once
 
 #include "planner/plan.h"
 
-/* The text may hold a password, so it must be redacted before it is shown. */
-void explain(Buffer *out, const Plan *plan);
+typedef struct ExplainStyle {
+    bool is_dot;   /* For Graphviz. */
+    bool is_brief; /* Headings alone. */
+} ExplainStyle;
+
+void explain(Buffer *out, const Plan *plan, ExplainStyle style);

@@ -226,6 +226,51 @@ bool command_check(const Statement *statement, Error *err) {
     return ok || error_locate(err, statement->span);
 }
 
+/* A command that is not listed here is never run in a rehearsal. */
+static bool only_reads(const Command *command) {
+    static bool (*const readers[])(const Invocation *call) = {
+        run_list, run_cat,           run_head,         run_tail,  run_disk_usage, run_count,
+        run_test, run_change_folder, run_print_folder, run_clear, run_nothing,    run_sql};
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        if (command->run == readers[i])
+            return true;
+    return false;
+}
+
+static bool foresee_paths(const Command *command, const Invocation *call, CommandEffect *effect) {
+    bool removes = command->run == run_remove || command->run == run_remove_empty_folder;
+    size_t gone_count = removes                    ? call->operand_count
+                        : command->run == run_move ? call->operand_count - 1
+                                                   : 0;
+    Entries gone = {0};
+    if (!invocation_entries(call, 0, gone_count, true, &gone) ||
+        (removes && !entries_check_removable(call, gone)))
+        return false;
+    for (size_t i = 0; i < gone.count; i++)
+        ARENA_APPEND(call->arena, effect->paths, effect->path_count, gone.at[i].path);
+    effect->removed_count = gone.count + gone_count;
+    bool is_copy =
+        command->run == run_copy || command->run == run_merge || command->run == run_append;
+    for (size_t i = is_copy ? call->operand_count - 1 : 0; i < call->operand_count; i++) {
+        const char *path = invocation_path(call, i);
+        if (!path)
+            return false;
+        ARENA_APPEND(call->arena, effect->paths, effect->path_count, path);
+    }
+    return true;
+}
+
+bool command_foresee(const Statement *statement, const Environment *env, CommandEffect *effect,
+                     Arena *arena, Error *err) {
+    Invocation call = {.env = env, .arena = arena, .err = err};
+    const Command *command = prepare(statement, &call);
+    if (!command)
+        return false;
+    *effect = (CommandEffect){only_reads(command), command->run == run_shell};
+    return effect->is_unknown || command->run == run_sql || command->run == run_nothing ||
+           command->run == run_system_tool || foresee_paths(command, &call, effect);
+}
+
 bool command_run(const Statement *statement, const Environment *env, Error *err) {
     Arena arena = {0};
     Invocation call = {.env = env, .arena = &arena, .err = err};

@@ -18,3 +18,16 @@ bool command_check(const Statement *statement, Error *err);
 /* Appends a line of help for the commands that `name` stands for, or for all if it is NULL. */
 void commands_describe(Buffer *out, const char *name);
 void command_add_help(Buffer *out, const char *name, const char *usage, const char *help);
+
+/* What a command would do, for a rehearsal. */
+typedef struct CommandEffect {
+    bool only_reads;
+    bool is_unknown;    /* It may do anything. */
+    const char **paths; /* Those that it names and those that its globs match. */
+    size_t path_count;
+    size_t removed_count; /* Of the first paths. */
+} CommandEffect;
+
+/* Changes nothing. Fails on bad arguments, and where a removal would be refused. */
+bool command_foresee(const Statement *statement, const Environment *env, CommandEffect *effect,
+                     Arena *arena, Error *err);

@@ -32,6 +32,8 @@ typedef enum OptionKind {
     OPTION_MEMORY,
     OPTION_TMP,
     OPTION_STRICT,
+    OPTION_STATS,
+    OPTION_REHEARSE,
     OPTION_FORMAT,
     OPTION_COLOUR,
     OPTION_LOCATION,
@@ -69,6 +71,9 @@ static const Option known_options[] = {
      ACTION_CHECK},
     {OPTION_ACTION, "r", "dryrun", NULL,
      "write SCRIPT.substituted and, if it calls macros, SCRIPT.expanded", ACTION_SUBSTITUTE},
+    {OPTION_REHEARSE, NULL, "rehearse", NULL,
+     "change nothing, and show what each STORE would write"},
+    {OPTION_STATS, NULL, "stats", NULL, "show the rows and time of each step"},
     {OPTION_STRICT, NULL, "strict", NULL, "stop at a bad value, rather than make it null and warn"},
     {OPTION_THREADS, NULL, "threads", "N", "use N threads (default: one for each core)"},
     {OPTION_MEMORY, NULL, "memory", "SIZE",
@@ -256,6 +261,12 @@ static bool apply(Options *options, const Option *option, const char *value, Are
         return set_sample(options, value, err);
     case OPTION_HTML:
         options->html_path = value;
+        return true;
+    case OPTION_STATS:
+        options->shows_stats = true;
+        return true;
+    case OPTION_REHEARSE:
+        options->rehearses = true;
         return true;
     case OPTION_STRICT:
         options->env.is_strict = true;

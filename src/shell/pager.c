@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/waiting.h"
+#include "shell/progress.h"
 #include "shell/terminal.h"
 
 #include <poll.h>
@@ -50,6 +51,7 @@ static void *watch(void *data) {
 }
 
 static bool start(Pager *pager, Error *err) {
+    progress_yield_to_output();
     pager->process = popen(pager_command, "we"); /* NOLINT(cert-env33-c): PAGER is a command. */
     if (!pager->process)
         return error_errno(err, "start", "the pager");
@@ -61,6 +63,8 @@ static bool start(Pager *pager, Error *err) {
 }
 
 static bool send(Pager *pager, Text text, Error *err) {
+    if (text.length)
+        progress_yield_to_output();
     int64_t began = monotonic_microseconds();
     size_t most = pager->columns || isatty(STDOUT_FILENO) ? SLICE_BYTES : SIZE_MAX;
     for (Text slice; text.length && !*pager->cancelled; text = text_from(text, slice.length)) {

@@ -60,7 +60,7 @@ static bool show_rows(Session *session, Profile *profile, Format format) {
 
 static bool show(Session *session, Profile *profile, const char *title) {
     Format format = format_chosen(&session->env, FORMAT_BOX);
-    if (session->options->html_path)
+    if (session->options->html_path && !session->options->rehearses)
         return write_page(session, profile, title);
     if (format != FORMAT_BOX)
         return show_rows(session, profile, format);

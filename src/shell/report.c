@@ -113,6 +113,13 @@ void report_aside(const char *remark) {
     write_to_stderr(&out);
 }
 
+void report_text(Buffer *text) {
+    Buffer redacted = {0};
+    redact(&redacted, buffer_text(text), NULL, 0);
+    buffer_free(text);
+    write_to_stderr(&redacted);
+}
+
 static int compare_warnings(const void *left, const void *right) {
     const Cause *a = &((const Warning *)left)->cause, *b = &((const Warning *)right)->cause;
     if (a->span.offset != b->span.offset)

@@ -13,5 +13,8 @@ void report_note(Span span, const char *label, const char *message);
 /* On standard error, faintly: a line for someone at the terminal. It must hold no secret. */
 void report_aside(const char *remark);
 
+/* On standard error, as it is but for any secret. Frees the buffer. */
+void report_text(Buffer *text);
+
 /* On standard output. Frees the buffer. */
 bool report_output(Buffer *text, Error *err);

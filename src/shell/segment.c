@@ -1,28 +1,48 @@
 #include "shell/segment.h"
 
-#include "exec/job.h"
 #include "io/registry.h"
 #include "io/transport/remap.h"
-#include "planner/explain.h"
+#include "shell/progress.h"
 #include "shell/report.h"
 #include "shell/settings.h"
+#include "shell/stats.h"
 
-static Plan *make_plan(Session *session, PlanNode *const *stores, size_t count, Arena *arena) {
+Plan *segment_plan(Session *session, PlanNode *const *stores, size_t count, Arena *arena) {
     if (!settings_prepare(&session->env, &session->err))
         return NULL;
-    Plan *plan = plan_new(stores, count, session->binder.scalars, session->binder.scalar_count,
-                          &session->env, arena);
-    optimize(plan, session->options->rules);
-    return plan;
+    return plan_new(stores, count, session->binder.scalars, session->binder.scalar_count,
+                    &session->env, arena);
 }
 
-static bool run(Session *session, PlanNode *const *stores, size_t count, size_t *committed_count) {
-    Arena arena = {0};
-    JobResult result = {0};
+static Meter *prepare(Session *session, Plan *plan, bool is_timed) {
     if (!session->pool)
         session->pool = pool_new(session->env.thread_count);
-    const Plan *plan = make_plan(session, stores, count, &arena);
-    bool ok = plan && job_run(plan, session->pool, session->cancelled, &result, &session->err);
+    optimize(plan, session->options->rules);
+    return meter_new(plan, pool_size(session->pool), is_timed, plan->arena);
+}
+
+static bool run_watched(Session *session, Meter *meter, JobResult *result) {
+    progress_start(meter);
+    bool ok = job_run(meter->plan, session->pool, meter, session->cancelled, result, &session->err);
+    progress_stop();
+    return ok;
+}
+
+bool segment_run_plan(Session *session, Plan *plan, JobResult *result) {
+    return run_watched(session, prepare(session, plan, false), result);
+}
+
+/* `*stats` is left with what to report once the rows have been shown. */
+static bool run(Session *session, PlanNode *const *stores, size_t count, size_t *committed_count,
+                Stats *stats) {
+    JobResult result = {0};
+    Plan *plan = segment_plan(session, stores, count, &stats->arena);
+    if (!plan)
+        return false;
+    bool shows_stats = session->options->shows_stats;
+    stats->written = shows_stats ? segment_plan(session, stores, count, &stats->arena) : NULL;
+    stats->meter = prepare(session, plan, shows_stats);
+    bool ok = run_watched(session, stats->meter, &result);
     if (ok || result.committed_count)
         report_warnings(&result.warnings);
     *committed_count += result.committed_count;
@@ -30,7 +50,13 @@ static bool run(Session *session, PlanNode *const *stores, size_t count, size_t 
         error_hint(&session->err, "%zu earlier STORE%s committed", *committed_count,
                    *committed_count == 1 ? " was" : "s were");
     warnings_free(&result.warnings);
-    arena_free(&arena);
+    return ok;
+}
+
+static bool finish(Stats *stats, bool ok) {
+    if (ok && stats->written)
+        stats_report(stats);
+    arena_free(&stats->arena);
     return ok;
 }
 
@@ -50,42 +76,54 @@ bool segment_add(Session *session, PlanNode *store) {
 bool segment_end(Session *session) {
     size_t count = session->pending_count;
     session->pending_count = 0;
-    return count == 0 || run(session, session->pending, count, &session->committed_count);
+    if (count == 0)
+        return true;
+    Stats stats = {0};
+    if (!session->options->rehearses)
+        return finish(&stats,
+                      run(session, session->pending, count, &session->committed_count, &stats));
+    PlanNode **stand_ins = rehearsal_begin(&session->rehearsal, session->pending, count);
+    bool ok = run(session, stand_ins, count, &(size_t){0}, &stats);
+    rehearsal_end(&session->rehearsal, stand_ins, count, ok);
+    return finish(&stats, ok);
 }
 
-bool segment_end_before_load(void *data, const char *location, Error *err) {
+static bool store_aside(void *data, PlanNode *store) {
+    Arena arena = {0};
+    JobResult result = {0};
+    Plan *plan = segment_plan(data, &store, 1, &arena);
+    bool ok = plan && segment_run_plan(data, plan, &result);
+    warnings_free(&result.warnings); /* They were told when it was rehearsed. */
+    arena_free(&arena);
+    return ok;
+}
+
+bool segment_end_before_load(void *data, const char **location, Span span, Error *err) {
     Session *session = data;
-    location = remap_list(location, &session->env, session->arena);
+    const char *moved = remap_list(*location, &session->env, session->arena);
     for (size_t i = 0; i < session->pending_count; i++)
-        if (registry_locations_overlap(location, session->pending[i]->storer->spec.location,
-                                       &session->env))
-            return segment_end(session);
-    return true;
+        if (registry_locations_overlap(moved, session->pending[i]->storer->spec.location,
+                                       &session->env) &&
+            !segment_end(session))
+            return false;
+    return !session->options->rehearses ||
+           rehearsal_before_load(&session->rehearsal, location, span, store_aside, session, err);
 }
 
 bool segment_compute(Session *session, PlanNode *const *stores, size_t count) {
-    return run(session, stores, count, &(size_t){0});
+    Stats stats = {0};
+    return finish(&stats, run(session, stores, count, &(size_t){0}, &stats));
 }
 
 bool segment_dump(Session *session, PlanNode *dump) {
-    size_t ignored = 0;
+    Stats stats = {0};
     Display display;
     const Storer *printer = dump->storer;
     if (!display_open(&display, &printer->spec, format_chosen(&session->env, FORMAT_PIG),
                       session->is_interactive, session->cancelled, &session->err))
         return false;
     dump->storer = &display.storer;
-    bool ok = run(session, &dump, 1, &ignored);
+    bool ok = run(session, &dump, 1, &(size_t){0}, &stats);
     dump->storer = printer;
-    return display_close(&display, ok, &session->shown, &session->err);
-}
-
-bool segment_explain(Session *session, PlanNode *dump) {
-    Arena arena = {0};
-    Buffer text = {0};
-    const Plan *plan = make_plan(session, &dump, 1, &arena);
-    if (plan)
-        explain(&text, plan);
-    arena_free(&arena);
-    return plan && report_output(&text, &session->err);
+    return finish(&stats, display_close(&display, ok, &session->shown, &session->err));
 }

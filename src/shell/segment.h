@@ -1,6 +1,7 @@
 /* segment.h: plans and runs the STOREs that a session has gathered. */
 #pragma once
 
+#include "exec/job.h"
 #include "shell/session.h"
 
 /* Adds a STORE to the segment. */
@@ -10,9 +11,14 @@ bool segment_add(Session *session, PlanNode *store);
 bool segment_end(Session *session);
 
 /* Ends the segment if a LOAD of `location` would read what it writes. The data is the Session. */
-bool segment_end_before_load(void *data, const char *location, Error *err);
+bool segment_end_before_load(void *data, const char **location, Span span, Error *err);
 
 /* These leave the segment alone. */
 bool segment_compute(Session *session, PlanNode *const *stores, size_t count);
 bool segment_dump(Session *session, PlanNode *dump);
-bool segment_explain(Session *session, PlanNode *dump);
+
+/* A copy of all that `stores` depend on, as the script wrote it. NULL if a setting is wrong. */
+Plan *segment_plan(Session *session, PlanNode *const *stores, size_t count, Arena *arena);
+
+/* Optimises and runs a plan that mpig made for itself. The result's warnings are the caller's. */
+bool segment_run_plan(Session *session, Plan *plan, JobResult *result);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "shell/commands.h"
 #include "shell/help.h"
+#include "shell/inspect.h"
 #include "shell/profiling.h"
 #include "shell/report.h"
 #include "shell/segment.h"
@@ -35,12 +36,14 @@ bool session_open(Session *session, const Options *options, atomic_bool *cancell
         .parameters = {.arena = arena, .skips_commands = options->action == ACTION_CHECK}};
     session->parser.parameters = &session->parameters;
     session->python.cancelled = cancelled;
+    session->rehearsal = (Rehearsal){arena, &session->env};
     session->binder = new_binder(session);
     return settings_prepare(&session->env, &session->err) && read_bootup(session) &&
            options_read_parameters(options, &session->parameters, &session->err);
 }
 
 void session_close(Session *session) {
+    rehearsal_close(&session->rehearsal);
     python_close(&session->python);
     if (session->pool)
         pool_free(session->pool);
@@ -122,27 +125,39 @@ static bool exec_script(Session *session, const Statement *statement) {
     return ok;
 }
 
-static bool explain_relation(Session *session, const Statement *statement) {
+static bool inspect_relation(Session *session, const Statement *statement) {
     PlanNode *node = binder_dump(&session->binder, statement);
-    return node && (session->binder.is_only_checked || segment_explain(session, node));
+    return node && inspect_stores(session, statement, &node, 1);
 }
 
-/* Of a script that is explained, only what names things is carried out. */
-static bool explain_statement(Session *session, const Statement *statement, void *explains_stores) {
+typedef struct Stores {
+    PlanNode **at;
+    size_t count;
+} Stores;
+
+/* Of a script that is inspected, only what names things is carried out. */
+static bool gather_statement(Session *session, const Statement *statement, void *data) {
+    Stores *stores = data;
     StatementKind kind = statement->kind;
-    if (kind == STATEMENT_STORE)
-        return !*(const bool *)explains_stores || explain_relation(session, statement);
+    if (kind == STATEMENT_STORE) {
+        PlanNode *node = binder_store(&session->binder, statement);
+        if (node)
+            ARENA_APPEND(session->arena, stores->at, stores->count, node);
+        return node != NULL;
+    }
     bool has_effect = kind == STATEMENT_COMMAND || kind == STATEMENT_DUMP ||
                       kind == STATEMENT_PROFILE || kind == STATEMENT_DESCRIBE ||
                       kind == STATEMENT_EXPLAIN || kind == STATEMENT_ILLUSTRATE;
     return has_effect || session_execute(session, statement);
 }
 
-/* With -script, explains that script's STOREs, or the relation of it that is named. */
-static bool explain(Session *session, const Statement *statement) {
+/* EXPLAIN or ILLUSTRATE. With -script it is of that script's STOREs, or of the relation of it that
+ * is named. */
+static bool inspect(Session *session, const Statement *statement) {
     Statement call = {.span = statement->span};
     const char *script = NULL;
-    ARENA_APPEND(session->arena, call.words, call.word_count, "EXPLAIN");
+    ARENA_APPEND(session->arena, call.words, call.word_count,
+                 statement->kind == STATEMENT_EXPLAIN ? "EXPLAIN" : "ILLUSTRATE");
     for (size_t i = 0; i + 1 < statement->word_count; i++) {
         const char *option = statement->words[i];
         if (strcasecmp(option, "-script") == 0) {
@@ -153,17 +168,19 @@ static bool explain(Session *session, const Statement *statement) {
         }
     }
     if (!script)
-        return explain_relation(session, statement);
+        return inspect_relation(session, statement);
     ARENA_APPEND(session->arena, call.words, call.word_count, script);
     const char *alias = statement->relation->alias.text;
-    bool explains_stores = alias && strcmp(alias, "@") == 0;
+    bool is_of_stores = alias && strcmp(alias, "@") == 0;
+    Stores stores = {0};
     Session outer = *session;
     session->binder = new_binder(session);
     session->parser = (ParserState){&session->parameters};
-    session->intercept = explain_statement;
-    session->intercept_data = &explains_stores;
-    bool ok =
-        call_script(session, &call) && (explains_stores || explain_relation(session, statement));
+    session->intercept = gather_statement;
+    session->intercept_data = &stores;
+    bool ok = call_script(session, &call) &&
+              (is_of_stores ? inspect_stores(session, statement, stores.at, stores.count)
+                            : inspect_relation(session, statement));
     session->binder = outer.binder;
     session->parser = outer.parser;
     session->declaration_count = outer.declaration_count;
@@ -222,7 +239,11 @@ static bool run_command(Session *session, const Statement *statement) {
                          word);
     if (session->binder.is_only_checked)
         return command_check(statement, &session->err);
-    return segment_end(session) && command_run(statement, &session->env, &session->err);
+    if (!segment_end(session))
+        return false;
+    return session->options->rehearses
+               ? rehearsal_command(&session->rehearsal, statement, &session->err)
+               : command_run(statement, &session->env, &session->err);
 }
 
 static bool set(Session *session, const Statement *statement) {
@@ -265,10 +286,8 @@ bool session_execute(Session *session, const Statement *statement) {
     case STATEMENT_PROFILE:
         return profile_statement(session, statement);
     case STATEMENT_EXPLAIN:
-        return explain(session, statement);
     case STATEMENT_ILLUSTRATE:
-        report_note(statement->span, "warning", "mpig cannot run ILLUSTRATE, and passes over it");
-        return true;
+        return inspect(session, statement);
     case STATEMENT_DESCRIBE:
         return describe(session, statement);
     case STATEMENT_SET:
@@ -301,6 +320,7 @@ ExitCode session_report_failure(const Session *session) {
         ERROR_READER_LEFT) /* As in `mpig script.pig | head`: nothing is wrong to tell of. */
         return EXIT_READER_LEFT;
     report_error(&session->err);
+    rehearsal_report_doubt(&session->rehearsal);
     if (kind == ERROR_CANCELLED)
         return EXIT_INTERRUPTED;
     if (session->committed_count)

@@ -9,6 +9,7 @@
 #include "planner/binder.h"
 #include "shell/display.h"
 #include "shell/options.h"
+#include "shell/rehearsal.h"
 
 /* Pig's. */
 typedef enum ExitCode {
@@ -40,6 +41,7 @@ typedef struct Session {
     PlanNode **pending; /* The STOREs of the current segment. */
     size_t pending_count;
     size_t committed_count;
+    Rehearsal rehearsal;
     size_t script_depth; /* Of run and exec. */
     bool has_bad_syntax, has_quit;
     bool is_interactive; /* Somebody is at the terminal, so long output may wait in a pager. */

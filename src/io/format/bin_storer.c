@@ -101,6 +101,7 @@ const Storer *bin_storer_new(const StorageSpec *spec, const Environment *env, Ar
         return NULL;
     FileStorer *storer = ARENA_NEW(arena, FileStorer);
     file_storer_init(storer, spec);
+    storer->is_binary = true;
     storer->encode = encode;
     storer->add_header = add_header;
     storer->add_trailer = add_trailer;

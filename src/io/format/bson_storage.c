@@ -153,6 +153,7 @@ static const Storer *new_bson_storer(const StorageSpec *spec, const Environment 
         return NULL;
     BsonStorer *storer = ARENA_NEW(arena, BsonStorer);
     file_storer_init(&storer->file, spec);
+    storer->file.is_binary = true;
     storer->file.encode = encode;
     storer->file.part_suffix = ".bson";
     BsonForm form = {.id_alias = option_at(spec, 0, NULL),

@@ -32,6 +32,8 @@ typedef struct Fetchers {
     LiveRead *read;
     atomic_bool is_closing;
     atomic_size_t user_count; /* The threads and the source. The last one frees all this. */
+    int64_t id_count;         /* Of the ranges, and how many of those have been passed. */
+    _Atomic int64_t passed_id_count;
 
     pthread_mutex_t lock; /* For what follows, and for the read's ranges. */
     pthread_cond_t batch_left, batch_wanted;
@@ -105,10 +107,14 @@ static ReadResult try_to_fetch(Fetcher *self, Block *block, Context *context) {
         return ensure_connection(self, err) ? cursor_next(&self->cursor, block, context)
                                             : READ_FAILED;
     ReadResult result = READ_END;
-    while (result == READ_END && (!record_range_is_empty(&self->range) || claim_range(self)))
+    while (result == READ_END && (!record_range_is_empty(&self->range) || claim_range(self))) {
+        RecordRange before = self->range;
         result = ensure_connection(self, err)
                      ? record_range_next(&self->range, &self->cursor, &read->info, block, err)
                      : READ_FAILED;
+        self->all->passed_id_count +=
+            (record_range_is_empty(&self->range) ? before.last : self->range.after) - before.after;
+    }
     return result;
 }
 
@@ -177,6 +183,7 @@ static bool take_batch(Fetchers *all, Block *block) {
             continue;
         *block = fetcher->ready;
         block->index = all->block_count++;
+        block->share = all->id_count ? (double)all->passed_id_count / (double)all->id_count : 0;
         fetcher->ready = (Block){0};
         fetcher->is_ready = false;
         pthread_cond_broadcast(&all->batch_wanted);
@@ -253,6 +260,7 @@ BlockSource *fetchers_start(LiveRead *read, Connection *connection, Error *err) 
     *all = (Fetchers){{fetchers_read, fetchers_close},
                       read,
                       .user_count = 1,
+                      .id_count = read->ranges.last - read->ranges.after,
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .batch_left = PTHREAD_COND_INITIALIZER,
                       .batch_wanted = PTHREAD_COND_INITIALIZER};

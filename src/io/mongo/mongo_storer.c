@@ -31,11 +31,14 @@ typedef struct MongoOutput {
     ServerStore *server; /* NULL for a dump. */
 } MongoOutput;
 
-static bool output_encode(const Output *output, const Batch *batch, Buffer *out, Context *context) {
-    const MongoStorer *storer = ((const MongoOutput *)output)->storer;
+static bool encode(const MongoStorer *storer, const Batch *batch, Buffer *out, Context *context) {
     return storer->template       ? update_template_fill(storer->template, batch, out, context)
            : storer->keyed_update ? keyed_update_fill(storer->keyed_update, batch, out, context)
                                   : bson_encode(storer->encoder, batch, out, context);
+}
+
+static bool output_encode(const Output *output, const Batch *batch, Buffer *out, Context *context) {
+    return encode(((const MongoOutput *)output)->storer, batch, out, context);
 }
 
 static bool output_write(Output *output, Text bytes, Context *context) {
@@ -83,6 +86,28 @@ static Output *open_output(const Storer *storer, Context *context) {
         return &self->output;
     output_close(&self->output);
     return NULL;
+}
+
+/* Opening only asks questions. It is writing that starts to stage. */
+static bool check_target(const Storer *storer, TargetState state, Buffer *effect,
+                         Context *context) {
+    Output *output = open_output(storer, context);
+    if (!output)
+        return false;
+    output_close(output);
+    write_plan_describe(effect, &((const MongoStorer *)storer)->plan);
+    return true;
+}
+
+static bool rehearse(const Storer *storer, const Batch *batch, Buffer *out, Context *context) {
+    const MongoStorer *self = (const MongoStorer *)storer;
+    Buffer encoded = {0};
+    bool ok = encode(self, batch, &encoded, context);
+    Text records = buffer_text(&encoded);
+    for (int i = 0; ok && records.length && i < REHEARSED_WRITES_MAX; i++)
+        write_plan_add_call(out, &self->plan, take_record(&records));
+    buffer_free(&encoded);
+    return ok;
 }
 
 static bool check_option_count(const StorageSpec *spec, size_t least, size_t most,
@@ -267,7 +292,8 @@ typedef bool (*SetUp)(MongoStorer *self, const StorageSpec *spec, Arena *arena, 
 static const Storer *new_storer(SetUp set_up, const StorageSpec *spec, const Environment *env,
                                 Arena *arena, Error *err) {
     MongoStorer *self = ARENA_NEW(arena, MongoStorer);
-    self->storer = (Storer){.spec = *spec, .open = open_output};
+    self->storer =
+        (Storer){.spec = *spec, .open = open_output, .check = check_target, .rehearse = rehearse};
     if (!mongo_location_parse(spec->location, env, arena, &self->plan.location, err)) {
         error_locate(err, spec->location_span);
         return NULL;

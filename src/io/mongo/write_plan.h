@@ -2,6 +2,7 @@
  * A record is a document to insert, or else an update: {q: its query, u: its change}. */
 #pragma once
 
+#include "base/buffer.h"
 #include "io/mongo/location.h"
 
 typedef struct WritePlan {
@@ -15,3 +16,8 @@ typedef struct WritePlan {
     bool upserts, updates_many, replaces_documents;
     bool needs_server; /* The updates are not of the kind that dump_update.h can work out. */
 } WritePlan;
+
+/* These are for a rehearsal. The first completes "the rows would be ...". The second appends a line
+ * with the call that a record amounts to. */
+void write_plan_describe(Buffer *out, const WritePlan *plan);
+void write_plan_add_call(Buffer *out, const WritePlan *plan, Text record);

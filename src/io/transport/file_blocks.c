@@ -34,11 +34,12 @@ typedef struct FileBlocks {
     Arena arena;
     SharedFile *files;
     size_t file_count;
+    int64_t size;           /* As the listing has it. */
     atomic_bool has_failed; /* No later piece may be framed, since it would follow a gap. */
 
     pthread_mutex_t lock; /* Guards the claiming of pieces. */
     size_t current_file, opened_count;
-    uint64_t block_count;
+    uint64_t block_count, claimed_size;
 } FileBlocks;
 
 /* Its bytes go in the block's storage, after the headroom. */
@@ -76,6 +77,7 @@ static ReadResult claim_piece(FileBlocks *blocks, Block *block, Piece *piece, Co
         return READ_FAILED;
     *piece = (Piece){.file = file, .ticket = file->piece_count++};
     int64_t size = input_file_size(file->input);
+    uint64_t position = input_file_position(file->input);
     if (size >= 0) {
         uint64_t left = (uint64_t)size - piece->ticket * PIECE_SIZE;
         piece->unread_length = size_min(left, PIECE_SIZE);
@@ -88,6 +90,8 @@ static ReadResult claim_piece(FileBlocks *blocks, Block *block, Piece *piece, Co
     blocks->current_file += piece->is_last;
     block->index = blocks->block_count++;
     block->name = file->path;
+    blocks->claimed_size += piece->unread_length + input_file_position(file->input) - position;
+    block->share = blocks->size > 0 ? (double)blocks->claimed_size / (double)blocks->size : 0;
     return READ_OK;
 }
 
@@ -236,6 +240,7 @@ BlockSource *file_blocks_open(const Listing *listing, const Framing *framing) {
     blocks->framing = framing;
     blocks->files = ARENA_ARRAY(&blocks->arena, SharedFile, listing->count);
     blocks->file_count = listing->count;
+    blocks->size = listing->size;
     for (size_t i = 0; i < listing->count; i++)
         blocks->files[i].path = arena_string(&blocks->arena, text_of(listing->paths[i]));
     if (listing->feed) {

@@ -1,6 +1,7 @@
 #include "io/transport/file_storer.h"
 
 #include "base/file.h"
+#include "data/format.h"
 #include "io/transport/compression.h"
 #include "io/transport/file_set.h"
 #include "io/transport/location.h"
@@ -232,8 +233,61 @@ static Output *open_output(const Storer *storer, Context *context) {
     return NULL;
 }
 
+static bool check_folder(const FileStorer *storer, TargetState state, Buffer *effect, Arena *arena,
+                         Error *err) {
+    const char *path = location_normalize(storer->storer.spec.location, arena, err);
+    const Codec *codec;
+    Entry existing;
+    if (!path || !staged_folder_check_path(path, err) || !entry_find(path, &existing, err) ||
+        (!storer->has_sections && !codec_for_path(path_name(path, arena), &codec, err)))
+        return false;
+    bool exists = state == TARGET_AS_FOUND ? entry_exists(&existing) : state == TARGET_WRITTEN;
+    buffer_printf(effect,
+                  exists ? "written in place of \"%s\"" : "written to the new folder \"%s\"", path);
+    return !exists || storer->overwrites || staged_folder_fail_existing(path, err);
+}
+
+static bool check_target(const Storer *base, TargetState state, Buffer *effect, Context *context) {
+    const FileStorer *storer = (const FileStorer *)base;
+    Arena arena = {0};
+    Buffer header = {0};
+    bool is_standard = location_is_standard(base->spec.location);
+    buffer_add(effect, is_standard ? "written to standard output" : "");
+    bool ok = (is_standard || check_folder(storer, state, effect, &arena, &context->err)) &&
+              (!storer->add_header || storer->add_header(storer, &header, context));
+    buffer_free(&header);
+    arena_free(&arena);
+    return ok || error_locate(&context->err, base->spec.location_span);
+}
+
+static void add_tuples(Buffer *out, const Batch *batch, bool has_schema) {
+    for (size_t row = 0; row < size_min(batch->count, REHEARSED_WRITES_MAX); row++) {
+        for (size_t i = 0; i < batch->width; i++) {
+            buffer_add(out, i ? "," : has_schema ? "(" : "");
+            value_format(out, batch->columns[i][row]);
+        }
+        buffer_add(out, has_schema ? ")\n" : "\n");
+    }
+}
+
+/* Text is shown as it would be written, and anything else as DUMP shows it. */
+static bool rehearse(const Storer *base, const Batch *batch, Buffer *out, Context *context) {
+    const FileStorer *storer = (const FileStorer *)base;
+    size_t kept = out->length;
+    if (!storer->encode(storer, batch, out, context))
+        return false;
+    bool is_text = !storer->is_binary && !storer->has_sections;
+    for (int lines = 0; is_text && lines < REHEARSED_WRITES_MAX && kept < out->length; kept++)
+        lines += out->bytes[kept] == '\n';
+    out->length = kept;
+    if (!is_text)
+        add_tuples(out, batch, base->spec.schema != NULL);
+    return true;
+}
+
 void file_storer_init(FileStorer *storer, const StorageSpec *spec) {
-    storer->storer = (Storer){.spec = *spec, .open = open_output};
+    storer->storer =
+        (Storer){.spec = *spec, .open = open_output, .check = check_target, .rehearse = rehearse};
 }
 
 const FileStorer *file_storer_of(const Storer *storer) {

@@ -21,6 +21,7 @@ typedef struct FileStorer {
     bool (*add_header)(const struct FileStorer *storer, Buffer *out, Context *context);
     bool (*add_trailer)(const struct FileStorer *storer, Buffer *out, Context *context);
     const char *part_suffix; /* Optional, such as ".avro". */
+    bool is_binary;
 
     /* There is no part file: `encode` puts all that it appends in sections, which name theirs. */
     bool has_sections;

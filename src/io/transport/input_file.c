@@ -21,6 +21,7 @@ struct InputFile {
     RemoteReader *remote; /* In place of `fd`. */
     Feed *feed;           /* Likewise. */
     int64_t size;
+    uint64_t position;
     const Codec *codec;
     void *frame; /* The decompressor's state. NULL between frames. */
     Buffer compressed;
@@ -77,6 +78,10 @@ int64_t input_file_size(const InputFile *file) {
     return file->charset ? -1 : file->size;
 }
 
+uint64_t input_file_position(const InputFile *file) {
+    return file->position;
+}
+
 bool input_file_read_at(const InputFile *file, uint64_t offset, char *out, size_t length,
                         Error *err) {
     for (size_t done = 0; done < length;) {
@@ -91,7 +96,7 @@ bool input_file_read_at(const InputFile *file, uint64_t offset, char *out, size_
     return true;
 }
 
-static bool read_raw(InputFile *file, Buffer *out, size_t most, Context *context) {
+static bool receive(InputFile *file, Buffer *out, size_t most, Context *context) {
     if (file->feed) {
         buffer_add_text(out, file->feed->unread);
         file->feed->unread = text_of("");
@@ -112,6 +117,13 @@ static bool read_raw(InputFile *file, Buffer *out, size_t most, Context *context
             return error_errno(&context->err, "read", file->path);
     }
     return context_give_up(context);
+}
+
+static bool read_raw(InputFile *file, Buffer *out, size_t most, Context *context) {
+    size_t before = out->length;
+    bool ok = receive(file, out, most, context);
+    file->position += out->length - before;
+    return ok;
 }
 
 static bool read_compressed(InputFile *file, Buffer *out, size_t most, Context *context) {

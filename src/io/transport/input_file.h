@@ -28,6 +28,9 @@ bool input_file_set_encoding(InputFile *file, const char *encoding, Error *err);
 /* The size when it was opened. Negative if the file can only be read from start to end. */
 int64_t input_file_size(const InputFile *file);
 
+/* How many bytes `input_file_read` has taken from the file as it is stored. */
+uint64_t input_file_position(const InputFile *file);
+
 /* Fills `out` from a file that has a size. Any thread may call this at any time. */
 bool input_file_read_at(const InputFile *file, uint64_t offset, char *out, size_t length,
                         Error *err);

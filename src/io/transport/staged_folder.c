@@ -9,13 +9,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+bool staged_folder_check_path(const char *target, Error *err) {
+    return path_check_writable(target, err) &&
+           (!path_is_remote(target) || *url_split(target).path ||
+            error_set(err, ERROR_IO, NO_SPAN, "\"%s\" is a whole bucket, not a folder in one",
+                      target));
+}
+
+bool staged_folder_fail_existing(const char *target, Error *err) {
+    error_set(err, ERROR_IO, NO_SPAN, "output \"%s\" already exists", target);
+    return error_hint(err, "store elsewhere, or remove it first with: rmf %s", target);
+}
+
 bool staged_folder_check_target(const StagedFolder *folder, Entry *existing, Error *err) {
-    if (!entry_find(folder->target, existing, err))
-        return false;
-    if (folder->overwrites || !entry_exists(existing))
-        return true;
-    error_set(err, ERROR_IO, NO_SPAN, "output \"%s\" already exists", folder->target);
-    return error_hint(err, "store elsewhere, or remove it first with: rmf %s", folder->target);
+    return entry_find(folder->target, existing, err) &&
+           (folder->overwrites || !entry_exists(existing) ||
+            staged_folder_fail_existing(folder->target, err));
 }
 
 static const char *existing_ancestor(const char *path, Arena *arena) {
@@ -28,12 +37,8 @@ bool staged_folder_open(StagedFolder *folder, const char *target, bool overwrite
                         Error *err) {
     *folder = (StagedFolder){.target = target, .overwrites = overwrites};
     bool is_remote = path_is_remote(target);
-    if (!path_check_writable(target, err))
-        return false;
-    if (is_remote && !*url_split(target).path)
-        return error_set(err, ERROR_IO, NO_SPAN, "\"%s\" is a whole bucket, not a folder in one",
-                         target);
-    if (!staged_folder_check_target(folder, &(Entry){0}, err))
+    if (!staged_folder_check_path(target, err) ||
+        !staged_folder_check_target(folder, &(Entry){0}, err))
         return false;
     char *pattern = arena_printf(arena, "%s/.mpig-XXXXXX",
                                  is_remote ? surroundings.env->temporary_folder

@@ -18,6 +18,11 @@ typedef struct StagedFolder {
     const char *upload_path;
 } StagedFolder;
 
+/* These give the reasons for which a target is refused: one that can never be written, and one that
+ * exists. */
+bool staged_folder_check_path(const char *target, Error *err);
+bool staged_folder_fail_existing(const char *target, Error *err);
+
 /* Refuses a `target` that exists, unless it `overwrites`. */
 bool staged_folder_open(StagedFolder *folder, const char *target, bool overwrites, Arena *arena,
                         Error *err);

@@ -147,6 +147,7 @@ const Storer *avro_storer_new(const StorageSpec *spec, const Environment *env, A
     }
     storer->json = json_compact(avro_type_text(storer->type, arena), arena);
     file_storer_init(&storer->file, spec);
+    storer->file.is_binary = true;
     storer->file.encode = encode;
     storer->file.add_header = add_header;
     storer->file.part_suffix = ".avro";
