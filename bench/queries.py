@@ -38,6 +38,8 @@ def race(query: Query, data: Path, runs: int) -> list[float]:
     """The median wall and CPU seconds of DuckDB, then of mpig."""
     theirs, ours, script = data / "duckdb-out", data / "mpig-out", data / f"{query.name}.pig"
     script.write_text(query.pig(data, ours))
+    for table in query.tables:
+        table.warm(data)
     commands = [(duckdb(query.sql(data, theirs)), theirs), ([MPIG, str(script)], ours)]
     rounds = [[seconds for each in commands for seconds in time_command(*each)] for _ in range(runs)]
     if not query.answers_agree(data, theirs, ours):

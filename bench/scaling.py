@@ -62,7 +62,7 @@ def script(query: Query, folder: Path, rows: int, seed: int) -> list[str]:
     data.mkdir(exist_ok=True)
     for table in query.tables:
         table.generate(data, rows, seed)
-        run("cat", ["bash", "-c", f"cat {shlex.quote(str(table.path(data)))} >/dev/null"])
+        table.warm(data)
     loads = "".join(table.pig(data) for table in query.tables)
     return ["--tmp", str(folder), "-e", f"{loads}{query.sections['pig']} STORE result INTO '-';"]
 

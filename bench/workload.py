@@ -63,6 +63,10 @@ class Table:
             source = f"read_json('{self.path(folder, 'json')}', format='nd', columns={dict(self.columns)})"
         return f"CREATE VIEW {self.name} AS FROM {source};\n"
 
+    def warm(self, folder: Path) -> None:
+        """Brings its files into the page cache, which whoever ran first would otherwise pay for."""
+        run("find", ["sh", "-c", 'find "$0".* -type f -exec cat {} + >/dev/null', str(folder / self.name)])
+
     def generate(self, folder: Path, rows: int, seed: int) -> None:
         if self.path(folder).exists():
             return
