@@ -80,6 +80,33 @@ static Text ascii_to_case(Text text, LetterCase to, Arena *arena) {
     return (Text){out, text.length};
 }
 
+/* Whether a character's change may depend on its neighbours, or give several characters. */
+static bool has_special_case(uint32_t c, LetterCase to) {
+    if (to != CASE_UPPER)
+        return c == 0x130 || c == 0x3A3;
+    return c == 0xDF || c == 0x149 || c == 0x1F0 || c == 0x390 || c == 0x3B0 || c == 0x587 ||
+           (c >= 0x1E96 && c <= 0x1FFC) || (c >= 0xFB00 && c <= 0xFB17);
+}
+
+/* Several times as fast as the library's general way. Gives the length, or 0 if that is needed. */
+static size_t change_each_character(Text text, LetterCase to, uint8_t *out) {
+    size_t length = 0;
+    while (text.length) {
+        if (text.length >= 4 && !(load_u32(text.bytes) & 0x80808080)) {
+            store_u32(out + length, change_ascii_case(load_u32(text.bytes), to));
+            length += 4;
+            text = text_from(text, 4);
+            continue;
+        }
+        uint32_t c = unicode_take(&text);
+        if (has_special_case(c, to))
+            return 0;
+        c = c < 0x80 ? change_ascii_case(c, to) : to == CASE_UPPER ? uc_toupper(c) : uc_tolower(c);
+        length += (size_t)u8_uctomb(out + length, c, 4);
+    }
+    return length;
+}
+
 Text unicode_to_case(Text text, LetterCase to, Arena *arena) {
     if (bytes_are_ascii(text.bytes, text.length))
         return ascii_to_case(text, to, arena);
@@ -87,6 +114,8 @@ Text unicode_to_case(Text text, LetterCase to, Arena *arena) {
     /* The library wants room for one more character of any size. */
     size_t length = CASE_GROWTH_MAX * text.length + 4;
     uint8_t *out = arena_alloc(arena, length);
-    (to == CASE_UPPER ? u8_toupper : u8_tolower)(in, text.length, NULL, NULL, out, &length);
-    return (Text){(const char *)out, length};
+    size_t simple_length = change_each_character(text, to, out);
+    if (!simple_length)
+        (to == CASE_UPPER ? u8_toupper : u8_tolower)(in, text.length, NULL, NULL, out, &length);
+    return (Text){(const char *)out, simple_length ? simple_length : length};
 }

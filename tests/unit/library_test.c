@@ -9,6 +9,10 @@
 #include "stdlib/aliases.h"
 #include "stdlib/java_hashes.h"
 #include "stdlib/library.h"
+#include "stdlib/unicode.h"
+
+#include <unicase.h>
+#include <unistr.h>
 
 static void for_each_row(void (*check)(const Function *function, Arena *arena)) {
     Arena arena = {0};
@@ -75,11 +79,29 @@ static void hashes_match_their_references(void **state) {
     assert_true(hash[0] == 0xe34bbc7bbc071b6c && hash[1] == 0x7a433ca9c49a9347);
 }
 
+static void every_character_changes_case_as_the_library_says(void **state) {
+    Arena arena = {0};
+    for (uint32_t c = 1; c < 0x20000; c = c == 0xD7FF ? 0xE000 : c + 1) {
+        uint8_t in[16] = "Word", want[64];
+        Text text = {(char *)in, 4 + (size_t)u8_uctomb(in + 4, c, 4)};
+        for (int is_upper = 0; is_upper < 2; is_upper++) {
+            size_t length = sizeof want;
+            (is_upper ? u8_toupper : u8_tolower)(in, text.length, NULL, NULL, want, &length);
+            Text got = unicode_to_case(text, is_upper ? CASE_UPPER : CASE_LOWER, &arena);
+            assert_true(text_equal(got, (Text){(char *)want, length}));
+        }
+    }
+    arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_row_is_documented),  cmocka_unit_test(hashes_match_their_references),
-        cmocka_unit_test(every_signature_parses),   cmocka_unit_test(every_class_has_one_row),
+        cmocka_unit_test(every_row_is_documented),
+        cmocka_unit_test(hashes_match_their_references),
+        cmocka_unit_test(every_signature_parses),
+        cmocka_unit_test(every_class_has_one_row),
         cmocka_unit_test(every_alias_has_a_target),
+        cmocka_unit_test(every_character_changes_case_as_the_library_says),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
