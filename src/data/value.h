@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/prefetch.h"
 #include "data/zone.h"
 
 #include <math.h>
@@ -196,6 +197,16 @@ const Value *map_find_key(Items entries, Text key);
 
 /* Null if the key is absent, or if the map is null. */
 Value map_lookup(Value map, Text key, Arena *arena);
+
+/* Asks for the start of what a value points to. */
+static inline void value_prefetch(Value value) {
+    if (type_is_word(value.type))
+        return;
+    size_t size = value.length * (type_is_nested(value.type) ? sizeof(Value) : 1);
+    for (size_t offset = 0; offset < size_min(size, 3 * CACHE_LINE) + CACHE_LINE / 2;
+         offset += CACHE_LINE)
+        prefetch(value.bytes + offset);
+}
 
 Value value_copy_contents(Value value, Arena *arena);
 

@@ -15,7 +15,8 @@ enum { PARTITION_COUNT = 64, PARTITION_SHIFT = 40 /* Below a slot's tag, and abo
 
 /* A private table is large while it saves work. While it does not, it is a small list of rows that
  * stays in the cache, and a large one is tried again now and then, since the data may change. */
-enum { LARGE_BYTES = 8 << 20, SMALL_BYTES = 384 << 10, SMALL_ROUNDS = 512, BUDGET_SHARE = 32 };
+enum { LARGEST_BYTES = 48 << 20, LARGE_BYTES = 8 << 20, SMALL_BYTES = 384 << 10 };
+enum { SMALL_ROUNDS = 512, BUDGET_SHARE = 32 };
 
 typedef struct Partition {
     pthread_mutex_t lock;
@@ -113,6 +114,10 @@ static bool merge_batch(Stage *stage, GroupTable *into, GroupEntry *const *entri
     group_table_find(into, keys, state->hashes, UINT64_MAX, state->groups);
     for (size_t row = 0; row < count; row++)
         keep_earliest_keys(into, state->groups[row], keys, row, entries[row]->first_split);
+    for (size_t slot = 0; slot < aggregation->slots[node->fold_count]; slot++)
+        if (!type_is_word(entries[0]->values[key_count + slot].type))
+            for (size_t row = 0; row < count; row++)
+                value_prefetch(state->groups[row][into->key_count + slot]);
     for (size_t i = 0; i < node->fold_count; i++)
         for (size_t row = 0, slot = aggregation->slots[i]; row < count; row++)
             node->folds[i].aggregate->merge(state->groups[row] + into->key_count + slot,
@@ -218,6 +223,16 @@ static bool flush(Stage *stage) {
     return true;
 }
 
+/* If one row in ten has found its group already, a few times the room will hold most groups. */
+static bool has_room(const Stage *stage) {
+    const AggregateStage *state = stage->state;
+    size_t share = budget_limit(stage->op->budget) / BUDGET_SHARE / pool_size(stage->op->pool);
+    size_t most = state->small_rounds_left                         ? SMALL_BYTES
+                  : 10 * state->table.count < 9 * state->row_count ? LARGEST_BYTES
+                                                                   : LARGE_BYTES;
+    return arena_used(&state->table.arena) < size_min(share, most);
+}
+
 static bool push(Stage *stage, const Batch *rows, const Batch *values) {
     AggregateStage *state = stage->state;
     const Aggregation *aggregation = (Aggregation *)stage->op;
@@ -234,10 +249,7 @@ static bool push(Stage *stage, const Batch *rows, const Batch *values) {
                                                    values->count, &state->table.arena});
     }
     state->row_count += values->count;
-    size_t share = budget_limit(stage->op->budget) / BUDGET_SHARE / pool_size(stage->op->pool);
-    return arena_used(&state->table.arena) <
-               size_min(share, state->small_rounds_left ? SMALL_BYTES : LARGE_BYTES) ||
-           flush(stage);
+    return has_room(stage) || flush(stage);
 }
 
 static void stop(Stage *stage) {
