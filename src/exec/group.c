@@ -2,40 +2,32 @@
  * bags in input order, which is a stable sort; each run of equal keys is then a group.
  * A stored row's key is the group's, then the number of its input and any key that orders its bag.
  * Its values are the length of the group's key, the input's number, its tuple and the group. */
-#include "exec/operator.h"
-#include "exec/row_store.h"
+#include "exec/holder.h"
 
 /* A batch of groups ends at about this many tuples, so that it stays in the cache. */
 enum { BATCH_TUPLES = 2 * BATCH_ROWS };
 
-typedef struct Group {
-    Operator base;
-    RowStore *store;
-} Group;
-
 /* The tuples of a batch's bags gather in the stage's scratch buffer, one bag after another. */
 typedef struct GroupStage {
-    BatchStore output;
+    HolderStage base;
     Value **bags; /* A column for each input. */
-    Range range;
 } GroupStage;
 
 static bool open_group(Operator *op, Context *context) {
-    ((Group *)op)->store = row_store_new(ARRANGE_GROUPED, op->pool, context);
+    ((Holder *)op)->store = row_store_new(ARRANGE_GROUPED, op->pool, context);
     return true;
 }
 
 static void start(Stage *stage) {
     const PlanNode *node = stage->op->node;
     GroupStage *state = stage->state;
-    batch_store_init(&state->output, node->schema->count, &usage_whole, &stage->arena);
-    state->bags = state->output.columns + 1;
+    batch_store_init(&state->base.output, node->schema->count, &usage_whole, &stage->arena);
+    state->bags = state->base.output.columns + 1;
 }
 
 static bool push(Stage *stage, const Batch *rows, const Batch *values) {
     const PlanNode *node = stage->op->node;
-    RowStore *store = ((Group *)stage->op)->store;
-    Buffer *out = row_store_lane(store, stage->worker->index);
+    Buffer *out = holder_lane(stage);
     size_t key_count = node->key_count,
            kept_key_count = usage_of_position(node->usage, 0) ? key_count : 0;
     const Value *bag_keys = values->width > key_count + 1 ? values->columns[key_count + 1] : NULL;
@@ -62,15 +54,7 @@ static bool push(Stage *stage, const Batch *rows, const Batch *values) {
             packed_add(out, values->columns[i][row]);
         stored_row_end(out, start, stage->context->split);
     }
-    return row_store_settle(store, stage->worker->index, &stage->context->err);
-}
-
-static void stop(Stage *stage) {
-    range_free(&((GroupStage *)stage->state)->range);
-}
-
-static bool end_input(Operator *op, size_t input, Context *context) {
-    return input + 1 < op->node->input_count || row_store_seal(((Group *)op)->store, &context->err);
+    return holder_settle(stage);
 }
 
 static Value read_key(const PlanNode *node, const char *at, Arena *arena) {
@@ -86,7 +70,7 @@ static Value read_key(const PlanNode *node, const char *at, Arena *arena) {
 
 static bool emit_groups(Stage *stage) {
     GroupStage *state = stage->state;
-    Batch *batch = &state->output.batch;
+    Batch *batch = &state->base.output.batch;
     const Value *tuples = (const Value *)stage->scratch.bytes;
     for (size_t row = 0; row < batch->count; row++) {
         for (size_t input = 0; input < stage->op->node->input_count; input++) {
@@ -103,7 +87,7 @@ static bool emit_groups(Stage *stage) {
 
 static bool start_group(Stage *stage) {
     GroupStage *state = stage->state;
-    Batch *batch = &state->output.batch;
+    Batch *batch = &state->base.output.batch;
     if ((batch->count == BATCH_ROWS || stage->scratch.length >= BATCH_TUPLES * sizeof(Value)) &&
         !emit_groups(stage))
         return false;
@@ -129,7 +113,7 @@ static bool gather_rows(Stage *stage, const RowList *rows, Text *group) {
         if (is_new && !start_group(stage))
             return false;
         size_t input = node->input_count > 1 ? (size_t)packed_read(&at, NULL).integer : 0;
-        size_t row = state->output.batch.count - 1;
+        size_t row = state->base.output.batch.count - 1;
         if (++state->bags[input][row].length == 0)
             return error_set(&stage->context->err, ERROR_DATA, NO_SPAN,
                              "a group has more than %u rows", UINT32_MAX);
@@ -137,7 +121,7 @@ static bool gather_rows(Stage *stage, const RowList *rows, Text *group) {
             packed_read(&at, &stage->batch_arena);
         stage->scratch.length += sizeof(Value);
         if (is_new) {
-            state->output.columns[0][row] = read_key(node, at, &stage->batch_arena);
+            state->base.output.columns[0][row] = read_key(node, at, &stage->batch_arena);
             *group = own;
         }
     }
@@ -146,29 +130,23 @@ static bool gather_rows(Stage *stage, const RowList *rows, Text *group) {
 
 /* A group that spans several ranges falls to the worker that has the first of them. */
 static bool emit_range(Stage *stage, size_t number) {
-    const RowStore *store = ((Group *)stage->op)->store;
-    Range *range = &((GroupStage *)stage->state)->range;
+    const RowStore *store = holder_store(stage);
     if (row_store_range_continues(store, number))
         return true;
     Text group = {0};
     do {
-        if (!row_store_read(store, number, range, &stage->context->err) ||
-            !gather_rows(stage, &range->rows, &group))
+        const RowList *rows = holder_read(stage, number);
+        if (!rows || !gather_rows(stage, rows, &group))
             return false;
     } while (row_store_range_continues(store, ++number));
     return emit_groups(stage);
 }
 
 static bool produce(Stage *stage) {
-    return stage_produce_splits(stage, row_store_range_count(((Group *)stage->op)->store),
-                                emit_range);
-}
-
-static void close_group(Operator *op) {
-    row_store_free(((Group *)op)->store);
+    return holder_produce(stage, emit_range);
 }
 
 const OperatorClass group_operator = {
-    sizeof(Group),      sizeof(GroupStage),  .holds_input = true, .open = open_group,
-    .start = start,     .push = push,        .stop = stop,        .end_input = end_input,
-    .produce = produce, .close = close_group};
+    sizeof(Holder),     sizeof(GroupStage),   .holds_input = true, .open = open_group,
+    .start = start,     .push = push,         .stop = holder_stop, .end_input = holder_end_input,
+    .produce = produce, .close = holder_close};

@@ -108,7 +108,7 @@ static bool make_ready(Job *job, PlanEdge edge) {
     return run_input(job, node, node->build_input);
 }
 
-/* A spool is a sort with no keys. */
+/* A spool has the shape of a sort with no keys. */
 static Operator *spool_for(Job *job, PlanEdge edge) {
     Operator **spool = &job->tasks[edge.node->id].spools[edge.input];
     if (!*spool) {
@@ -116,7 +116,7 @@ static Operator *spool_for(Job *job, PlanEdge edge) {
         PlanNode *node = plan_node_on(PLAN_SORT, producer, producer, (ExprList){0}, &job->arena);
         node->usage = producer->usage;
         node->id = job->plan->node_count + edge.node->id; /* Its slot in the meter. */
-        *spool = operator_new(&sort_operator, node, job->pool, job->context->budget);
+        *spool = operator_new(&spool_operator, node, job->pool, job->context->budget);
         open_operator(job, *spool);
     }
     return *spool;

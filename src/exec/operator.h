@@ -102,7 +102,7 @@ bool stage_wait_turn(Stage *stage);
 bool stage_pass_turn(Stage *stage);
 
 extern const OperatorClass load_operator, project_operator, unnest_operator, filter_operator,
-    assert_operator, limit_operator, union_operator, sort_operator, join_operator, group_operator,
-    aggregate_operator, scalar_operator, store_operator, stream_operator;
+    assert_operator, limit_operator, union_operator, sort_operator, spool_operator, join_operator,
+    group_operator, aggregate_operator, scalar_operator, store_operator, stream_operator;
 
 bool store_commit(Operator *store, Context *context);

@@ -1,6 +1,5 @@
-/* ORDER and RANK. With no keys, a sort just holds its input in order. */
-#include "exec/operator.h"
-#include "exec/row_store.h"
+/* ORDER and RANK. */
+#include "exec/holder.h"
 
 /* Under a larger limit, keeping the best rows is no quicker than sorting them all. */
 enum { TOP_LIMIT_MAX = 1 << 16 };
@@ -11,33 +10,27 @@ typedef struct Ranking {
 } Ranking;
 
 typedef struct Sort {
-    Operator base;
-    RowStore *store;
+    Holder base;
     Ranking ranking; /* Only the worker whose turn it is may touch this. */
 } Sort;
 
 typedef struct SortStage {
-    BatchStore output;
+    HolderStage base;
     KeptColumns kept;
-    Range range;
 
     /* Under a limit, a worker keeps only its best rows, in its scratch buffer. */
     size_t best_count;
     Buffer cutoff; /* No later row is wanted unless its key is less. */
 } SortStage;
 
-static bool open_sort(Operator *op, Context *context) {
-    ((Sort *)op)->store = row_store_new(ARRANGE_SORTED, op->pool, context);
-    return true;
-}
-
 static void start(Stage *stage) {
     const PlanNode *node = stage->op->node;
     SortStage *state = stage->state;
     size_t first = node->kind == PLAN_RANK; /* Its own column comes before the input's. */
-    batch_store_init(&state->output, node->schema->count, node->usage, &stage->arena);
-    state->kept = kept_columns(&state->output, first, node->schema->count - first, &stage->arena);
-    state->range.rows.budget = stage->op->budget;
+    batch_store_init(&state->base.output, node->schema->count, node->usage, &stage->arena);
+    state->kept =
+        kept_columns(&state->base.output, first, node->schema->count - first, &stage->arena);
+    state->base.range.rows.budget = stage->op->budget;
 }
 
 /* Returns how many rows were before the cutoff, and so were added. */
@@ -64,7 +57,7 @@ static size_t add_rows(Stage *stage, const Batch *rows, const Batch *keys, Buffe
 /* Copies the first of the best rows to `out`. */
 static void copy_best(Stage *stage, Buffer *out) {
     SortStage *state = stage->state;
-    RowList *best = &state->range.rows;
+    RowList *best = &state->base.range.rows;
     row_list_clear(best);
     row_list_add(best, buffer_text(&stage->scratch));
     row_list_sort(best);
@@ -78,18 +71,18 @@ static void trim_best(Stage *stage) {
     Buffer kept = {.budget = stage->op->budget};
     copy_best(stage, &kept);
     state->cutoff.length = 0;
-    buffer_add_text(&state->cutoff, record_key(state->range.rows.at[state->best_count - 1].record));
+    buffer_add_text(&state->cutoff,
+                    record_key(state->base.range.rows.at[state->best_count - 1].record));
     buffer_free(&stage->scratch);
     stage->scratch = kept;
 }
 
 static bool push(Stage *stage, const Batch *rows, const Batch *keys) {
     SortStage *state = stage->state;
-    RowStore *store = ((Sort *)stage->op)->store;
     int64_t limit = stage->op->node->limit;
     if (limit <= 0 || limit > TOP_LIMIT_MAX) {
-        add_rows(stage, rows, keys, row_store_lane(store, stage->worker->index));
-        return row_store_settle(store, stage->worker->index, &stage->context->err);
+        add_rows(stage, rows, keys, holder_lane(stage));
+        return holder_settle(stage);
     }
     state->best_count += add_rows(stage, rows, keys, &stage->scratch);
     if (state->best_count > 2 * (size_t)limit + BATCH_ROWS)
@@ -99,18 +92,14 @@ static bool push(Stage *stage, const Batch *rows, const Batch *keys) {
 
 static bool flush(Stage *stage) {
     if (((SortStage *)stage->state)->best_count)
-        copy_best(stage, row_store_lane(((Sort *)stage->op)->store, stage->worker->index));
+        copy_best(stage, holder_lane(stage));
     return true;
 }
 
 static void stop(Stage *stage) {
     SortStage *state = stage->state;
-    range_free(&state->range);
+    holder_stop(stage);
     buffer_free(&state->cutoff);
-}
-
-static bool end_input(Operator *op, size_t input, Context *context) {
-    return row_store_seal(((Sort *)op)->store, &context->err);
 }
 
 /* Gives the rank of the next row. */
@@ -128,7 +117,7 @@ static bool pass_ranking(Stage *stage, const RowList *rows, Ranking *before) {
     Sort *sort = (Sort *)stage->op;
     Ranking own = {0};
     for (size_t i = 0; i < rows->count; i++)
-        rank_row(sort->base.node, rows->at[i], &own);
+        rank_row(stage->op->node, rows->at[i], &own);
     if (!stage_wait_turn(stage))
         return false;
     *before = sort->ranking;
@@ -141,12 +130,11 @@ static bool pass_ranking(Stage *stage, const RowList *rows, Ranking *before) {
 static bool emit_range(Stage *stage, size_t number) {
     const PlanNode *node = stage->op->node;
     SortStage *state = stage->state;
-    const RowList *rows = &state->range.rows;
-    Batch *batch = &state->output.batch;
-    Value *ranks = node->kind == PLAN_RANK ? state->output.columns[0] : NULL;
+    const RowList *rows = holder_read(stage, number);
+    Batch *batch = &state->base.output.batch;
+    Value *ranks = node->kind == PLAN_RANK ? state->base.output.columns[0] : NULL;
     Ranking ranking = {0};
-    if (!row_store_read(((Sort *)stage->op)->store, number, &state->range, &stage->context->err) ||
-        (ranks && !pass_ranking(stage, rows, &ranking)))
+    if (!rows || (ranks && !pass_ranking(stage, rows, &ranking)))
         return false;
     for (size_t index = 0; index < rows->count;) {
         arena_reset(&stage->batch_arena);
@@ -165,15 +153,11 @@ static bool emit_range(Stage *stage, size_t number) {
 }
 
 static bool produce(Stage *stage) {
-    return stage_produce_splits(stage, row_store_range_count(((Sort *)stage->op)->store),
-                                emit_range);
+    return holder_produce(stage, emit_range);
 }
 
-static void close_sort(Operator *op) {
-    row_store_free(((Sort *)op)->store);
-}
-
-const OperatorClass sort_operator = {sizeof(Sort),       sizeof(SortStage),  .holds_input = true,
-                                     .open = open_sort,  .start = start,     .push = push,
-                                     .flush = flush,     .stop = stop,       .end_input = end_input,
-                                     .produce = produce, .close = close_sort};
+const OperatorClass sort_operator = {
+    sizeof(Sort),        sizeof(SortStage),    .holds_input = true,
+    .open = holder_open, .start = start,       .push = push,
+    .flush = flush,      .stop = stop,         .end_input = holder_end_input,
+    .produce = produce,  .close = holder_close};

@@ -97,10 +97,12 @@ static inline void kept_columns_pack(KeptColumns kept, const Batch *input, size_
         packed_add(out, input->columns[kept.sources[i]][row]);
 }
 
-static inline void kept_columns_unpack(KeptColumns kept, const char *packed, size_t row,
-                                       Arena *arena) {
+/* Returns where the values end. */
+static inline const char *kept_columns_unpack(KeptColumns kept, const char *packed, size_t row,
+                                              Arena *arena) {
     for (size_t i = 0; i < kept.count; i++)
         kept.targets[i][row] = packed_read(&packed, arena);
+    return packed;
 }
 
 bool tuple_has_null(Value tuple, Arena *arena);
