@@ -51,8 +51,8 @@ def time_keys(folder: Path, host: str, silent_host: str, runs: int) -> None:
     live, silent = (f"a = LOAD 'mongodb://{name}/bench.documents';" for name in (host, silent_host))
     queries = {
         "printing a box": f"{LOAD} {ENDLESS} DUMP pairs",
-        "sorting, with spills": f"{LOAD} {ENDLESS} s = ORDER pairs BY $0; DUMP s",
-        "grouping, with spills": f"{LOAD} {ENDLESS} d = DISTINCT pairs; DUMP d",
+        "sorting": f"{LOAD} {ENDLESS} s = ORDER pairs BY $0; DUMP s",
+        "grouping": f"{LOAD} {ENDLESS} d = DISTINCT pairs; DUMP d",
         "storing": f"{LOAD} {ENDLESS} STORE pairs INTO 'out';",
         "a slow query on the server": f"{live} {SLOW_QUERY} DUMP a",
         "a silent server": f"{silent} DUMP a",
