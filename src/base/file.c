@@ -48,6 +48,14 @@ bool file_write_all(int fd, const char *name, Text bytes, Error *err) {
     return true;
 }
 
+bool file_overwrite(const char *path, Text contents, Error *err) {
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return error_errno(err, "create", path);
+    bool ok = file_write_all(fd, path, contents, err);
+    return (close(fd) == 0 || !ok || error_errno(err, "write", path)) && ok;
+}
+
 bool file_create(const char *path, Text contents, Error *err) {
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)

@@ -15,6 +15,9 @@ bool file_write_all(int fd, const char *name, Text bytes, Error *err);
 /* Makes a new file and waits until it is on disk. */
 bool file_create(const char *path, Text contents, Error *err);
 
+/* Makes a file or writes over one, as a shell's ">" does. */
+bool file_overwrite(const char *path, Text contents, Error *err);
+
 /* Waits until `fd` is on disk, and closes it whatever happens. */
 bool file_sync_and_close(int fd, const char *name, Error *err);
 

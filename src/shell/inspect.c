@@ -7,7 +7,6 @@
 #include "shell/report.h"
 #include "shell/segment.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 typedef struct Request {
@@ -40,12 +39,7 @@ static bool save(const Request *request, Text text, Arena *arena, Error *err) {
         return false;
     if (file_is_folder(path))
         path = arena_printf(arena, "%s/plan.%s", path, request->style.is_dot ? "dot" : "txt");
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return error_errno(err, "create", path);
-    bool ok = file_write_all(fd, path, text, err);
-    close(fd);
-    return ok;
+    return file_overwrite(path, text, err);
 }
 
 bool inspect_stores(Session *session, const Statement *statement, PlanNode *const *stores,
@@ -53,7 +47,7 @@ bool inspect_stores(Session *session, const Statement *statement, PlanNode *cons
     if (session->binder.is_only_checked)
         return true;
     Request request = read_options(statement);
-    if (request.path && session->options->rehearses) {
+    if (request.path && session->env.is_rehearsal) {
         report_note(statement->span, "rehearsal", "this is shown in place of being saved by -out");
         request.path = NULL;
     }

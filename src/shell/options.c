@@ -266,7 +266,7 @@ static bool apply(Options *options, const Option *option, const char *value, Are
         options->shows_stats = true;
         return true;
     case OPTION_REHEARSE:
-        options->rehearses = true;
+        options->env.is_rehearsal = true;
         return true;
     case OPTION_STRICT:
         options->env.is_strict = true;

@@ -26,7 +26,7 @@ typedef struct Options {
     Environment env;
     RuleSet rules;
     bool stores_one_by_one;
-    bool shows_stats, rehearses;
+    bool shows_stats;
 
     const char *location, *loader; /* To profile, and what --using names. Either may be NULL. */
     const char *html_path;

@@ -9,7 +9,6 @@
 #include "shell/profile_views.h"
 #include "shell/segment.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -35,16 +34,12 @@ static const char *summary_of(const Options *options, Profile *profile) {
 }
 
 static bool write_page(Session *session, Profile *profile, const char *title) {
-    const char *path = session->options->html_path;
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return error_errno(&session->err, "create", path);
     Buffer page = {0};
     profile_add_page(&page, profile, redacted(title, &profile->arena),
                      summary_of(session->options, profile), session->env.zone);
-    bool ok = file_write_all(fd, path, buffer_text(&page), &session->err);
+    bool ok = file_overwrite(session->options->html_path, buffer_text(&page), &session->err);
     buffer_free(&page);
-    return (close(fd) == 0 || !ok || error_errno(&session->err, "write", path)) && ok;
+    return ok;
 }
 
 static bool show_rows(Session *session, Profile *profile, Format format) {
@@ -60,7 +55,7 @@ static bool show_rows(Session *session, Profile *profile, Format format) {
 
 static bool show(Session *session, Profile *profile, const char *title) {
     Format format = format_chosen(&session->env, FORMAT_BOX);
-    if (session->options->html_path && !session->options->rehearses)
+    if (session->options->html_path && !session->env.is_rehearsal)
         return write_page(session, profile, title);
     if (format != FORMAT_BOX)
         return show_rows(session, profile, format);

@@ -196,20 +196,28 @@ bool rehearsal_command(Rehearsal *rehearsal, const Statement *statement, Error *
     return true;
 }
 
+/* It is remapped to itself, so that no --remap of a shorter prefix moves it. */
+static bool make_folder(Rehearsal *rehearsal, Error *err) {
+    Environment *env = rehearsal->env;
+    rehearsal->folder =
+        mkdtemp(arena_printf(rehearsal->arena, "%s/mpig-XXXXXX", env->temporary_folder));
+    if (!rehearsal->folder)
+        return error_errno(err, "create a folder in", env->temporary_folder);
+    map_put(&env->remaps, text_of(rehearsal->folder), rehearsal->folder, rehearsal->arena);
+    return true;
+}
+
 /* The copy keeps the target's name, whose extension says how it is compressed. */
 static bool make_copy(Rehearsal *rehearsal, Change *change, RunStore run_store, void *data,
                       Error *err) {
     Arena *arena = rehearsal->arena;
-    Environment unmapped = *rehearsal->env;
-    unmapped.remaps = (Map){0};
-    if (!rehearsal->folder && !(rehearsal->folder = mkdtemp(arena_printf(
-                                    arena, "%s/mpig-XXXXXX", unmapped.temporary_folder))))
-        return error_errno(err, "create a folder in", unmapped.temporary_folder);
+    if (!rehearsal->folder && !make_folder(rehearsal, err))
+        return false;
     StorageSpec *spec = arena_copy(arena, &change->store->storer->spec, sizeof *spec);
     spec->location = arena_printf(arena, "%s/%td/%s", rehearsal->folder,
                                   change - rehearsal->changes, path_name(change->path, arena));
     PlanNode store = *change->store;
-    if (!(store.storer = registry_new_storer(spec, &unmapped, arena, err)) ||
+    if (!(store.storer = registry_new_storer(spec, rehearsal->env, arena, err)) ||
         !run_store(data, &store))
         return false;
     change->copy = spec->location;

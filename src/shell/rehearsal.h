@@ -11,7 +11,7 @@
 /* Set the first two members and zero the rest. */
 typedef struct Rehearsal {
     Arena *arena;
-    const Environment *env;
+    Environment *env;
     struct Change *changes; /* In script order. */
     size_t change_count;
     bool has_passed_shell; /* So nothing is known for sure. */

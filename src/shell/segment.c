@@ -79,7 +79,7 @@ bool segment_end(Session *session) {
     if (count == 0)
         return true;
     Stats stats = {0};
-    if (!session->options->rehearses)
+    if (!session->env.is_rehearsal)
         return finish(&stats,
                       run(session, session->pending, count, &session->committed_count, &stats));
     PlanNode **stand_ins = rehearsal_begin(&session->rehearsal, session->pending, count);
@@ -106,7 +106,7 @@ bool segment_end_before_load(void *data, const char **location, Span span, Error
                                        &session->env) &&
             !segment_end(session))
             return false;
-    return !session->options->rehearses ||
+    return !session->env.is_rehearsal ||
            rehearsal_before_load(&session->rehearsal, location, span, store_aside, session, err);
 }
 

@@ -241,7 +241,7 @@ static bool run_command(Session *session, const Statement *statement) {
         return command_check(statement, &session->err);
     if (!segment_end(session))
         return false;
-    return session->options->rehearses
+    return session->env.is_rehearsal
                ? rehearsal_command(&session->rehearsal, statement, &session->err)
                : command_run(statement, &session->env, &session->err);
 }

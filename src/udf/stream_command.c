@@ -66,7 +66,7 @@ CommandRun *command_run_new(const StreamCommand *command, Context *context) {
     if (stream_folder_open(&run->folder, command, context->env, &run->arena, err) &&
         (!command->input_file || create_input_file(run, err)) &&
         (!command->output_file || claim_file(run, command->output_file, &run->output_path, err)) &&
-        (!command->log_folder || open_log(run, err)))
+        (!command->log_folder || context->env->is_rehearsal || open_log(run, err)))
         return run;
     command_run_free(run);
     return NULL;

@@ -331,3 +331,14 @@ def test_a_command_is_given_files_from_a_bucket(mpig, bucket):
     bucket.put({"tools/pick": b"#!/bin/sh\ngrep -f wanted\n", "lists/v2": b"plum\n"})
     define = f"DEFINE picker `pick` SHIP('{bucket}/tools/pick') CACHE('{bucket}/lists/v2#wanted');"
     assert mpig(f"{define} a = STREAM (LOAD 'in') THROUGH picker; DUMP a;") == b"(plum,8)\n"
+
+
+def test_a_rehearsal_leaves_the_bucket_alone(mpig, bucket):
+    before = {"out/part-m-00000": b"stale\n"}
+    bucket.put(before)
+    store = f"a = LOAD 'in'; STORE a INTO '{bucket}/out';"
+    script = f"rmf {bucket}/out\ncp in {bucket}/copy\n{store} b = LOAD '{bucket}/out'; DUMP b;"
+    assert mpig(script, "--rehearse") == b"(fig,3)\n(plum,8)\n"
+    assert "already exists" in mpig.fails(store, "--rehearse")
+    assert bucket.contents() == before
+    assert not bucket.uploads()
