@@ -12,6 +12,7 @@
 
 enum {
     PIPE_BYTES = 256 << 10,
+    FLOWING_PIPE_BYTES = 128 << 10, /* A pipe that is always full does better inside the cache. */
     POLL_MILLISECONDS = 10,
     FIRST_FREE_DESCRIPTOR = 100, /* Above those that the child, or a shell script, has a use for. */
 };
@@ -99,9 +100,9 @@ static void arm_lifeline(int read_end, pid_t group) {
     fcntl(read_end, F_SETFL, O_ASYNC);
 }
 
-static void prepare_own_end(int fd) {
+static void prepare_own_end(int fd, int size) {
     fcntl(fd, F_SETFL, O_NONBLOCK);
-    fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES); /* Fewer switches between processes, if it is granted. */
+    fcntl(fd, F_SETPIPE_SZ, size); /* Fewer switches between processes, if it is granted. */
 }
 
 static void close_own_ends(Child *child) {
@@ -121,8 +122,9 @@ bool child_start(Child *child, const ChildSpec *spec, Error *err) {
         close_own_ends(child);
     } else {
         arm_lifeline(lifeline.read, pid);
-        prepare_own_end(child->input);
-        prepare_own_end(child->output);
+        int size = spec->has_side_pipes ? PIPE_BYTES : FLOWING_PIPE_BYTES;
+        prepare_own_end(child->input, size);
+        prepare_own_end(child->output, size);
     }
     close_end(&input.read);
     close_end(&output.write);
