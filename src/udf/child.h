@@ -1,6 +1,7 @@
 /* child.h: a program that mpig feeds and reads through a pair of pipes.
  * Lifetime: it runs in a session of its own, so Ctrl-C reaches only mpig. It and all that it starts
  *           are killed by child_stop, or by the kernel when mpig ends in any other way.
+ *           That holds once child_start has returned, so it should wait for input to begin.
  * Threads:  one at a time, and not necessarily the one that started it. */
 #pragma once
 

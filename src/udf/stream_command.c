@@ -92,14 +92,19 @@ static const char *const *variables_of(CommandRun *run, const Environment *env) 
     return variables;
 }
 
-static bool start(CommandRun *run, Context *context) {
+/* The shell first waits for an empty line, which is sent once it is sure to die with mpig. */
+static bool start(CommandRun *run, Buffer *received, Context *context) {
     const StreamCommand *command = run->command;
-    const char *script = arena_printf(&run->arena, "PATH=$PATH:$PWD; %s%s",
+    const char *script = arena_printf(&run->arena, "read || exit; PATH=$PATH:$PWD; %s%s",
                                       command->output_file ? "exec >&2; " : "", command->text);
     ChildSpec spec = {(const char *[]){"bash", "-c", script, NULL}, run->folder.path,
                       .variables = variables_of(run, context->env), .errors = run->log_fd};
     run->has_started = true;
-    return child_start(&run->child, &spec, &context->err);
+    Text go = text_of("\n");
+    bool ok = child_start(&run->child, &spec, &context->err);
+    while (ok && go.length)
+        ok = child_exchange(&run->child, &go, received, context->cancelled, &context->err);
+    return ok;
 }
 
 bool command_run_send(CommandRun *run, Text *unsent, Buffer *received, Context *context) {
@@ -109,7 +114,7 @@ bool command_run_send(CommandRun *run, Text *unsent, Buffer *received, Context *
         *unsent = text_from(bytes, bytes.length);
         return file_write_all(run->input_fd, run->command->input_file, bytes, &context->err);
     }
-    return (run->has_started || start(run, context)) &&
+    return (run->has_started || start(run, received, context)) &&
            child_exchange(&run->child, unsent, received, context->cancelled, &context->err);
 }
 
@@ -153,7 +158,7 @@ static bool await_success(CommandRun *run, Context *context) {
 }
 
 bool command_run_receive(CommandRun *run, Buffer *received, size_t wanted, Context *context) {
-    if (run->has_input && !run->has_started && !start(run, context))
+    if (run->has_input && !run->has_started && !start(run, received, context))
         return false;
     if (run->child.pid)
         child_close_input(&run->child);
