@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import filecmp
 import os
+import re
 import shutil
 import statistics
 import sys
@@ -55,7 +56,7 @@ def compare(bench: Bench, title: str) -> list[str]:
 def main() -> None:
     parser = new_parser("stream", __doc__)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES), help="10,000 and 10 million rows")
-    parser.add_argument("--only", default="", metavar="TEXT", help="time only the rows whose title holds this")
+    parser.add_argument("--only", default="", metavar="REGEX", help="time only the rows whose title matches")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     options = parser.parse_args()
     with data_folder(options) as folder:
@@ -63,7 +64,7 @@ def main() -> None:
             rows = max(SIZES["small"], round(SIZES[size] * options.scale))
             bench = Bench(folder / f"sales-{rows}-{options.seed}", options.threads, options.runs, options.only)
             bench.generate(rows, options.seed)
-            table = [compare(bench, title) for title in CASES if options.only in title]
+            table = [compare(bench, title) for title in CASES if re.search(options.only, title)]
             print_table(f"{rows:,} rows", ["", "Without STREAM, s", "With, s", "Ratio"], table)
 
 
