@@ -43,11 +43,17 @@ static Members list_members(Step *step, Rows rows) {
     return members;
 }
 
+/* One bag may take long, so the kernels look at this as they go. */
+static bool is_cancelled(const Step *step) {
+    Context *context = step->evaluator->context;
+    return context->cancelled && *context->cancelled && !context_give_up(context);
+}
+
 /* The body's results for the next tuples, or NULL after the last. */
 static const Batch *run_body(Step *step, Members *members) {
     members->start = members->end;
     members->end = size_min(members->start + BATCH_ROWS, members->count);
-    if (members->start == members->end)
+    if (members->start == members->end || is_cancelled(step))
         return NULL;
     BatchStore *input = step->state;
     input->columns[0] = NULL;
@@ -143,6 +149,8 @@ static SortEntry *make_sort_entries(Step *step, Members *members) {
     for (size_t i = 0; i < members->count; i++) {
         if (step->body && i == members->end)
             keys = run_body(step, members);
+        if (i % BATCH_ROWS == 0 && is_cancelled(step))
+            return NULL;
         key->length = 0;
         if (keys)
             buffer_add_text(key, value_text(keys->columns[0][i - members->start]));
@@ -160,6 +168,11 @@ static void run_sort(Step *step, Rows rows) {
     SortEntry *entries = make_sort_entries(step, &members);
     SortEntry *scratch = arena_alloc(step->evaluator->arena, members.count * sizeof *scratch);
     Value *out = members.tuples;
+    if (!entries) {
+        empty_results(step, rows);
+        share_out(step, rows, out);
+        return;
+    }
     FOR_EACH_ROW (row, rows) {
         size_t count = members.bags[row].length, kept = 0;
         sort_entries(entries, scratch, count);
