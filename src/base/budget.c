@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* Smaller blocks are not worth a file. */
-enum { MAPPED_SIZE_MIN = 256 << 10, WATCH_MICROSECONDS = 1000 };
+enum { MAPPED_SIZE_MIN = 256 << 10, WATCH_MICROSECONDS = 500 };
 
 enum { LARGE_HEAP = 8 << 20, LARGE_BLOCK = 16 << 10 };
 
@@ -88,7 +88,7 @@ static void *watch(void *argument) {
     int statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
     for (bool is_ending = false; !is_ending; usleep(WATCH_MICROSECONDS)) {
         pthread_mutex_lock(&budget->lock);
-        if (budget->mapped && resident_size(statm) > budget->limit)
+        if (budget->mapped && resident_size(statm) > budget->limit / 8 * 7)
             for (Header *block = budget->mapped; block; block = block->older)
                 madvise(block, block->size, MADV_DONTNEED);
         is_ending = budget->is_ending;
