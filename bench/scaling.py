@@ -1,7 +1,7 @@
 """Times mpig against itself as threads, rows and memory change. The parts are:
 threads   one thread against all, on 10 million rows
 growth    the time per row at 10 million rows and at 100 million
-spilling  5 GB in memory and under --memory 256M; the answers are compared
+spilling  5 GB with the default budget and under --memory 256M; the answers are compared
 dump      the peak memory of the daily count on dumps of 2 and of 100 million documents
 """
 
@@ -27,18 +27,17 @@ ROWS, ROWS_IN_5_GB, DOCUMENTS, DUMP_COPIES = 10_000_000, 46_000_000, 2_000_000, 
 BUDGET_MB = 256
 SAMPLE = ["group_few", "group_many_texts", "distinct", "join_large_to_large", "order_numbers", "rank", "regex"]
 
-EVERY_FIELD = "SUM(r.$0), SUM(r.$1), SUM(r.$2), MAX(r.$3), MAX(r.$4), MAX(r.$5), MAX(r.$6), MAX(r.$8), MAX(r.$10)"
+SUMMARY = f"result = FOREACH (GROUP r ALL) GENERATE {', '.join(f'MAX(r.${i})' for i in range(13))};"
 HOLDING_EVERYTHING = {
     "ORDER": "result = ORDER events BY millis;",
     "RANK": "result = RANK events BY price DESC;",
     "DISTINCT": "result = DISTINCT events;",
     "GROUP with bags": "result = GROUP events BY visitor;",
     "GROUP with aggregates": "result = FOREACH (GROUP events BY url) GENERATE group, COUNT(events), MAX(events.seen);",
-    "JOIN": "other = FOREACH events GENERATE id + 1 AS next, url, seen; r = JOIN other BY next, events BY id;"
-    f"result = FOREACH (GROUP r ALL) GENERATE {EVERY_FIELD.replace('SUM', 'MAX')}, MAX(r.$13);",
-    "JOIN on a hot key": "hot = FOREACH events GENERATE (id % 2 == 0 ? 1L : id) AS k, url; r = JOIN events BY id, hot BY k;"
-    f"result = FOREACH (GROUP r ALL) GENERATE {EVERY_FIELD}, MAX(r.$12);",
-    "One bag": "result = FOREACH (GROUP events ALL) { s = ORDER events BY price; GENERATE FLATTEN(Median(s.price)); };",
+    "JOIN": f"b = FOREACH events GENERATE id + 1 AS k, url; r = JOIN events BY id, b BY k; {SUMMARY}",
+    "JOIN, half the rows on one key": "b = FOREACH events GENERATE (id % 2 == 0 ? 1L : id) AS k, url;"
+    f"r = JOIN events BY id, b BY k; {SUMMARY}",
+    "One sorted bag": "result = FOREACH (GROUP events ALL) { s = ORDER events BY price; GENERATE FLATTEN(s.id); };",
 }
 
 
@@ -101,7 +100,7 @@ def time_spilling(folder: Path, options: argparse.Namespace) -> None:
             sys.exit(f"the answers to {name} differ")
         times = [f"{free.seconds:.2f}", f"{bound.seconds:.2f}", f"{bound.seconds / free.seconds:.2f}x"]
         lines.append([name, *times, f"{free.megabytes:.0f}", f"{bound.megabytes:.0f}"])
-    header = ["", "In memory, s", "Spilling, s", "Ratio", "Peak in memory, MB", "Peak spilling, MB"]
+    header = ["", "By default, s", "Spilling, s", "Ratio", "Peak by default, MB", "Peak spilling, MB"]
     print_table(f"--memory {BUDGET_MB}M, {rows:,} rows", header, lines)
 
 

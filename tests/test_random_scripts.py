@@ -13,7 +13,12 @@ import pytest
 
 MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
 SEEDS = range(*map(int, os.environ.get("MPIG_SEEDS", "0:80").split(":")))
-MODES = [["-t", "All", "-M", "--threads", "1"], ["--threads", "1"], ["--threads", "7"], ["--threads", "3", "--memory", "256K"]]
+MODES = [
+    ["-t", "All", "-M", "--threads", "1"],
+    ["--threads", "1"],
+    ["--threads", "7"],
+    ["--threads", "3", "--memory", "256K"],
+]
 ZONES = ["UTC", "America/New_York", "Australia/Lord_Howe"]
 COLUMNS = {"id": "long", "k": "int", "s": "chararray", "d": "double", "t": "long", "u": "bytearray", "b": "bag"}
 SCHEMA = "id:long, k:int, s:chararray, d:double, t:long, u, b:{(n:int, w:chararray)}"
