@@ -1,11 +1,11 @@
 #include "base/bash.h"
 
 #include "base/file.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,20 +17,8 @@ static bool start(const char *command, int output, pid_t *child, Error *err) {
     if (output >= 0)
         posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
 
-    /* A pipeline relies on SIGPIPE, which this process may be ignoring. */
-    sigset_t none, broken_pipe;
-    sigemptyset(&none);
-    sigemptyset(&broken_pipe);
-    sigaddset(&broken_pipe, SIGPIPE);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &broken_pipe);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
     char *const arguments[] = {"bash", "-c", (char *)command, NULL};
-    int failure = posix_spawnp(child, arguments[0], &actions, &attributes, arguments, environ);
-    posix_spawnattr_destroy(&attributes);
+    int failure = process_spawn(child, arguments, environ, &actions, 0);
     posix_spawn_file_actions_destroy(&actions);
     errno = failure;
     return !failure || error_errno(err, "start", arguments[0]);

@@ -1,12 +1,12 @@
 #include "udf/child.h"
 
 #include "base/map.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -70,23 +70,11 @@ static int spawn(pid_t *pid, const ChildSpec *spec, int input, int output, int l
     if (spec->folder)
         posix_spawn_file_actions_addchdir_np(&actions, spec->folder);
 
-    sigset_t none, broken_pipe;
-    sigemptyset(&none);
-    sigemptyset(&broken_pipe);
-    sigaddset(&broken_pipe, SIGPIPE);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &broken_pipe);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
     Arena arena = {0};
     int failure =
-        posix_spawnp(pid, spec->arguments[0], &actions, &attributes, (char *const *)spec->arguments,
-                     environment_with(spec->variables, &arena));
+        process_spawn(pid, (char *const *)spec->arguments,
+                      environment_with(spec->variables, &arena), &actions, POSIX_SPAWN_SETSID);
     arena_free(&arena);
-    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
 }
