@@ -57,6 +57,8 @@ class Bucket:
     def __init__(self, client):
         self.client, self.name = client, f"bucket{next(bucket_numbers)}"
         client.create_bucket(Bucket=self.name)
+        self.earlier_uploads = set()
+        self.earlier_uploads = self.uploads()
 
     def __str__(self):
         return f"s3://{self.name}"
@@ -70,7 +72,9 @@ class Bucket:
         return {key: self.client.get_object(Bucket=self.name, Key=key)["Body"].read() for key in keys}
 
     def uploads(self):
-        return self.client.list_multipart_uploads(Bucket=self.name).get("Uploads", [])
+        """MinIO lists those of every bucket, so the ones from before this bucket are left out."""
+        listed = self.client.list_multipart_uploads(Bucket=self.name).get("Uploads", [])
+        return {upload["UploadId"] for upload in listed} - self.earlier_uploads
 
 
 @pytest.fixture
