@@ -36,6 +36,7 @@ typedef struct Context {
     atomic_bool *cancelled; /* Set by Ctrl-C, and by the first thread to fail. */
     Budget *budget;         /* NULL while a script is planned. */
     uint64_t split;         /* Orders the piece of input in hand among all those of the run. */
+    uint64_t first_split;   /* How many pieces earlier sources had. */
     Warnings warnings;
     Error err;
 } Context;

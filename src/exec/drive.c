@@ -79,6 +79,6 @@ bool drive(const Route *route, Worker *workers, Meter *meter) {
     for (size_t i = 0; i < pool_size(pool); i++)
         last_split = size_max(last_split, workers[i].context.split);
     for (size_t i = 0; i < pool_size(pool); i++)
-        workers[i].first_split = last_split + 1;
+        workers[i].context.first_split = last_split + 1;
     return !*workers->context.cancelled;
 }

@@ -52,7 +52,7 @@ bool stage_wants_rows(const Stage *stage) {
 
 void stage_begin_split(Stage *stage, uint64_t ticket) {
     stage->worker->ticket = ticket;
-    stage->context->split = stage->worker->first_split + ticket;
+    stage->context->split = stage->context->first_split + ticket;
 }
 
 bool stage_end_split(Stage *stage) {

@@ -17,8 +17,7 @@ typedef struct Operator Operator;
 typedef struct Worker {
     Context context;
     size_t index;
-    uint64_t ticket;      /* The number of the split in hand, within this drive. */
-    uint64_t first_split; /* How many splits earlier drives had. */
+    uint64_t ticket; /* The number of the split in hand, within this drive. */
     Gauge *gauges;
     Stopwatch watch; /* It has a gauge only in a drive that is timed. */
 } Worker;

@@ -220,7 +220,13 @@ static ReadResult read_block(BlockSource *source, Block *block, Context *context
     pthread_mutex_unlock(&blocks->lock);
     if (result != READ_OK)
         return result;
-    return complete_piece(blocks, &piece, block, context) ? READ_OK : READ_FAILED;
+    /* Of the faults that several workers find here, the one to report is the first in the input. */
+    uint64_t split_before = context->split;
+    context->split = context->first_split + block->index;
+    if (!complete_piece(blocks, &piece, block, context))
+        return READ_FAILED;
+    context->split = split_before;
+    return READ_OK;
 }
 
 static void close_blocks(BlockSource *source) {
