@@ -116,7 +116,8 @@ def time_dump(folder: Path, options: argparse.Namespace) -> None:
         result = measure(["--mongo", str(dump), str(UNTYPED.script)], 1)
         if sum(row["Total"] for row in bson.decode_all(output.read_bytes())) != copies * count:
             sys.exit("the counts do not add up to the number of documents")
-        output.unlink()
+        for stored in output.parent.glob(f"{OUTPUT}.*"):
+            stored.unlink()
         size = f"{path.stat().st_size / 1e9:.2f}"
         lines.append([f"{copies * count:,} documents", size, f"{result.seconds:.2f}", f"{result.megabytes:.1f}"])
     shutil.rmtree(dump)
