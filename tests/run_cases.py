@@ -52,15 +52,18 @@ class Case:
     def find(self, kind: str) -> list[Section]:
         return [s for s in self.fixtures + self.sections if s.kind == kind]
 
+    def script_name(self) -> str:
+        return next((word for s in self.find("script") for word in s.words if "." in word), "script.pig")
+
     def arguments(self) -> list[str]:
-        return [word for s in self.find("args") for word in s.words] + ["script.pig"]
+        return [word for s in self.find("args") for word in s.words] + [self.script_name()]
 
     def lay_out(self, folder: Path) -> None:
         for section in self.find("file"):
             path = folder / section.words[0]
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(section.content())
-        (folder / "script.pig").write_bytes(self.find("script")[0].content())
+        (folder / self.script_name()).write_bytes(b"".join(s.content() for s in self.find("script")))
 
 
 def split_lines(data: bytes) -> list[str]:
