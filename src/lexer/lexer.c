@@ -20,8 +20,7 @@ static bool has_line_break(Text text) {
     return memchr(text.bytes, '\n', text.length) || memchr(text.bytes, '\r', text.length);
 }
 
-/* The length of the letter, digit or "_" at `at`, or 0. */
-static size_t word_char_length(const char *at) {
+size_t word_char_length(const char *at) {
     if (!(*at & 0x80))
         return is_word_char(*at);
     ucs4_t character;

@@ -56,6 +56,13 @@ bool tokens_are_on_one_line(Token first, Token second);
 /* The "}" that matches a "{", or else TOKEN_END. */
 Token token_closing_brace(Token opener);
 
+/* The length of the letter, digit or "_" at `at`, or 0. */
+size_t word_char_length(const char *at);
+
+/* If a "\uXXXX" or a surrogate pair of them is at `at`: appends it, and gives its length. Else 0.
+ */
+size_t add_unicode_escape(Buffer *out, const char *at);
+
 /* Just past the quote that matches the one at `at`, or NULL. */
 const char *lexer_skip_quoted(const char *at);
 
@@ -77,5 +84,8 @@ bool token_number_value(Token token, bool is_negative, Arena *arena, Value *valu
 /* For messages: the text of `span`, or "***" if that is part of a URI's password. */
 Text span_text_to_show(Span span);
 
-/* Sets "expected ..., but found ...", with a hint if `found` is a habit from another language. */
+/* Sets "expected ..., but found ...". */
+bool token_out_of_place(Token found, const char *expected, Error *err);
+
+/* The same, with a hint if `found` is a habit from another language. */
 bool token_unexpected(Token found, const char *expected, Error *err);

@@ -20,17 +20,23 @@ static int32_t escaped_unit(const char *at) {
     return unit;
 }
 
+size_t add_unicode_escape(Buffer *out, const char *at) {
+    int32_t unit = escaped_unit(at);
+    if (unit < 0)
+        return 0;
+    int32_t low = (unit & 0xFC00) == 0xD800 ? escaped_unit(at + UNIT_ESCAPE_LENGTH) : -1;
+    bool is_pair = (low & 0xFC00) == 0xDC00;
+    utf8_add(out, is_pair ? 0x10000 + ((unit & 0x3FF) << 10) + (low & 0x3FF) : unit);
+    return is_pair ? 2 * UNIT_ESCAPE_LENGTH : UNIT_ESCAPE_LENGTH;
+}
+
 /* Appends what the escape at `at` stands for, and returns its length, or 0 if it is none. */
 static size_t add_escaped(Buffer *out, const char *at) {
     /* Pig lets the capitals through as themselves. */
     static const char letters[] = "ntbrf\\'\"NTBRF", meanings[] = "\n\t\b\r\f\\'\"NTBRF";
-    int32_t unit = escaped_unit(at);
-    if (unit >= 0) {
-        int32_t low = (unit & 0xFC00) == 0xD800 ? escaped_unit(at + UNIT_ESCAPE_LENGTH) : -1;
-        bool is_pair = (low & 0xFC00) == 0xDC00;
-        utf8_add(out, is_pair ? 0x10000 + ((unit & 0x3FF) << 10) + (low & 0x3FF) : unit);
-        return is_pair ? 2 * UNIT_ESCAPE_LENGTH : UNIT_ESCAPE_LENGTH;
-    }
+    size_t length = add_unicode_escape(out, at);
+    if (length)
+        return length;
     if (at[1] == 'x' && at[2] >= '0' && at[2] <= '7' && hex_digit(at[3]) >= 0) {
         buffer_add_char(out, (char)(16 * hex_digit(at[2]) + hex_digit(at[3])));
         return strlen("\\x00");

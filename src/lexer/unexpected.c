@@ -67,7 +67,7 @@ static void describe_text(Buffer *out, Token token) {
     }
 }
 
-bool token_unexpected(Token found, const char *expected, Error *err) {
+bool token_out_of_place(Token found, const char *expected, Error *err) {
     if (found.kind == TOKEN_UNCLOSED || found.kind == TOKEN_LONG_STRING)
         return fail_unclosed(found, err);
     Buffer description = {0};
@@ -82,6 +82,11 @@ bool token_unexpected(Token found, const char *expected, Error *err) {
     error_set(err, ERROR_SCRIPT, found.span, "expected %s, but found %s", expected,
               buffer_string(&description));
     buffer_free(&description);
+    return false;
+}
+
+bool token_unexpected(Token found, const char *expected, Error *err) {
+    token_out_of_place(found, expected, err);
     for (size_t i = 0; i < COUNT_OF(habits); i++)
         if (token_is(found, habits[i].spelling))
             error_hint(err, "%s", habits[i].hint);

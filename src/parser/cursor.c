@@ -7,7 +7,9 @@ void parser_skip(Parser *parser, Span span) {
     if (parser->has_failed)
         return;
     parser->previous = (Token){TOKEN_WORD, span};
-    parser->token = token_after(parser->previous);
+    parser->token = parser->dialect
+                        ? parser->dialect->token_at(span.source, text_end(span_text(span)))
+                        : token_after(parser->previous);
     parser->tried_count = 0;
 }
 
@@ -66,7 +68,8 @@ bool parser_fail(Parser *parser, Span span, const char *format, ...) {
 bool parser_expected(Parser *parser, const char *expected) {
     if (parser->has_failed)
         return false;
-    token_unexpected(parser->token, expected, parser->err);
+    (parser->dialect ? parser->dialect->unexpected : token_unexpected)(parser->token, expected,
+                                                                       parser->err);
     if (parser->token.kind == TOKEN_WORD) {
         Suggestion suggestion = {.wanted = span_text_to_show(parser->token.span)};
         for (size_t i = 0; i < parser->tried_count; i++)

@@ -24,6 +24,13 @@ typedef struct Parse {
     size_t source_depth;
 } Parse;
 
+/* For another language that moves over its tokens with cursor.c: its token_at and token_unexpected.
+ */
+typedef struct Dialect {
+    Token (*token_at)(const Source *source, const char *at);
+    bool (*unexpected)(Token found, const char *expected, Error *err);
+} Dialect;
+
 /* A position in one Source. */
 typedef struct Parser {
     Parse *parse;
@@ -38,6 +45,8 @@ typedef struct Parser {
     /* The keywords that were looked for at this token, one of which it may be a misspelling of. */
     const char *tried[TRIED_KEYWORDS_MAX];
     size_t tried_count;
+
+    const Dialect *dialect; /* NULL for Pig. */
 } Parser;
 
 /* cursor.c */
