@@ -1,13 +1,11 @@
 """The real REPL, on a pseudo-terminal."""
 
-import os
 import re
 import time
-from pathlib import Path
 
 import pexpect
+from support import MPIG, bare_environment
 
-MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
 PROMPT, MORE = "mpig> ", "  ... "
 
 
@@ -16,8 +14,7 @@ class Repl:
 
     def __init__(self, folder, *options, size=(24, 80), **variables):
         self.history = folder / ".mpig_history"
-        kept = {name: value for name, value in os.environ.items() if name == "PATH" or name.endswith("SAN_OPTIONS")}
-        env = {**kept, "HOME": str(folder), "TZ": "UTC", "TERM": "dumb", "PAGER": "", "INPUTRC": "/dev/null"}
+        env = bare_environment(folder, TERM="dumb", PAGER="", INPUTRC="/dev/null")
         self.process = pexpect.spawn(
             str(MPIG), list(options), cwd=folder, env=env | variables, dimensions=size, encoding="utf-8", timeout=60
         )

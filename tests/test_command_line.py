@@ -1,13 +1,10 @@
 """The ways to start mpig, its exit codes, and signals."""
 
-import os
 import signal
-import subprocess
-from pathlib import Path
 
 import pytest
+from support import run_mpig, start_mpig
 
-MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
 SCRIPT = "a = LOAD 'in.tsv' AS (k:chararray, v:int); b = FILTER a BY v > 3; DUMP b;"
 ENDLESS = "a = LOAD 'many'; b = LOAD 'many'; c = LOAD 'many'; r = FILTER (CROSS a, b, c) BY $0 != $2;"
 
@@ -21,7 +18,7 @@ def folder(tmp_path):
 
 
 def run(folder, *arguments, stdin=""):
-    return subprocess.run([MPIG, *arguments], cwd=folder, input=stdin, capture_output=True, text=True, check=False)
+    return run_mpig(*arguments, cwd=folder, input=stdin)
 
 
 @pytest.mark.parametrize(
@@ -66,20 +63,18 @@ def test_dry_run_writes_the_substituted_script_for_its_owner_only(folder):
 
 
 def test_a_closed_pipe_ends_the_run_quietly(folder):
-    with subprocess.Popen(
-        [MPIG, "-e", ENDLESS + "DUMP r;"], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as process:
+    with start_mpig("-e", ENDLESS + "DUMP r;", cwd=folder) as process:
         process.stdout.readline()
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 141)
+        assert (process.stderr.read(), process.wait()) == ("", 141)
 
 
 @pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_leaves_no_output(folder, signal_number):
     before = sorted(folder.iterdir())
     script = ENDLESS + "g = FOREACH (GROUP r ALL) GENERATE COUNT(r); STORE g INTO 'out'; DESCRIBE g;"
-    with subprocess.Popen([MPIG, "-e", script], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with start_mpig("-e", script, cwd=folder) as process:
         process.stdout.readline()
         process.send_signal(signal_number)
-        assert (process.stderr.read(), process.wait()) == (b"mpig: error: interrupted\n", 130)
+        assert (process.stderr.read(), process.wait()) == ("mpig: error: interrupted\n", 130)
     assert sorted(folder.iterdir()) == before

@@ -3,16 +3,15 @@
 import csv
 import io
 import json
-import os
 import random
 import re
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
+from support import MPIG
+from test_files import run
 
-MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
 EXCEL = "org.apache.pig.piggybank.storage.CSVExcelStorage"
 
 HEADER = ["id", "full_name", "price", "amount", "sold", "paid", "zip"]
@@ -28,14 +27,6 @@ LOADED = """\
 Diaz,-7.25,-2,2024-12-25T00:00:00.000Z,false,75001)
 (3,Cy,,15,2023-07-08T08:00:00.000Z,true,00150)
 """
-
-
-def run(folder, script, **options):
-    command = [MPIG, "--threads", "4", "-e", script]
-    environment = {**os.environ, "TZ": "UTC"}
-    return subprocess.run(
-        command, cwd=folder, env=environment, capture_output=True, timeout=120, check=False, **options
-    )
 
 
 def output_of(folder, script, **options):

@@ -6,19 +6,16 @@ import random
 import resource
 import signal
 import subprocess
-import time
-from pathlib import Path
 
 import pytest
+from support import MPIG, run_mpig, wait_for
 
-MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
 COPY = "a = LOAD '{}'; STORE a INTO '{}';"
 COMPRESSORS = {"gz": "gzip", "bz2": "bzip2", "zst": "zstd"}
 
 
 def run(folder, script, threads=4, **options):
-    command = [MPIG, "--threads", str(threads), "-e", script]
-    return subprocess.run(command, cwd=folder, capture_output=True, timeout=120, check=False, **options)
+    return run_mpig("--threads", str(threads), "-e", script, cwd=folder, encoding=None, **options)
 
 
 def output_of(folder, script, **options):
@@ -123,10 +120,7 @@ def storing(tmp_path):
     with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdin.write(b"fig\t3\n" * 100_000)
         process.stdin.flush()
-        deadline = time.monotonic() + 60
-        while not any(tmp_path.glob(".mpig-*/*/part-*")):
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
+        wait_for(lambda: any(tmp_path.glob(".mpig-*/*/part-*")), "the staged output")
         yield process
         process.kill()
 

@@ -5,14 +5,14 @@ import random
 import re
 
 import pytest
-from test_functions import mpig
+from support import mpig_output
 
 MODES = [[], ["-t", "All"], ["--memory", "16M", "--threads", "4"]]
 
 
 def dump(folder, lines, script, options=()):
     (folder / "in.tsv").write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-    return mpig(*options, "-e", f"{script} DUMP r;", cwd=folder).splitlines()
+    return mpig_output(*options, "-e", f"{script} DUMP r;", cwd=folder).splitlines()
 
 
 @pytest.mark.parametrize("separators", [' ",()*', "a", "é,"])
@@ -119,5 +119,7 @@ def test_best_tuples(tmp_path, options):
 )
 def test_a_bag_is_built_only_where_it_is_needed(tmp_path, order, call, needs_bag):
     (tmp_path / "in.tsv").touch()
-    plan = mpig("-e", f"{GROUPED} {{ sorted = ORDER $1 BY {order}; GENERATE {call}; }}; EXPLAIN r;", cwd=tmp_path)
+    plan = mpig_output(
+        "-e", f"{GROUPED} {{ sorted = ORDER $1 BY {order}; GENERATE {call}; }}; EXPLAIN r;", cwd=tmp_path
+    )
     assert ("AGGREGATE" not in plan) == needs_bag

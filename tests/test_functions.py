@@ -1,14 +1,10 @@
 """The manual of functions is current, and every example in it is true."""
 
-import os
 import re
-import subprocess
-from pathlib import Path
 
 import pytest
+from support import ROOT, mpig_output
 
-ROOT = Path(__file__).resolve().parent.parent
-MPIG = Path(os.environ.get("MPIG", ROOT / "build/mpig")).resolve()
 MANUAL = (ROOT / "docs/functions.md").read_text(encoding="utf-8")
 
 CLASS = re.compile(r"^(?:Class:|or) `([\w.]+\.\w+)`$", re.M)
@@ -34,22 +30,8 @@ def examples():
             yield pytest.param("", by_class, result, id=java_class)
 
 
-def mpig(*args, cwd=None):
-    run = subprocess.run(
-        [MPIG, *args],
-        cwd=cwd,
-        env={**os.environ, "TZ": "UTC"},
-        capture_output=True,
-        encoding="utf-8",
-        timeout=60,
-        check=False,
-    )
-    assert run.returncode == 0, run.stderr
-    return run.stdout
-
-
 def test_manual_is_current():
-    assert mpig("--functions") == MANUAL, "run: build/mpig --functions > docs/functions.md"
+    assert mpig_output("--functions") == MANUAL, "run: build/mpig --functions > docs/functions.md"
 
 
 @pytest.mark.parametrize(("define", "expression", "result"), list(examples()))
@@ -59,4 +41,4 @@ def test_example(tmp_path, define, expression, result):
         f"{define}\none = LOAD 'one.tsv';\nr = FOREACH one GENERATE {expression};\nDUMP r;\n",
         encoding="utf-8",
     )
-    assert mpig("script.pig", cwd=tmp_path) == f"({result})\n"
+    assert mpig_output("script.pig", cwd=tmp_path) == f"({result})\n"

@@ -3,13 +3,11 @@
 import gzip
 import os
 import re
-import subprocess
-from pathlib import Path
 
 import pexpect
 import pytest
+from support import MPIG, run_mpig
 
-MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
 ORDERS = [(i, i % 50, ["fig", "plum", "pear"][i % 3], i * 7 % 1000) for i in range(30000)]
 LOADS = """orders = LOAD 'orders' AS (id:int, user:int, item:chararray, price:int);
 users = LOAD 'users' AS (id:int, city:chararray);
@@ -27,8 +25,7 @@ def folder(tmp_path):
 
 
 def run(folder, script, *options, code=0, stdin=""):
-    command = [MPIG, "--tmp", "tmp", *options, *(["-e", script] if script else [])]
-    result = subprocess.run(command, cwd=folder, input=stdin, capture_output=True, text=True, check=False, timeout=60)
+    result = run_mpig("--tmp", "tmp", *options, *(["-e", script] if script else []), cwd=folder, input=stdin)
     assert result.returncode == code, result.stderr
     return result
 

@@ -1,14 +1,11 @@
 """JSON files that are larger than a block, in every layout, against Python's own parser."""
 
 import json
-import os
 import random
-import subprocess
-from pathlib import Path
 
 import pytest
+from support import run_mpig
 
-MPIG = Path(os.environ.get("MPIG", Path(__file__).resolve().parents[1] / "build" / "mpig")).resolve()
 SCHEMA = "s:chararray, i:int, n:long, d:double, at:(x:long, s:chararray), parts:{(n:long, m:map[double])}"
 LOAD = f"a = LOAD 'in.json' USING JsonLoader('{SCHEMA}');"
 
@@ -47,8 +44,7 @@ def rows():
 
 def run(folder, text, script):
     (folder / "in.json").write_bytes(text.encode())
-    command = [MPIG, "--threads", "3", "-e", script]
-    return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", check=False, timeout=60)
+    return run_mpig("--threads", "3", "-e", script, cwd=folder)
 
 
 def stored(folder, text, script):

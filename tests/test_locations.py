@@ -1,12 +1,10 @@
 """A STORE onto a disk that really is full, and what a script that has no remote location loads."""
 
-import os
 import subprocess
-from pathlib import Path
 
 import pytest
+from support import MPIG
 
-MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
 SMALL_DISK = "mount -t tmpfs -o size=1m none disk"
 
 

@@ -1,15 +1,12 @@
 """Each operator on enough rows for many splits, buckets and table flushes, against the same job in Python."""
 
-import os
 import random
-import subprocess
 from collections import Counter, defaultdict
 from itertools import groupby
-from pathlib import Path
 
 import pytest
+from support import mpig_output
 
-MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
 COUNT = 200_000
 
 
@@ -34,7 +31,7 @@ def dump(request, rows, tmp_path_factory):
 
     def run(script):
         script = f"a = LOAD '{path}' AS (id:int, key:long, url:chararray); {script} DUMP r;"
-        return subprocess.check_output([MPIG, *MODES[request.param], "-e", script], text=True).splitlines()
+        return mpig_output(*MODES[request.param], "-e", script).splitlines()
 
     return run
 

@@ -4,21 +4,16 @@ import collections
 import datetime
 import html.parser
 import json
-import os
 import random
 import re
 import struct
-import subprocess
-import sys
 import uuid
-from pathlib import Path
 
 import bson
 import pytest
 from bson import Binary, Code, Decimal128, Int64, MinKey, ObjectId, Regex, Timestamp
+from support import generate, run_mpig
 
-ROOT = Path(__file__).resolve().parents[1]
-MPIG = Path(os.environ.get("MPIG", ROOT / "build" / "mpig")).resolve()
 MODES = {
     "plain": ["-t", "All", "--threads", "1"],
     "threaded": ["--threads", "8"],
@@ -38,9 +33,7 @@ TYPES = {
 
 
 def mpig(*arguments, succeeds=True, **options):
-    environment = {**os.environ, "TZ": "UTC"}
-    command = [MPIG, *arguments]
-    process = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment, check=False, **options)
+    process = run_mpig(*arguments, **options)
     assert (process.returncode == 0) == succeeds, process.stderr
     return process.stdout if succeeds else process.stderr
 
@@ -96,7 +89,7 @@ def check_counts(rows, documents, wildcards=()):
 @pytest.fixture(scope="module")
 def tweets(tmp_path_factory):
     path = tmp_path_factory.mktemp("tweets") / "tweets.bson"
-    subprocess.run([sys.executable, ROOT / "bench" / "tweets.py", path, "--count", "1200"], check=True)
+    generate("tweets.py", path, "--count", 1200)
     return path
 
 

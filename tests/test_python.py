@@ -1,29 +1,23 @@
 """Python's worker processes: how many there are, how they end, and what does not fit a schema."""
 
-import os
 import select
 import signal
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from support import finish, start_mpig
 
-MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
 CALL = "REGISTER u.py USING python; a = LOAD 'in' AS n:int; DUMP (FOREACH a GENERATE f(n));"
 
 
 def start(folder, source, *options, script=CALL, rows=1):
     (folder / "u.py").write_text(source)
     (folder / "in").write_text("".join(f"{n}\n" for n in range(rows)))
-    command = [MPIG, f"-Dmpig.python={sys.executable}", *options, "-e", script]
-    return subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return start_mpig(f"-Dmpig.python={sys.executable}", *options, "-e", script, cwd=folder)
 
 
 def run(*arguments, **options):
-    process = start(*arguments, **options)
-    stdout, stderr = process.communicate(timeout=60)
-    return process.returncode, stdout, stderr
+    return finish(start(*arguments, **options))
 
 
 def test_results_that_lose_nothing_are_converted(tmp_path):

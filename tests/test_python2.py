@@ -1,14 +1,11 @@
 """Python 2 files mean the same under Python 3 as under a real Python 2.7, which also checks the expected values."""
 
 import os
-import subprocess
 import sys
 import textwrap
-from pathlib import Path
 
 import pytest
-
-MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
+from support import run_mpig
 
 # The body of a function, whose last line gives its result, and what DUMP prints for that.
 MEANINGS = [
@@ -87,8 +84,7 @@ def python(request):
 
 
 def run(folder, python, script):
-    command = [MPIG, f"-Dmpig.python={python}", "-e", script]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    return run_mpig(f"-Dmpig.python={python}", "-e", script, cwd=folder)
 
 
 @pytest.fixture(scope="module")

@@ -5,13 +5,11 @@ MPIG_SEEDS=first:last tries other seeds.
 
 import os
 import random
-import subprocess
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import pytest
+from support import run_mpig
 
-MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
 SEEDS = range(*map(int, os.environ.get("MPIG_SEEDS", "0:80").split(":")))
 MODES = [
     ["-t", "All", "-M", "--threads", "1"],
@@ -260,7 +258,7 @@ def test_every_mode_gives_the_same_answer(seed, data, tmp_path):
     for number, mode in enumerate(MODES):
         folder = tmp_path / str(number)
         folder.mkdir()
-        run = subprocess.run([MPIG, *mode, "-e", script], cwd=folder, capture_output=True, timeout=300, check=False)
+        run = run_mpig(*mode, "-e", script, cwd=folder, encoding=None)
         assert run.returncode == 0, f"{mode}\n{script}\n{run.stderr.decode()}"
         outputs = [next((folder / each.alias).glob("part-*")).read_bytes().split(b"\n") for each in stored]
         answers.append([lines if each.is_ordered else sorted(lines) for each, lines in zip(stored, outputs)])

@@ -4,12 +4,11 @@ import os
 import resource
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
+from support import IS_SANITIZED, MPIG, wait_for
 
-MPIG = Path(os.environ.get("MPIG", Path(__file__).parent.parent / "build/mpig")).resolve()
 ROW_COUNT = 1_000_000
 SCRIPTS = {
     "order": "r = ORDER a BY url;",
@@ -32,7 +31,7 @@ def command(location, name, folder, memory):
     return [MPIG, "--threads", "2", "--memory", memory, "--tmp", folder, "-e", script]
 
 
-@pytest.mark.skipif(b"san.so" in subprocess.check_output(["ldd", MPIG]), reason="a sanitizer has memory of its own")
+@pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer has memory of its own")
 @pytest.mark.parametrize("name", ["order", "distinct", "join"])
 def test_peak_memory_follows_the_budget(name, rows, tmp_path):
     measured = ["/usr/bin/time", "--format=%M", *command(rows, name, tmp_path, "64M")]
@@ -66,9 +65,7 @@ def test_spill_files_are_private_and_have_no_name(rows, tmp_path):
     with subprocess.Popen(command("-", "order", tmp_path, "1M"), stdin=subprocess.PIPE) as mpig:
         mpig.stdin.write(rows.read_bytes()[: 8 << 20])
         mpig.stdin.flush()
-        deadline = time.monotonic() + 60
-        while not (files := open_files_in(tmp_path, mpig.pid)) and time.monotonic() < deadline:
-            time.sleep(0.01)
+        files = wait_for(lambda: open_files_in(tmp_path, mpig.pid), "a spill file")
         mpig.send_signal(signal.SIGKILL)
     assert {(file.st_mode & 0o777, file.st_nlink) for file in files} == {(0o600, 0)}
     assert not list(tmp_path.iterdir())

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import bson
 import pytest
-from mongo_support import MPIG, wait_for
+from support import finish, start_mpig, wait_for
 
 COUNT = 60_000  # About 3 MB: many splits, and more than every buffer on the way.
 FIELDS = "n:int, word:chararray"
@@ -23,22 +23,13 @@ def folder(tmp_path):
 
 
 def start(folder, script, threads=4, **options):
-    command = [MPIG, "--threads", str(threads), "-e", f"{LOAD} {script}"]
-    pipe = subprocess.PIPE
-    return subprocess.Popen(command, cwd=folder, stdout=pipe, stderr=pipe, encoding="utf-8", **options)
-
-
-def finish(process):
-    try:
-        return process.communicate(timeout=120)
-    finally:
-        process.kill()
+    return start_mpig("--threads", str(threads), "-e", f"{LOAD} {script}", cwd=folder, **options)
 
 
 def lines_of(folder, script, threads=4):
     """The rows of `b`."""
     process = start(folder, f"{script} STORE b INTO '-';", threads)
-    output, messages = finish(process)
+    _, output, messages = finish(process)
     assert (process.returncode, messages) == (0, "")
     return output.splitlines()
 
@@ -95,7 +86,7 @@ def test_a_program_works_on_the_documents_of_a_dump(folder):
         DEFINE mark `{sys.executable} mark.py` INPUT(stdin USING BSONStorage()) OUTPUT(stdout USING BSONLoader());
         marked = STREAM (LOAD 'docs.bson' USING BSONLoader()) THROUGH mark;
         STORE marked INTO 'out' USING BSONStorage();"""
-    assert finish(start(folder, script)) == ("", "")
+    assert finish(start(folder, script)) == (0, "", "")
     stored = (folder / "out" / "part-m-00000.bson").read_bytes()
     assert bson.decode_all(stored) == [{**document, "is_odd": document["n"] % 2 == 1} for document in documents]
 
@@ -103,7 +94,7 @@ def test_a_program_works_on_the_documents_of_a_dump(folder):
 def test_a_command_that_stops_reading_ends_an_endless_load(folder):
     with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as endless:
         process = start(folder, "b = STREAM (LOAD '-') THROUGH `head -2`; DUMP b;", stdin=endless.stdout)
-        assert finish(process) == ("(y)\n(y)\n", "")
+        assert finish(process) == (0, "(y)\n(y)\n", "")
         endless.kill()
 
 
@@ -146,13 +137,13 @@ def test_no_process_outlives_mpig(folder, first, number):
 
 def test_a_failure_before_the_command_does_not_look_like_the_end_of_its_input(folder):
     script = f"ASSERT a BY n < {COUNT - 1}; b = STREAM a THROUGH `cat; touch finished`; STORE b INTO 'out';"
-    assert "assertion failed" in finish(start(folder, script))[1]
+    assert "assertion failed" in finish(start(folder, script)).stderr
     assert [path.name for path in folder.iterdir()] == ["in"]
 
 
 @pytest.mark.parametrize("command", ["cat; exit 3", "head -1; exit 3"])
 def test_a_failure_after_many_rows_stores_nothing(folder, command):
     process = start(folder, f"b = STREAM a THROUGH `{command}`; STORE b INTO 'out';")
-    assert "exited with code 3" in finish(process)[1]
+    assert "exited with code 3" in finish(process).stderr
     assert process.returncode == 2
     assert [path.name for path in folder.iterdir()] == ["in"]

@@ -1,42 +1,15 @@
 """Starts real servers on the loopback address, and runs mpig against them or against a dump folder."""
 
 import contextlib
-import os
-import shutil
-import socket
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import bson
 import pymongo
-import pytest
+from support import environment, finish, free_port, is_listening, start_mpig, tool, wait_for
 
-ROOT = Path(__file__).resolve().parents[2]
-MPIG = Path(os.environ.get("MPIG", ROOT / "build" / "mpig")).resolve()
 PASSWORD = "s3cret-0ink"
-
-
-def tool(name):
-    path = shutil.which(name)
-    if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on PATH")
-    return path
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def wait_for(condition, what):
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.01)
-    return result
 
 
 class Deployment:
@@ -96,8 +69,7 @@ class Server(Deployment):
 
     def is_listening(self):
         assert self.process.poll() is None, f"{self.command[0]} did not start"
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        return is_listening(self.port)
 
     def connect(self, **options):
         wait_for(self.is_listening, "a server")
@@ -268,21 +240,14 @@ class Run:
     """One mpig process. However it ends, it must not have shown the password."""
 
     def __init__(self, target, script, *options, zone="UTC"):
-        command = [MPIG, *(["--mongo", target] if target else []), *options]
-        command += [script] if isinstance(script, Path) else ["-e", script]
-        environment = {**os.environ, "TZ": zone}
-        environment.pop("MPIG_MONGO", None)
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command, stdout=pipe, stderr=pipe, encoding="utf-8", env=environment)
+        arguments = [*(["--mongo", target] if target else []), *options]
+        arguments += [script] if isinstance(script, Path) else ["-e", script]
+        self.process = start_mpig(*arguments, env=environment(TZ=zone))
 
     def finish(self):
-        try:
-            self.stdout, self.stderr = self.process.communicate(timeout=120)
-        finally:
-            self.process.kill()
+        code, self.stdout, self.stderr = finish(self.process)
         assert PASSWORD not in self.stdout + self.stderr
-        assert "Sanitizer" not in self.stderr, self.stderr
-        return self.process.returncode
+        return code
 
     def succeeds(self):
         assert self.finish() == 0, self.stderr

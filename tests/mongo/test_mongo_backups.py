@@ -4,7 +4,6 @@ import gzip
 import json
 import random
 import struct
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
@@ -12,8 +11,9 @@ import bson
 import pytest
 from bson import Binary, Code, DBRef, Decimal128, Int64, MaxKey, MinKey, ObjectId, Regex, Timestamp
 from bson.raw_bson import RawBSONDocument
-from mongo_support import MPIG, Run, into, load, location, write_dump
+from mongo_support import Run, into, load, location, write_dump
 from remote_support import Mpig, WebHdfs, WebServer
+from support import mpig_output
 
 DATE = datetime(2020, 1, 2, 3, 4, 5, 60000)
 OID = ObjectId("5f5e10000102030405060708")
@@ -86,7 +86,7 @@ def backups(server, backed, tmp_path_factory):
 
 
 def printed(*arguments, stdin=None):
-    return subprocess.run([MPIG, *arguments], input=stdin, capture_output=True, check=True, timeout=60).stdout
+    return mpig_output(*arguments, input=stdin, encoding=None)
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,8 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 import pytest
-from mongo_support import ROOT, Run, into, load, profiled, read_dump
+from mongo_support import Run, into, load, profiled, read_dump
+from support import ROOT
 
 EXAMPLE = ROOT / "examples" / "daily.pig"
 PUBLISHED = ROOT.parent / "shared" / "acceptance" / "daily.pig"

@@ -7,7 +7,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from bson import Binary, Decimal128, Int64, ObjectId
-from mongo_support import ROOT, Run, operations, wait_for, write_dump
+from mongo_support import Run, operations, write_dump
+from support import ROOT, wait_for
 from write_support import everywhere, on, ordered
 
 FIRST_DAY = datetime(2024, 3, 7)  # Summer time starts in New York three days later.

@@ -4,8 +4,9 @@ import os
 import random
 
 import pytest
-from mongo_support import ROOT, Run
-from remote_support import WebServer, write_files
+from mongo_support import Run
+from remote_support import WebServer
+from support import ROOT, write_files
 
 PLACES = ["Austin\tTexas\tUS", "Paris\tTexas\tUS", "Paris\t\tFR", "Zürich\tZH\tCH"] + ["Tokyo\t\tJP"] * 2000
 DAY = "year=2012/month=3/day={}/clicks.tsv"

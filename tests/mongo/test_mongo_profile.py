@@ -1,14 +1,14 @@
 """--profile and --schema on a server."""
 
-import subprocess
-
-from mongo_support import MPIG, PASSWORD, Run, write_dump
+from mongo_support import PASSWORD, Run, write_dump
+from support import run_mpig
 
 DOCUMENTS = [{"_id": n, "id": -n, "to": {"zip": n % 3, "a b": [n]}, "tags": ["x"] * (n % 2)} for n in range(50)]
 
 
 def describe(*arguments):
-    process = subprocess.run([MPIG, *arguments], capture_output=True, encoding="utf-8", check=True)
+    process = run_mpig(*arguments)
+    assert process.returncode == 0, process.stderr
     assert PASSWORD not in process.stdout + process.stderr
     return process.stdout
 

@@ -12,7 +12,8 @@ import bson
 import pytest
 from bson import Binary, Code, Decimal128, Int64, MaxKey, MinKey, ObjectId, Regex, Timestamp, json_util
 from bson.raw_bson import RawBSONDocument
-from mongo_support import Run, free_port, load, location, operations, write_dump
+from mongo_support import Run, load, location, operations, write_dump
+from support import free_port
 
 SEED = int(os.environ.get("MPIG_SEED", "1"))
 ROUNDS = int(os.environ.get("MPIG_ROUNDS", "6"))

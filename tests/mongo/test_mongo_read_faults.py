@@ -5,8 +5,9 @@ import signal
 import socket
 
 import pytest
-from mongo_support import Run, load, wait_for
+from mongo_support import Run, load
 from numbered import LARGE, copy_numbers, dump_numbers, fill, numbers
+from support import wait_for
 
 ONE_CURSOR, IN_RANGES = ["--threads", "1"], ["--threads", "4"]
 ways = pytest.mark.parametrize(("command", "options"), [("getMore", ONE_CURSOR), ("find", IN_RANGES)])

@@ -6,22 +6,9 @@ from datetime import datetime, timedelta
 
 import pymongo
 import pytest
-from mongo_support import (
-    PASSWORD,
-    Run,
-    Server,
-    free_port,
-    into,
-    load,
-    location,
-    operations,
-    profile,
-    profiled,
-    tool,
-    wait_for,
-    write_dump,
-)
+from mongo_support import PASSWORD, Run, Server, into, load, location, operations, profile, profiled, write_dump
 from numbered import LARGE, copy_numbers, dump_numbers, fill, numbers
+from support import free_port, tool, wait_for
 
 
 def range_reads(commands):

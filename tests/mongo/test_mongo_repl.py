@@ -1,7 +1,8 @@
 """The REPL against a server: completion, documents in a box, and Ctrl-C."""
 
-from mongo_support import wait_for, write_dump
+from mongo_support import write_dump
 from repl_support import Repl
+from support import wait_for
 
 ORDERS = [{"_id": 1, "total": 9.5, "ship": {"city": "Oslo"}}, {"_id": 2, "total": None, "gift": True}]
 

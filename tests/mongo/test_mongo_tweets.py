@@ -2,13 +2,12 @@
 
 import json
 import re
-import subprocess
-import sys
 from collections import Counter
 from datetime import datetime, timedelta
 
 import pytest
-from mongo_support import MPIG, ROOT, Run, location, operations, read_dump
+from mongo_support import Run, location, operations, read_dump
+from support import ROOT, generate, mpig_output
 
 COUNT = 300
 NAME = "twitter.tweets"
@@ -17,8 +16,7 @@ NAME = "twitter.tweets"
 @pytest.fixture(scope="module")
 def dump(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dump")
-    generator = [sys.executable, ROOT / "bench" / "tweets.py", folder / "twitter/tweets.bson", "--count", str(COUNT)]
-    subprocess.run(generator, check=True)
+    generate("tweets.py", folder / "twitter/tweets.bson", "--count", COUNT)
     return folder
 
 
@@ -48,8 +46,7 @@ def run_example(target, name, *options):
 
 
 def quickly(target, option, *more):
-    command = [MPIG, "--mongo", target, *more, option, location(NAME)]
-    return subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", timeout=120, check=True).stdout
+    return mpig_output("--mongo", target, *more, option, location(NAME))
 
 
 def test_characterize_collection(target, tweets, tmp_path):

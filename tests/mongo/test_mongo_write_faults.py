@@ -6,7 +6,7 @@ import signal
 import time
 
 import pytest
-from mongo_support import wait_for
+from support import wait_for
 from write_support import SERVERS, OnServer, everywhere, on, update
 
 STORE = "STORE a INTO @out;"

@@ -12,7 +12,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
-from mongo_support import MPIG
+from support import bare_environment, finish, start_mpig
 
 KEY, SECRET = "pigs", "s3cret/0ink+0ink"
 Request = collections.namedtuple("Request", "command file query headers")
@@ -30,25 +30,18 @@ class Mpig:
 
     def __init__(self, folder, endpoint):
         self.folder = folder
-        self.variables = {
-            name: os.environ[name] for name in os.environ if name == "PATH" or name.endswith("SAN_OPTIONS")
-        }
-        self.variables.update(HOME=str(folder), TMPDIR=str(folder), TZ="UTC", AWS_ENDPOINT_URL=endpoint)
+        self.variables = bare_environment(folder, AWS_ENDPOINT_URL=endpoint)
 
     def start(self, script, *options):
         assert urlsplit(self.variables["AWS_ENDPOINT_URL"]).hostname == "127.0.0.1"
-        pipe = subprocess.PIPE
-        command = [MPIG, "--threads", "4", *options, "-e", script]
-        return subprocess.Popen(command, cwd=self.folder, env=self.variables, stdin=pipe, stdout=pipe, stderr=pipe)
+        how = {"cwd": self.folder, "env": self.variables, "stdin": subprocess.PIPE, "encoding": None}
+        return start_mpig("--threads", "4", *options, "-e", script, **how)
 
     @staticmethod
     def finish(process):
-        try:
-            output, message = process.communicate(timeout=120)
-        finally:
-            process.kill()
-        assert b"0ink" not in output + message and b"Sanitizer" not in message, message
-        return process.returncode, output, message.decode()
+        code, output, message = finish(process)
+        assert b"0ink" not in output + message, message
+        return code, output, message.decode()
 
     def __call__(self, script, *options):
         code, output, message = self.finish(self.start(script, *options))
@@ -237,9 +230,3 @@ class WebHdfs(Server):
             )
         message = f'Invalid value for webhdfs parameter "op": {operation}'
         return self.send_exception(request, 400, "java.lang.IllegalArgumentException", message)
-
-
-def write_files(folder, contents):
-    for name, data in contents.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)

@@ -7,15 +7,14 @@ import os
 import signal
 import ssl
 import subprocess
-import sys
 import threading
 
 import boto3
 import botocore.config
 import botocore.handlers
 import pytest
-from mongo_support import ROOT, free_port, tool, wait_for
-from remote_support import COPY, COUNT, KEY, SECRET, Mpig, Relay, numbered_lines, write_files
+from remote_support import COPY, COUNT, KEY, SECRET, Mpig, Relay, numbered_lines
+from support import ROOT, free_port, generate, tool, wait_for, write_files
 
 LARGE = numbered_lines(17 << 20)  # Three parts of an upload.
 SPLIT = "a = LOAD 'in'; STORE a INTO '{0}' USING org.apache.pig.piggybank.storage.MultiStorage('{0}', '0');"
@@ -321,8 +320,7 @@ def test_a_dump_stands_in_for_a_server(mpig, bucket):
 
 
 def test_characterize_collection_stores_the_same_as_to_a_folder(mpig, bucket, tmp_path):
-    generator = [sys.executable, ROOT / "bench" / "tweets.py", tmp_path / "dump/twitter/tweets.bson", "--count", "20"]
-    subprocess.run(generator, check=True)
+    generate("tweets.py", tmp_path / "dump/twitter/tweets.bson", "--count", 20)
     script = (ROOT / "examples" / "characterize_collection.pig").read_text()
     for output in ["fields", f"{bucket}/fields"]:
         mpig(script, "--mongo", "dump", "--remap", f"examples={ROOT}/examples", "-p", f"OUTPUT={output}")

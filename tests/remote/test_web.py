@@ -7,7 +7,8 @@ import signal
 import threading
 
 import pytest
-from remote_support import COPY, COUNT, SECRET, Mpig, WebServer, numbered_lines, write_files
+from remote_support import COPY, COUNT, SECRET, Mpig, WebServer, numbered_lines
+from support import write_files
 
 LARGE = numbered_lines(10 << 20)
 

@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from remote_support import COPY, COUNT, Mpig, WebHdfs, numbered_lines, write_files
+from remote_support import COPY, COUNT, Mpig, WebHdfs, numbered_lines
+from support import write_files
 
 FILES = {
     "logs/_SUCCESS": b"",
