@@ -88,6 +88,16 @@ def test_groups_come_in_key_order_and_bags_in_input_order(dump, rows):
     )
 
 
+def test_many_groups_of_long_texts_come_in_key_order(dump, rows):
+    """A key holds a copy of plain text only, and Java puts U+1F600 before U+FF21."""
+    tails = ["", "\x01", "\U0001f600", "\uff21"]
+    texts = Counter(f"https://example.org/{key // 40}{tails[i % 4]}" for i, key, _ in rows if key >= 0)
+    got = dump("""b = FOREACH (FILTER a BY key >= 0) GENERATE CONCAT('https://example.org/', (chararray)(key / 40),
+            (CASE id % 4 WHEN 0 THEN '' WHEN 1 THEN '\\u0001' WHEN 2 THEN '\U0001f600' ELSE '\uff21' END)) AS text;
+        r = FOREACH (GROUP b BY text) GENERATE group, COUNT(b);""")
+    assert not first_difference(got, lines(sorted(texts.items(), key=lambda row: row[0].encode("utf-16-be"))))
+
+
 def test_nested_distinct_and_top(dump, rows):
     got = dump("""r = FOREACH (GROUP a BY url) {
         keys = DISTINCT a.key; best = ORDER a BY key DESC; two = LIMIT best 2;

@@ -1,10 +1,10 @@
 /* A large count is a packed integer after the tag. A datetime is two packed integers, and nested
  * values count their items. A value that came from BSON has a tag of its own and two bytes first.
- */
+ * Text that stands earlier has a tag of its own too, then how far back it is, and its length. */
 #include "data/packed.h"
 
-enum { FROM_BSON = PACKED_TYPE_MASK };
-_Static_assert((int)TYPE_COUNT <= FROM_BSON, "a tag holds every type");
+enum { FROM_BSON = PACKED_TYPE_MASK, POINTER = FROM_BSON - 1 };
+_Static_assert((int)TYPE_COUNT <= POINTER, "a tag holds every type");
 
 static void add_tag(Buffer *out, Type type, size_t count) {
     buffer_add_char(out, packed_tag(type, size_min(count, PACKED_COUNT_FOLLOWS)));
@@ -33,12 +33,23 @@ void packed_add_other(Buffer *out, Value value) {
     }
 }
 
+void packed_add_pointer(Buffer *out, Value text, size_t earlier) {
+    add_tag(out, (Type)POINTER, text.type);
+    packed_add(out, value_long((int64_t)(out->length - earlier)));
+    packed_add(out, value_long(text.length));
+}
+
 Value packed_read_other(const char **at, Arena *arena) {
     uint8_t tag = (uint8_t) * (*at)++;
     Type type = tag & PACKED_TYPE_MASK;
     size_t count = tag >> PACKED_TYPE_BITS;
     if (count == PACKED_COUNT_FOLLOWS)
         count = (size_t)packed_read(at, arena).integer;
+    if ((int)type == POINTER) {
+        const char *bytes = *at;
+        bytes -= packed_read(at, arena).integer;
+        return value_of_text((Type)count, (Text){bytes, (size_t)packed_read(at, arena).integer});
+    }
     if ((int)type == FROM_BSON) {
         const char *kept = *at;
         *at += 2;

@@ -1,4 +1,4 @@
-/* packed.h: values as compact bytes with no pointers, for operators that keep rows.
+/* packed.h: values as compact bytes with no addresses, for operators that keep rows.
  * A packed row is its values one after another. Nothing is lost: not a datetime's zone, nor the
  * BSON type that a value was read as. Zones are numbered by this process, so the bytes are too.
  * A value starts with a tag, which holds its type and a count. Integers and reals follow in that
@@ -12,9 +12,13 @@
 /* Whoever keeps packed bytes makes sure that this many after them can be read. */
 enum { PACKED_PADDING = 8 };
 
+/* Text no longer than this is not worth pointing to. */
+enum { PACKED_POINTER_SIZE = 12 };
+
 enum { PACKED_TYPE_BITS = 4, PACKED_TYPE_MASK = 15, PACKED_COUNT_FOLLOWS = 15 };
 
 void packed_add_other(Buffer *out, Value value);
+void packed_add_pointer(Buffer *out, Value text, size_t earlier);
 Value packed_read_other(const char **at, Arena *arena);
 
 static inline char packed_tag(Type type, size_t count) {
@@ -37,6 +41,16 @@ static inline void packed_add(Buffer *out, Value value) {
     } else {
         packed_add_other(out, value);
     }
+}
+
+/* The same, but long text that also stands at the offset `earlier` of `out` is only pointed to, so
+ * the two must stay together. At least as many bytes as the text has must follow that offset. */
+static inline void packed_add_again(Buffer *out, Value value, size_t earlier) {
+    if (type_is_text(value.type) && value.length > PACKED_POINTER_SIZE && !value.bson_type &&
+        bytes_equal(out->bytes + earlier, value.bytes, value.length))
+        packed_add_pointer(out, value, earlier);
+    else
+        packed_add(out, value);
 }
 
 /* Reads what packed_add wrote at `*at`, and moves past it. Text is borrowed from there. */

@@ -2,7 +2,9 @@
  * Each worker folds rows into a private table. When that is full, and at the end, its groups are
  * merged into shared tables, partitioned by hash so that workers seldom want the same one. Memory
  * therefore follows the number of groups, not of rows. If the shared tables outgrow the budget,
- * groups go to a row store instead, by their hash, and each range of that is merged at the end. */
+ * groups go to a row store instead, and each range of that is merged at the end. They go by their
+ * hash or, if they are to be sorted next, by their keys, which saves spilling them a second time.
+ */
 #include "data/compare.h"
 #include "exec/group_table.h"
 #include "exec/operator.h"
@@ -30,6 +32,7 @@ typedef struct Aggregation {
     atomic_size_t shared_size;
     atomic_bool is_spilling;
     RowStore *spilled;
+    bool spills_by_key;
 } Aggregation;
 
 typedef struct AggregateStage {
@@ -52,6 +55,12 @@ static size_t final_key_count(const PlanNode *node) {
     return node->final_keys.count ? node->final_keys.count : node->key_count;
 }
 
+static bool is_sorted_next(const PlanNode *node) {
+    const PlanNode *next = node->consumer_count == 1 ? node->consumers->node : NULL;
+    return next && next->is_implied && next->limit < 0 &&
+           next->inputs->exprs.count == final_key_count(node);
+}
+
 static bool open_aggregation(Operator *op, Context *context) {
     Aggregation *aggregation = (Aggregation *)op;
     const PlanNode *node = op->node;
@@ -64,6 +73,7 @@ static bool open_aggregation(Operator *op, Context *context) {
         aggregation->partitions[i].table.is_one_of_many = true;
     }
     aggregation->spilled = row_store_new(ARRANGE_TOGETHER, op->pool, context);
+    aggregation->spills_by_key = is_sorted_next(node);
     return true;
 }
 
@@ -168,18 +178,31 @@ static void merge_into_partitions(Stage *stage, const GroupTable *table) {
     }
 }
 
-static bool spill_groups(RowStore *store, size_t worker, const GroupTable *table, Error *err) {
-    Buffer *out = row_store_lane(store, worker);
-    for (size_t row = 0; row < table->count; row++) {
-        const GroupEntry *entry = table->entries[row];
-        size_t start = stored_row_begin_hashed(out, entry->hash);
-        for (size_t i = 0; i < table->width; i++)
-            packed_add(out, entry->values[i]);
-        stored_row_end(out, start, entry->first_split);
-        if ((table->count - 1 - row) % BATCH_ROWS == 0 && !row_store_settle(store, worker, err))
-            return false;
+static void store_group(Buffer *out, const GroupTable *table, const GroupEntry *entry,
+                        size_t *key_places) {
+    size_t start = key_places ? stored_row_begin(out) : stored_row_begin_hashed(out, entry->hash);
+    size_t placed_count = key_places ? table->key_count : 0;
+    for (size_t k = 0; k < placed_count; k++)
+        key_places[k] = stored_row_add_key(out, entry->values[k], KEY_GROUPED);
+    stored_row_end_key(out, start);
+    for (size_t k = 0; k < placed_count; k++)
+        packed_add_again(out, entry->values[k], key_places[k]);
+    for (size_t i = placed_count; i < table->width; i++)
+        packed_add(out, entry->values[i]);
+    stored_row_end(out, start, entry->first_split);
+}
+
+static bool spill_groups(const Aggregation *aggregation, size_t worker, const GroupTable *table,
+                         Error *err) {
+    RowStore *store = aggregation->spilled;
+    size_t *key_places = aggregation->spills_by_key ? NEW_ARRAY(size_t, table->key_count) : NULL;
+    bool ok = true;
+    for (size_t row = 0; ok && row < table->count; row++) {
+        store_group(row_store_lane(store, worker), table, table->entries[row], key_places);
+        ok = (table->count - 1 - row) % BATCH_ROWS || row_store_settle(store, worker, err);
     }
-    return true;
+    free(key_places);
+    return ok;
 }
 
 static bool spill_partitions(Aggregation *aggregation, size_t worker, Error *err) {
@@ -187,7 +210,7 @@ static bool spill_partitions(Aggregation *aggregation, size_t worker, Error *err
     for (size_t i = 0; ok && aggregation->shared_size && i < PARTITION_COUNT; i++) {
         Partition *partition = &aggregation->partitions[i];
         pthread_mutex_lock(&partition->lock);
-        ok = spill_groups(aggregation->spilled, worker, &partition->table, err);
+        ok = spill_groups(aggregation, worker, &partition->table, err);
         aggregation->shared_size -= group_table_size(&partition->table);
         group_table_free(&partition->table);
         pthread_mutex_unlock(&partition->lock);
@@ -207,7 +230,7 @@ static bool flush(Stage *stage) {
     if (!aggregation->is_spilling)
         merge_into_partitions(stage, table);
     else if (!spill_partitions(aggregation, stage->worker->index, err) ||
-             !spill_groups(aggregation->spilled, stage->worker->index, table, err))
+             !spill_groups(aggregation, stage->worker->index, table, err))
         return false;
     if (!budget_allows(stage->op->budget, aggregation->shared_size))
         aggregation->is_spilling = true;
@@ -262,9 +285,11 @@ static void stop(Stage *stage) {
 
 static bool end_input(Operator *op, size_t input, Context *context) {
     Aggregation *aggregation = (Aggregation *)op;
-    return input + 1 < op->node->input_count || !aggregation->is_spilling ||
-           (spill_partitions(aggregation, 0, &context->err) &&
-            row_store_seal(aggregation->spilled, &context->err));
+    if (input + 1 < op->node->input_count || !aggregation->is_spilling)
+        return true;
+    op->gives_key_order = aggregation->spills_by_key;
+    return spill_partitions(aggregation, 0, &context->err) &&
+           row_store_seal(aggregation->spilled, &context->err);
 }
 
 static bool emit_groups(Stage *stage, const GroupTable *table) {
@@ -311,23 +336,36 @@ static GroupEntry *unpack_entry(const GroupTable *like, SortEntry stored, Arena 
     return entry;
 }
 
+static bool is_stopping_place(const RowList *rows, size_t index, bool has_enough) {
+    return index == rows->count || (has_enough && rows->at[index].starts_run);
+}
+
+/* A few whole groups at a time, so that the table stays in the cache. It gives them in the order in
+ * which it met them. */
 static bool emit_range(Stage *stage, size_t number) {
     AggregateStage *state = stage->state;
     GroupTable *table = &state->rekeyed;
-    const RowList *rows = &state->range.rows;
+    RowList *rows = &state->range.rows;
     if (!row_store_read(((Aggregation *)stage->op)->spilled, number, &state->range,
                         &stage->context->err))
         return false;
-    group_table_clear(table);
+    row_list_sort(rows);
     GroupEntry *entries[BATCH_ROWS];
-    for (size_t done = 0; done < rows->count; done += BATCH_ROWS) {
-        size_t count = size_min(BATCH_ROWS, rows->count - done);
+    for (size_t done = 0; done < rows->count;) {
+        size_t count = 0;
         arena_reset(&stage->batch_arena);
-        for (size_t i = 0; i < count; i++)
-            entries[i] = unpack_entry(table, rows->at[done + i], &stage->batch_arena);
+        do {
+            row_list_prefetch(rows, done);
+            entries[count++] = unpack_entry(table, rows->at[done++], &stage->batch_arena);
+        } while (count < BATCH_ROWS && !is_stopping_place(rows, done, count >= BATCH_ROWS / 2));
         merge_batch(stage, table, entries, count, table->key_count, NULL);
+        if (!is_stopping_place(rows, done, true))
+            continue;
+        if (!emit_groups(stage, table))
+            return false;
+        group_table_clear(table);
     }
-    return emit_groups(stage, table);
+    return true;
 }
 
 static bool produce(Stage *stage) {

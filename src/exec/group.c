@@ -10,7 +10,8 @@ enum { BATCH_TUPLES = 2 * BATCH_ROWS };
 /* The tuples of a batch's bags gather in the stage's scratch buffer, one bag after another. */
 typedef struct GroupStage {
     HolderStage base;
-    Value **bags; /* A column for each input. */
+    Value **bags;       /* A column for each input. */
+    size_t *key_places; /* Of the row in hand. */
 } GroupStage;
 
 static bool open_group(Operator *op, Context *context) {
@@ -23,11 +24,13 @@ static void start(Stage *stage) {
     GroupStage *state = stage->state;
     batch_store_init(&state->base.output, node->schema->count, &usage_whole, &stage->arena);
     state->bags = state->base.output.columns + 1;
+    state->key_places = ARENA_ARRAY(&stage->arena, size_t, node->key_count);
 }
 
 static bool push(Stage *stage, const Batch *rows, const Batch *values) {
     const PlanNode *node = stage->op->node;
     Buffer *out = holder_lane(stage);
+    size_t *key_places = ((GroupStage *)stage->state)->key_places;
     size_t key_count = node->key_count,
            kept_key_count = usage_of_position(node->usage, 0) ? key_count : 0;
     const Value *bag_keys = values->width > key_count + 1 ? values->columns[key_count + 1] : NULL;
@@ -37,7 +40,7 @@ static bool push(Stage *stage, const Batch *rows, const Batch *values) {
     for (size_t row = 0; row < rows->count; row++) {
         size_t start = stored_row_begin(out);
         for (size_t i = 0; i < key_count; i++)
-            key_add(out, values->columns[i][row], KEY_GROUPED);
+            key_places[i] = stored_row_add_key(out, values->columns[i][row], KEY_GROUPED);
         if (has_others && key_has_null(values, key_count, row, &stage->batch_arena))
             key_add(out, input, KEY_GROUPED);
         size_t group_length = stored_row_end_key(out, start).length;
@@ -51,7 +54,7 @@ static bool push(Stage *stage, const Batch *rows, const Batch *values) {
             packed_add(out, input);
         packed_add(out, values->columns[key_count][row]);
         for (size_t i = 0; i < kept_key_count; i++)
-            packed_add(out, values->columns[i][row]);
+            packed_add_again(out, values->columns[i][row], key_places[i]);
         stored_row_end(out, start, stage->context->split);
     }
     return holder_settle(stage);

@@ -172,6 +172,12 @@ static bool run_input(Job *job, const PlanNode *node, size_t input) {
     return end_input(job, task->op, input);
 }
 
+static void skip_sort(Job *job, const PlanNode *sort) {
+    Task *task = &job->tasks[sort->id];
+    operator_free(task->op);
+    task->op = operator_new(&union_operator, sort, job->pool, job->context->budget);
+}
+
 static bool run_node(Job *job, const PlanNode *node) {
     Task *task = &job->tasks[node->id];
     if (task->is_done)
@@ -185,6 +191,8 @@ static bool run_node(Job *job, const PlanNode *node) {
     for (size_t i = 0; i < node->input_count; i++)
         if (!run_input(job, node, i))
             return false;
+    if (task->op->gives_key_order)
+        skip_sort(job, node->consumers->node);
     Route route = {task->op};
     if (task->op->class->produce && (!route_consumers(job, node, &route) || !open_node(job, node) ||
                                      !drive(&route, job->workers, job->meter)))

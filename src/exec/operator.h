@@ -66,6 +66,7 @@ struct Operator {
     atomic_uint_fast64_t next_split; /* For `produce`. */
     atomic_bool is_satisfied;        /* It wants no more rows. */
     atomic_bool holds_all_input;     /* Set by a join whose table did not fit. */
+    bool gives_key_order; /* Set by an aggregate that has done the work of the SORT after it. */
 };
 
 Operator *operator_new(const OperatorClass *class, const PlanNode *node, Pool *pool,

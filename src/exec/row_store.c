@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Runs grow with the input, so that there are never many. */
-enum { RUN_SIZE_MIN = 1 << 20, RUNS_PER_DOUBLING = 16 };
+/* Runs grow with the input, so that there are never many. Those in a file cost more to search. */
+enum { RUN_SIZE_MIN = 1 << 20, SPILLED_RUN_SIZE_MIN = 32 << 20, RUNS_PER_DOUBLING = 16 };
 
 /* Of the budget, for each worker's run or range. */
 enum { WORKING_SHARE = 12 };
@@ -110,10 +110,8 @@ static bool end_run(RowStore *store, Lane *lane, Error *err) {
 bool row_store_settle(RowStore *store, size_t worker, Error *err) {
     Lane *lane = &store->lanes[worker];
     size_t length = lane->pending.length;
-    size_t wanted =
-        store->is_spilling
-            ? SIZE_MAX
-            : size_max(store->size / RUNS_PER_DOUBLING / store->lane_count, RUN_SIZE_MIN);
+    size_t wanted = size_max(store->size / RUNS_PER_DOUBLING / store->lane_count,
+                             store->is_spilling ? SPILLED_RUN_SIZE_MIN : RUN_SIZE_MIN);
     bool has_room =
         length < size_min(wanted, store->working_size) && budget_allows(store->budget, length);
     return has_room || end_run(store, lane, err);

@@ -6,7 +6,12 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { MARKS_MAX = 1024, MARK_GAP_MIN = 2048, WRITE_SIZE = 256 << 10 };
+enum {
+    MARKS_WANTED = 1024,
+    MARK_GAP_MIN = 2 << 10,
+    MARK_GAP_MAX = 16 << 10,
+    WRITE_SIZE = 256 << 10
+};
 
 /* Long keys get fewer marks, so that marks stay a small part of the whole. */
 enum { MARK_GAP_PER_KEY_BYTE = 256 };
@@ -38,7 +43,7 @@ static bool read_bytes(const Run *run, uint64_t position, char *out, size_t leng
 }
 
 bool run_fill(Run *run, const RowList *sorted, SpillFile *file, Arena *arena, Error *err) {
-    size_t gap = size_max(run->size / MARKS_MAX, MARK_GAP_MIN);
+    size_t gap = size_min(size_max(run->size / MARKS_WANTED, MARK_GAP_MIN), MARK_GAP_MAX);
     run->marks = arena_alloc(arena, (run->size / gap + 1) * sizeof(Mark));
     run->file = file;
     Buffer out = {.capacity = (file ? 2 * (size_t)WRITE_SIZE : run->size) + PACKED_PADDING,

@@ -17,6 +17,8 @@ typedef struct Sort {
 typedef struct SortStage {
     HolderStage base;
     KeptColumns kept;
+    size_t *key_places;  /* Of the row in hand. */
+    size_t **own_places; /* For each column of the input that is also a key, one of those. */
 
     /* Under a limit, a worker keeps only its best rows, in its scratch buffer. */
     size_t best_count;
@@ -31,6 +33,22 @@ static void start(Stage *stage) {
     state->kept =
         kept_columns(&state->base.output, first, node->schema->count - first, &stage->arena);
     state->base.range.rows.budget = stage->op->budget;
+    ExprList keys = node->inputs->exprs;
+    state->key_places = ARENA_ARRAY(&stage->arena, size_t, keys.count);
+    state->own_places = ARENA_ARRAY(&stage->arena, size_t *, node->schema->count);
+    for (size_t k = 0; k < keys.count; k++)
+        if (keys.at[k]->kind == EXPR_COLUMN)
+            state->own_places[keys.at[k]->index] = &state->key_places[k];
+}
+
+static inline void add_values(const SortStage *state, const Batch *rows, size_t row, Buffer *out) {
+    for (size_t i = 0; i < state->kept.count; i++) {
+        size_t column = state->kept.sources[i];
+        if (state->own_places[column])
+            packed_add_again(out, rows->columns[column][row], *state->own_places[column]);
+        else
+            packed_add(out, rows->columns[column][row]);
+    }
 }
 
 /* Returns how many rows were before the cutoff, and so were added. */
@@ -41,13 +59,13 @@ static size_t add_rows(Stage *stage, const Batch *rows, const Batch *keys, Buffe
     for (size_t row = 0; row < rows->count; row++) {
         size_t start = stored_row_begin(out);
         for (size_t i = 0; i < keys->width; i++)
-            key_add(out, keys->columns[i][row], orders[i]);
+            state->key_places[i] = stored_row_add_key(out, keys->columns[i][row], orders[i]);
         Text key = stored_row_end_key(out, start);
         if (state->cutoff.length && key_compare(key, buffer_text(&state->cutoff)) >= 0) {
             out->length = start;
             continue;
         }
-        kept_columns_pack(state->kept, rows, row, out);
+        add_values(state, rows, row, out);
         stored_row_end(out, start, stage->context->split);
         count++;
     }

@@ -26,6 +26,13 @@ static inline Text stored_row_end_key(Buffer *out, size_t start) {
     return record_key(&row->record);
 }
 
+/* Adds a part of the key. Returns where its text is, for `packed_add_again`. */
+static inline size_t stored_row_add_key(Buffer *out, Value value, KeyOrder order) {
+    size_t after_code = out->length + 1;
+    key_add(out, value, order);
+    return after_code;
+}
+
 static inline uint32_t stored_size(const Buffer *out, size_t start) {
     if (out->length - start > UINT32_MAX)
         memory_give_up("a row that is sorted, grouped or joined takes more than 4 GB");
