@@ -26,6 +26,29 @@ bool utf8_is_valid_beyond_ascii(Text text) {
     return bytes_are_ascii(at, left) || !u8_check((const uint8_t *)at, left);
 }
 
+static bool starts_character(char byte) {
+    return (byte & 0xC0) != 0x80;
+}
+
+size_t utf8_length(Text text) {
+    if (bytes_are_ascii(text.bytes, text.length))
+        return text.length;
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++)
+        count += starts_character(text.bytes[i]);
+    return count;
+}
+
+size_t utf8_offset(Text text, size_t position) {
+    size_t offset = size_min(position, text.length);
+    if (bytes_are_ascii(text.bytes, offset))
+        return offset;
+    for (offset = 0; offset < text.length; offset++)
+        if (starts_character(text.bytes[offset]) && position-- == 0)
+            break;
+    return offset;
+}
+
 Text utf8_repair(Text text, Arena *arena) {
     Buffer out = {0};
     while (text.length) {

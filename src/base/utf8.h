@@ -12,6 +12,11 @@ static inline bool utf8_is_valid(Text text) {
            utf8_is_valid_beyond_ascii(text);
 }
 
+/* The number of characters, and the byte offset of one of them, which is the length past the end.
+ */
+size_t utf8_length(Text text);
+size_t utf8_offset(Text text, size_t position);
+
 /* A copy in which each invalid sequence is U+FFFD. */
 Text utf8_repair(Text text, Arena *arena);
 

@@ -98,3 +98,15 @@ bool hive_columns_check_names(HiveColumns columns, Error *err);
 static inline bool hive_type_is_nested(const HiveType *type) {
     return type->kind >= HIVE_ARRAY;
 }
+
+static inline bool hive_type_is_integer(const HiveType *type) {
+    return type->kind >= HIVE_TINYINT && type->kind <= HIVE_BIGINT;
+}
+
+static inline bool hive_type_is_number(const HiveType *type) {
+    return type->kind >= HIVE_TINYINT && type->kind <= HIVE_DOUBLE;
+}
+
+static inline bool hive_type_is_string(const HiveType *type) {
+    return type->kind >= HIVE_STRING && type->kind <= HIVE_CHAR;
+}

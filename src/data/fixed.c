@@ -1,0 +1,144 @@
+#include "data/fixed.h"
+
+#include "data/number.h"
+
+/* `exponent` is 0 to FIXED_DIGITS_MAX. */
+static __int128_t power_of_ten(int exponent) {
+    int low = exponent < DIGITS_EXACT_MAX ? exponent : DIGITS_EXACT_MAX;
+    return (__int128_t)powers_of_ten[low] * powers_of_ten[exponent - low];
+}
+
+static __uint128_t magnitude_of(__int128_t digits) {
+    return digits < 0 ? -(__uint128_t)digits : (__uint128_t)digits;
+}
+
+static bool has_at_most(__int128_t digits, int count) {
+    return magnitude_of(digits) < (__uint128_t)power_of_ten(count);
+}
+
+static Text take_digits(Text *text) {
+    Text digits = {text->bytes, 0};
+    while (digits.length < text->length && is_digit(digits.bytes[digits.length]))
+        digits.length++;
+    *text = text_from(*text, digits.length);
+    return digits;
+}
+
+/* There are zeros on both sides of what was written. */
+static int digit_at(Text whole, Text fraction, int64_t index) {
+    size_t at = (size_t)index;
+    return at < whole.length                     ? whole.bytes[at] - '0'
+           : at < whole.length + fraction.length ? fraction.bytes[at - whole.length] - '0'
+                                                 : 0;
+}
+
+bool fixed_parse(Text text, int most_scale, Fixed *number) {
+    bool is_negative = text_starts_with(text, "-");
+    text = text_from(text, is_negative || text_starts_with(text, "+"));
+    Text whole = take_digits(&text);
+    text = text_from(text, text_starts_with(text, "."));
+    Text fraction = take_digits(&text);
+    int64_t exponent = 0, count = (int64_t)(whole.length + fraction.length);
+    if (!count || (text.length && ((text.bytes[0] | 0x20) != 'e' ||
+                                   !number_parse_integer(text_from(text, 1), &exponent))))
+        return false;
+    int64_t far = count + FIXED_DIGITS_MAX + 2; /* Beyond this, all exponents give the same. */
+    exponent = exponent > far ? far : exponent < -far ? -far : exponent;
+
+    int64_t scale = (int64_t)fraction.length - exponent;
+    scale = scale < 0 ? 0 : scale > most_scale ? most_scale : scale;
+    int64_t kept = (int64_t)whole.length + exponent + scale;
+    __int128_t digits = 0;
+    for (int64_t i = 0; i < kept; i++) {
+        if (digits >= power_of_ten(FIXED_DIGITS_MAX - 1))
+            return false;
+        digits = digits * 10 + digit_at(whole, fraction, i);
+    }
+    digits += digit_at(whole, fraction, kept) >= 5;
+    *number = (Fixed){is_negative ? -digits : digits, (int)scale};
+    return true;
+}
+
+bool fixed_of(Value value, int most_scale, Fixed *number) {
+    if (type_is_big(value.type))
+        return fixed_parse(value_text(value), most_scale, number);
+    if (!type_is_real(value.type)) {
+        *number = (Fixed){value.integer};
+        return true;
+    }
+    char text[NUMBER_ROOM];
+    char *end = value.type == TYPE_FLOAT ? number_put_float(text, (float)value.real)
+                                         : number_put_double(text, value.real);
+    return fixed_parse(text_between(text, end), most_scale, number);
+}
+
+static __int128_t divide(__int128_t a, __int128_t b, FixedRounding rounding) {
+    __int128_t quotient = a / b;
+    __uint128_t rest = magnitude_of(a - quotient * b), lacking = magnitude_of(b) - rest;
+    bool is_negative = (a < 0) != (b < 0);
+    bool grows = rounding == FIXED_HALF_UP ? rest >= lacking
+                 : rounding == FIXED_HALF_EVEN
+                     ? rest + (quotient % 2 != 0) > lacking
+                     : rounding == (is_negative ? FIXED_FLOOR : FIXED_CEILING);
+    return quotient + (rest && grows ? (is_negative ? -1 : 1) : 0);
+}
+
+bool fixed_rescale(Fixed *number, int scale, FixedRounding rounding) {
+    int64_t shift = (int64_t)scale - number->scale;
+    number->scale = scale;
+    if (shift == 0 || number->digits == 0)
+        return true;
+    if (shift > 0)
+        return shift <= FIXED_DIGITS_MAX &&
+               !__builtin_mul_overflow(number->digits, power_of_ten((int)shift), &number->digits);
+    if (shift < -FIXED_DIGITS_MAX) /* Less than half a unit, like a tenth of one. */
+        number->digits = divide(number->digits < 0 ? -1 : 1, 10, rounding);
+    else
+        number->digits = divide(number->digits, power_of_ten((int)-shift), rounding);
+    return true;
+}
+
+bool fixed_arithmetic(char op, Fixed *a, Fixed b, int quotient_scale) {
+    if (op == '*') {
+        a->scale += b.scale;
+        return !__builtin_mul_overflow(a->digits, b.digits, &a->digits);
+    }
+    if (op == '/') {
+        if (a->scale > quotient_scale + b.scale ||
+            !fixed_rescale(a, quotient_scale + b.scale, FIXED_DOWN))
+            return false;
+        *a = (Fixed){divide(a->digits, b.digits, FIXED_HALF_UP), quotient_scale};
+        return true;
+    }
+    int scale = a->scale > b.scale ? a->scale : b.scale;
+    if (!fixed_rescale(a, scale, FIXED_DOWN) || !fixed_rescale(&b, scale, FIXED_DOWN))
+        return false;
+    if (op != '%')
+        return !__builtin_add_overflow(a->digits, op == '+' ? b.digits : -b.digits, &a->digits);
+    a->digits %= b.digits;
+    return true;
+}
+
+char *fixed_put(char *out, Fixed number) {
+    char digits[FIXED_ROOM], *end = digits + sizeof digits, *first = end;
+    __uint128_t wide = magnitude_of(number.digits);
+    for (; wide > UINT64_MAX; wide /= 10)
+        *--first = (char)('0' + wide % 10);
+    for (uint64_t rest = (uint64_t)wide; rest || end - first <= number.scale; rest /= 10)
+        *--first = (char)('0' + rest % 10);
+    if (number.digits < 0)
+        *out++ = '-';
+    for (; first < end; first++) {
+        if (end - first == number.scale)
+            *out++ = '.';
+        *out++ = *first;
+    }
+    return out;
+}
+
+Value fixed_value(Fixed number, int precision, int scale, Arena *arena) {
+    if (!fixed_rescale(&number, scale, FIXED_HALF_UP) || !has_at_most(number.digits, precision))
+        return value_null();
+    char *text = arena_alloc(arena, (size_t)precision + strlen("-0."));
+    return value_of_text(TYPE_BIGDECIMAL, text_between(text, fixed_put(text, number)));
+}
