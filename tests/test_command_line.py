@@ -62,6 +62,23 @@ def test_dry_run_writes_the_substituted_script_for_its_owner_only(folder):
     assert not (folder / "out").exists()
 
 
+def test_dry_run_writes_no_secret(folder):
+    script = """DEFINE save(r) RETURNS void {{ STORE $r INTO 'mongodb://ann:{}@db.invalid/d.c'; }};
+        SET fs.s3a.secret.key '{}';
+        a = LOAD 'mongodb://db.invalid:27017/d.{}' AS (mail); b = FILTER a BY mail == 'ann@example.org';
+        c = STREAM b THROUGH `mysql -p{}`;
+        save(c);"""
+    (folder / "script.pig").write_text(script.format("$LOGIN", "hunter3", "$PASSENGERS", "$DB_PASSWORD"))
+    options = ["-r", "-p", "LOGIN=hunter2", "-p", "DB_PASSWORD=hunter4", "-p", "PASSENGERS=people"]
+    assert "script.pig.substituted, with *** for each secret" in run(folder, *options, "script.pig").stderr
+    substituted = (folder / "script.pig.substituted").read_text()
+    assert substituted == script.format("***", "***", "people", "***")
+    assert run(folder, *options, "-e", (folder / "script.pig").read_text()).stdout == substituted
+    expanded = (folder / "script.pig.expanded").read_text()
+    assert "ann:***@db.invalid" in expanded
+    assert "hunter" not in expanded
+
+
 def test_a_closed_pipe_ends_the_run_quietly(folder):
     with start_mpig("-e", ENDLESS + "DUMP r;", cwd=folder) as process:
         process.stdout.readline()

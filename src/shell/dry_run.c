@@ -3,17 +3,32 @@
 #include "base/file.h"
 #include "lexer/lexer.h"
 #include "shell/report.h"
+#include "shell/secrets.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool write_beside(Session *session, const char *ending, Text text) {
+static bool has_file(const Session *session) {
+    const char *path = session->options->script_path;
+    return path && strcmp(path, "-") != 0;
+}
+
+/* Beside the script, or on standard output if that has no file. */
+static bool write_out(Session *session, const char *ending, Text script) {
+    Buffer masked = {0};
+    secrets_mask_substituted(&masked, script, &session->parameters.values);
+    Text text = text_of(buffer_finish(&masked, session->arena));
+    if (!has_file(session))
+        return file_write_all(STDOUT_FILENO, "standard output", text, &session->err);
     const char *path = arena_printf(session->arena, "%s.%s", session->options->script_path, ending);
     unlink(path);
-    umask(S_IRWXG | S_IRWXO); /* A parameter is often a password. */
+    umask(S_IRWXG | S_IRWXO); /* Not every secret can be told by its name or place. */
     if (!file_create(path, text, &session->err))
         return false;
-    report_note(NO_SPAN, "wrote", path);
+    report_note(NO_SPAN, "wrote",
+                text_equal(text, script)
+                    ? path
+                    : arena_printf(session->arena, "%s, with *** for each secret", path));
     return true;
 }
 
@@ -34,23 +49,22 @@ static void add_statement(Buffer *out, const Script *script, Span statement) {
 
 bool dry_run(Session *session, const Source *source) {
     Error *err = &session->err;
-    const char *path = session->options->script_path;
     Script script;
     if (session->bootup &&
         !session_parse(session, parameters_substitute(&session->parameters, session->bootup, err),
                        &script))
         return false;
-    if (!(source = parameters_substitute(&session->parameters, source, err)))
+    if (!(source = parameters_substitute(&session->parameters, source, err)) ||
+        !write_out(session, "substituted", source->text))
         return false;
-    if (!path || strcmp(path, "-") == 0)
-        return file_write_all(STDOUT_FILENO, "standard output", source->text, err);
-    if (!write_beside(session, "substituted", source->text) ||
-        !session_parse(session, source, &script))
+    if (!has_file(session))
+        return true;
+    if (!session_parse(session, source, &script))
         return false;
     Buffer expanded = {0};
     for (size_t i = 0; i < script.count; i++)
         add_statement(&expanded, &script, script.statements[i].span);
-    bool ok = !script.has_macro_calls || write_beside(session, "expanded", buffer_text(&expanded));
+    bool ok = !script.has_macro_calls || write_out(session, "expanded", buffer_text(&expanded));
     buffer_free(&expanded);
     return ok;
 }

@@ -1,13 +1,13 @@
 #include "shell/rehearsal.h"
 
 #include "base/file.h"
-#include "base/redact.h"
 #include "io/registry.h"
 #include "io/transport/location.h"
 #include "io/transport/remap.h"
 #include "shell/commands.h"
 #include "shell/figures.h"
 #include "shell/report.h"
+#include "shell/secrets.h"
 #include "shell/terminal.h"
 
 #include <fnmatch.h>
@@ -167,7 +167,7 @@ void rehearsal_end(Rehearsal *rehearsal, PlanNode *const *stand_ins, size_t coun
 
 static void report_passed_over(const Statement *statement, const char *reason) {
     Buffer message = {0}, redacted = {0};
-    redact(&redacted, text_trim(span_text(statement->span)), NULL, 0);
+    secrets_mask(&redacted, text_trim(span_text(statement->span)));
     buffer_printf(&message, "not run%s: ", reason);
     terminal_add_escaped(&message, buffer_text(&redacted));
     report_note(statement->span, "rehearsal", buffer_string(&message));

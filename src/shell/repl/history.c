@@ -1,41 +1,17 @@
 #include "shell/repl/history.h"
 
 #include "base/file.h"
-#include "base/redact.h"
 #include "io/transport/location.h"
 #include "shell/repl/readline_library.h"
+#include "shell/secrets.h"
 
 #include <fcntl.h>
-#include <regex.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { ENTRIES_KEPT = 2000, VALUE_GROUP = 5 };
-
-static const char named_secret[] =
-    "((%declare|%default|\\<set|\\<sh|\\<export|-param|-p)[[:space:]]+|--)['\"]?"
-    "[[:alnum:]_.-]*(pass|pwd|secret|token|credential|(api|access)[_.-]?key)[[:alnum:]_.-]*['\"]?"
-    "[ \t=]+('(\\\\.|[^'\\])*'|\"[^\"]*\"|[^ \t\n;]+)";
-
-void history_mask(Buffer *out, Text entry) {
-    Buffer redacted = {0};
-    redact(&redacted, entry, NULL, 0);
-    const char *rest = buffer_string(&redacted);
-    regex_t pattern;
-    if (regcomp(&pattern, named_secret, REG_EXTENDED | REG_ICASE) == 0) {
-        for (regmatch_t groups[VALUE_GROUP + 1];
-             regexec(&pattern, rest, COUNT_OF(groups), groups, 0) == 0; rest += groups->rm_eo) {
-            const char *value = rest + groups[VALUE_GROUP].rm_so;
-            buffer_add_text(out, text_between(rest, value));
-            buffer_add(out, *value == '\'' ? "'***'" : "***");
-        }
-        regfree(&pattern);
-        buffer_add(out, rest);
-    }
-    buffer_free(&redacted);
-}
+enum { ENTRIES_KEPT = 2000 };
 
 /* Locked until it is closed, or -1. */
 static int open_file(const char *path, Error *err) {
@@ -100,7 +76,7 @@ static bool append(const char *path, const char *entry, Error *err) {
     if (fd < 0)
         return false;
     Buffer masked = {0}, lines = {0};
-    history_mask(&masked, text_of(entry));
+    secrets_mask(&masked, text_of(entry));
     for (const char *at = buffer_string(&masked); *at; at++)
         *at == '\n' ? buffer_add(&lines, "\n\t") : buffer_add_char(&lines, *at);
     buffer_add_char(&lines, '\n');

@@ -4,7 +4,7 @@
  * entry's lines after the first start with a tab. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/arena.h"
 #include "base/error.h"
 
 typedef struct History {
@@ -14,6 +14,3 @@ typedef struct History {
 /* After either fails, entries are kept only in memory. */
 bool history_open(History *history, Arena *arena, Error *err);
 bool history_add(History *history, const char *entry, Error *err);
-
-/* As redact, and also the values of parameters, settings and options that are named as secrets. */
-void history_mask(Buffer *out, Text entry);
