@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/suggest.h"
+#include "io/transport/remap.h"
 #include "stdlib/macros.h"
 
 #include <limits.h>
@@ -302,16 +303,23 @@ void parse_macro_call(Parser *parser, const AstName *outputs, size_t output_coun
         parser_stop(parser);
 }
 
+static const char *remapped(const Parser *parser, const char *location, Error *err) {
+    static const Environment none;
+    const Environment *env = parser->parse->state->env;
+    return remap_local(location, env ? env : &none, parser->arena, err);
+}
+
 /* Looks in the working folder, along the search path, then beside the file that imports it. */
-static const char *find_import(const Parser *parser, const char *path, Span span) {
-    if (path[0] == '/' || file_exists(path))
+static const char *find_import(const Parser *parser, const char *location, Span span) {
+    const char *path = remapped(parser, location, parser->err);
+    if (!path || path[0] == '/' || file_exists(path))
         return path;
     for (const char *folders = parser->parse->state->import_path; folders && *folders;) {
         Text folder = {folders, strcspn(folders, ",")};
         folders = text_end(folder) + (*text_end(folder) == ',');
         folder = text_trim(folder);
         const char *found = arena_printf(parser->arena, "%.*s/%s", TEXT_ARGS(folder), path);
-        if (folder.length && file_exists(found))
+        if (folder.length && (found = remapped(parser, found, &(Error){0})) && file_exists(found))
             return found;
     }
     const char *beside =
@@ -344,7 +352,8 @@ static bool import(Parser *parser, const char *path, Span span) {
 void parse_import(Parser *parser) {
     Span span;
     const char *path = parse_string(parser, "a path", &span);
-    if (!parser->has_failed && !import(parser, find_import(parser, path, span), span)) {
+    if (!parser->has_failed &&
+        !((path = find_import(parser, path, span)) && import(parser, path, span))) {
         error_locate(parser->err, span);
         parser_stop(parser);
     }

@@ -1,6 +1,7 @@
 /* parser.h: script text to statements. Macros and IMPORT are expanded on the way. */
 #pragma once
 
+#include "data/environment.h"
 #include "lexer/parameters.h"
 #include "parser/ast.h"
 
@@ -11,6 +12,7 @@
 typedef struct ParserState {
     Parameters *parameters;
     const char *import_path; /* Folders to search, separated by commas, or NULL. */
+    const Environment *env;  /* For --remap. May be NULL. */
     Map macros;
     Map imported;
 } ParserState;

@@ -1,7 +1,7 @@
 #include "shell/inspect.h"
 
 #include "base/file.h"
-#include "io/transport/location.h"
+#include "io/transport/remap.h"
 #include "planner/explain.h"
 #include "shell/illustrate.h"
 #include "shell/report.h"
@@ -33,8 +33,9 @@ static Request read_options(const Statement *statement) {
     return request;
 }
 
-static bool save(const Request *request, Text text, Arena *arena, Error *err) {
-    const char *path = location_path(request->path, err);
+static bool save(const Request *request, Text text, const Environment *env, Arena *arena,
+                 Error *err) {
+    const char *path = remap_local(request->path, env, arena, err);
     if (!path)
         return false;
     if (file_is_folder(path))
@@ -62,9 +63,10 @@ bool inspect_stores(Session *session, const Statement *statement, PlanNode *cons
         ok = illustrate(session, plan, request.path ? (Terminal){0} : terminal_of(STDOUT_FILENO),
                         &text);
     }
-    ok = ok && (request.path ? save(&request, buffer_text(&text), &arena, &session->err)
-                             : pager_show(&text, session->is_interactive, session->cancelled,
-                                          &session->err));
+    ok =
+        ok && (request.path
+                   ? save(&request, buffer_text(&text), &session->env, &arena, &session->err)
+                   : pager_show(&text, session->is_interactive, session->cancelled, &session->err));
     buffer_free(&text);
     arena_free(&arena);
     return ok;

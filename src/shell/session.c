@@ -1,6 +1,7 @@
 #include "shell/session.h"
 
 #include "base/file.h"
+#include "io/transport/remap.h"
 #include "shell/commands.h"
 #include "shell/help.h"
 #include "shell/inspect.h"
@@ -50,6 +51,7 @@ void session_close(Session *session) {
 }
 
 bool session_parse(Session *session, const Source *substituted, Script *script) {
+    session->parser.env = &session->env;
     session->parser.import_path = environment_setting(&session->env, IMPORT_PATH_KEY);
     session->has_bad_syntax =
         !substituted || !parser_parse(&session->parser, substituted, script, &session->err);
@@ -81,17 +83,19 @@ static const Source *read_called_script(Session *session, const Statement *state
         bool is_file = strcmp(option, "-param_file") == 0 || strcmp(option, "-m") == 0;
         if (!is_file && strcmp(option, "-param") != 0 && strcmp(option, "-p") != 0)
             break;
-        if (!(is_file ? parameters_read_file : parameters_assign)(&session->parameters, value, err))
+        if ((is_file && !(value = remap_local(value, &session->env, session->arena, err))) ||
+            !(is_file ? parameters_read_file : parameters_assign)(&session->parameters, value, err))
             return NULL;
     }
+    const char *path;
     if (at != last)
         error_set(err, ERROR_SCRIPT, statement->span,
                   "%s takes [-param NAME=VALUE] [-param_file FILE] SCRIPT", statement->words[0]);
     else if (session->script_depth == SCRIPT_DEPTH_MAX)
         error_set(err, ERROR_SCRIPT, statement->span, "scripts call each other more than %d deep",
                   SCRIPT_DEPTH_MAX);
-    else
-        return source_read(statement->words[last], session->arena, err);
+    else if ((path = remap_local(statement->words[last], &session->env, session->arena, err)))
+        return source_read(path, session->arena, err);
     return NULL;
 }
 

@@ -61,3 +61,7 @@ const char *remap_list(const char *location, const Environment *env, Arena *aren
         buffer_printf(&list, "%s%s", remap_one(item, env, arena), location ? "," : "");
     return buffer_finish(&list, arena);
 }
+
+const char *remap_local(const char *location, const Environment *env, Arena *arena, Error *err) {
+    return location_path(remap_one(location, env, arena), err);
+}

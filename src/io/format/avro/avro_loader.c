@@ -275,7 +275,7 @@ static const AvroType *type_of_files(const Listing *listing, const AvroOptions *
 const Loader *avro_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
                               Error *err) {
     AvroLoader *format = ARENA_NEW(arena, AvroLoader);
-    if (!avro_options_parse(spec, arena, &format->options, err))
+    if (!avro_options_parse(spec, env, arena, &format->options, err))
         return NULL;
     format->loader = (Loader){
         .spec = *spec, .open = open_files, .new_decoder = new_decoder, .size = file_blocks_size};

@@ -2,9 +2,11 @@
 #include "io/format/avro/avro_file.h"
 #include "io/format/avro/avro_storage.h"
 #include "io/format/options.h"
+#include "io/transport/remap.h"
 
 typedef struct OptionParser {
     const StorageSpec *spec;
+    const Environment *env;
     AvroOptions *options;
     Arena *arena;
     Error *err;
@@ -31,6 +33,7 @@ static bool read_schema(OptionParser *parser, const char *location, bool is_data
     Listing listing = {parser->spec->folder};
     if (parser->spec->is_only_checked)
         return parser->options->is_unchecked = true;
+    location = remap_list(location, parser->env, parser->arena);
     if (!avro_list_files(&listing, location, parser->arena, parser->err))
         return false;
     const char *path = listing.paths[0];
@@ -215,10 +218,11 @@ static bool parse_piggybank(OptionParser *parser) {
     return true;
 }
 
-bool avro_options_parse(const StorageSpec *spec, Arena *arena, AvroOptions *options, Error *err) {
+bool avro_options_parse(const StorageSpec *spec, const Environment *env, Arena *arena,
+                        AvroOptions *options, Error *err) {
     *options = (AvroOptions){.is_piggybank = strstr(spec->function, PIGGYBANK_AVRO) != NULL,
                              .record_name = "pig_output"};
-    OptionParser parser = {spec, options, arena, err};
+    OptionParser parser = {spec, env, options, arena, err};
     return (options->is_piggybank ? parse_piggybank : parse_builtin)(&parser) ||
            error_locate(err, spec->function_span);
 }

@@ -26,7 +26,8 @@ typedef struct AvroOptions {
     size_t field_count;
 } AvroOptions;
 
-bool avro_options_parse(const StorageSpec *spec, Arena *arena, AvroOptions *options, Error *err);
+bool avro_options_parse(const StorageSpec *spec, const Environment *env, Arena *arena,
+                        AvroOptions *options, Error *err);
 
 /* NULL if there is none for that field. */
 const AvroFieldOption *avro_field_option(const AvroOptions *options, size_t index);

@@ -140,7 +140,7 @@ const Storer *avro_storer_new(const StorageSpec *spec, const Environment *env, A
                               Error *err) {
     AvroOptions options;
     AvroStorer *storer = ARENA_NEW(arena, AvroStorer);
-    if (!avro_options_parse(spec, arena, &options, err) ||
+    if (!avro_options_parse(spec, env, arena, &options, err) ||
         !(storer->type = stored_type(spec, &options, arena, err))) {
         error_locate(err, spec->function_span);
         return NULL;
