@@ -7,6 +7,9 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* The struct of which `pointer` is that member. */
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
 /* Suits the allocator to a process that should stay within `limit` bytes. */
 void memory_tune(size_t limit);
 

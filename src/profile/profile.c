@@ -4,7 +4,7 @@
 #include "stdlib/library.h"
 
 static bool collect(const Output *output, const Batch *batch, Buffer *out, Context *context) {
-    Profile *profile = (Profile *)((char *)output - offsetof(Profile, output));
+    Profile *profile = sink_owner(output);
     pthread_mutex_lock(&profile->lock);
     for (size_t row = 0; row < batch->count; row++) {
         const int64_t *slot = &batch->columns[0][row].integer;
@@ -13,17 +13,6 @@ static bool collect(const Output *output, const Batch *batch, Buffer *out, Conte
     }
     pthread_mutex_unlock(&profile->lock);
     return true;
-}
-
-static bool commit(Output *output, Context *context) {
-    return true;
-}
-
-static void close_output(Output *output) {
-}
-
-static Output *open_output(const Storer *storer, Context *context) {
-    return &((Profile *)storer)->output;
 }
 
 static ExprList all_columns(const PlanNode *node, Arena *arena) {
@@ -63,15 +52,14 @@ static PlanNode *store_tallies(Profile *profile, PlanNode *counted) {
     expr_list_add(&values, expr_tuple(arena, counted->span, pair), arena);
     PlanNode *tallies = fold_last(counted, values, (Fold){"TALLY", &tally_aggregate}, arena);
     PlanNode *store = plan_node_on(PLAN_STORE, tallies, tallies, (ExprList){0}, arena);
-    store->storer = &profile->collector;
+    store->storer = &profile->collector.storer;
     return store;
 }
 
 void profile_plan(Profile *profile, const Relation *relation, Span span) {
     const Schema *schema = relation->schema;
     *profile = (Profile){
-        .collector = {{.location = "-", .span = span}, .open = open_output},
-        .output = {.encode = collect, .commit = commit, .close = close_output},
+        sink_new(&(StorageSpec){.location = "-", .span = span}, (Output){collect}),
         .schema = schema,
         .has_documents = schema && schema->count == 1 && field_is_document(schema->fields),
     };

@@ -4,6 +4,7 @@
  * thread and spills. Only the tallies are held to the end, and paths.h bounds their number. */
 #pragma once
 
+#include "io/sink.h"
 #include "planner/binder.h"
 #include "profile/paths.h"
 #include "profile/tally.h"
@@ -48,8 +49,7 @@ enum { PROFILE_STORE_COUNT = 2 };
 
 /* It must stay where it is until it is freed. */
 typedef struct Profile {
-    Storer collector;
-    Output output;
+    Sink collector;
     PathTree tree;
     Arena arena;
     pthread_mutex_t lock;

@@ -29,25 +29,21 @@ Format format_chosen(const Environment *env, Format otherwise) {
     return otherwise;
 }
 
-static Display *display_of(const Output *output) {
-    return (Display *)((char *)output - offsetof(Display, output));
-}
-
 static void encode_box(const Display *display, const Batch *batch, Buffer *out) {
     Arena scratch = {0};
     Value *fields = values_alloc(&scratch, batch->width);
     for (size_t row = 0; row < batch->count; row++) {
         for (size_t i = 0; i < batch->width; i++)
             fields[i] = batch->columns[i][row];
-        Items items = display->storer.spec.schema ? (Items){fields, batch->width}
-                                                  : value_items(fields[0], &scratch);
+        Items items = display->sink.storer.spec.schema ? (Items){fields, batch->width}
+                                                       : value_items(fields[0], &scratch);
         box_encode_row(&display->box, items, out);
     }
     arena_free(&scratch);
 }
 
 static bool encode(const Output *output, const Batch *batch, Buffer *out, Context *context) {
-    Display *display = display_of(output);
+    Display *display = sink_owner(output);
     display->row_count += batch->count;
     if (display->text)
         return display->text->encode(display->text, batch, out, context);
@@ -63,7 +59,7 @@ static bool write_and_free(Display *display, Buffer *text, Error *err) {
 
 /* A header waits for the first rows, so that a run which fails at once prints nothing. */
 static bool write_rows(Output *output, Text rows, Context *context) {
-    Display *display = display_of(output);
+    Display *display = sink_owner(output);
     const FileStorer *text = display->text;
     Buffer before = {0};
     if (!text)
@@ -77,19 +73,12 @@ static bool write_rows(Output *output, Text rows, Context *context) {
 
 /* It waits for the pager, which the job's warnings would otherwise write over. */
 static bool commit(Output *output, Context *context) {
-    Display *display = display_of(output);
+    Display *display = sink_owner(output);
     Buffer drawn = {0};
     if (!display->text)
         box_finish(&display->box, &drawn);
     return write_and_free(display, &drawn, &context->err) &&
            write_rows(output, text_of(""), context) && pager_close(&display->pager, &context->err);
-}
-
-static void close_output(Output *output) {
-}
-
-static Output *open_output(const Storer *storer, Context *context) {
-    return &((Display *)storer)->output;
 }
 
 static const Storer *text_storer_new(const StorageSpec *spec, Format format, Arena *arena,
@@ -107,8 +96,7 @@ static const Storer *text_storer_new(const StorageSpec *spec, Format format, Are
 
 bool display_open(Display *display, const StorageSpec *spec, Format format, bool may_page,
                   atomic_bool *cancelled, Error *err) {
-    *display = (Display){.storer = {.spec = *spec, .open = open_output},
-                         .output = {encode, write_rows, commit, close_output},
+    *display = (Display){sink_new(spec, (Output){encode, write_rows, commit}),
                          .box = {spec->schema, terminal_of(STDOUT_FILENO)}};
     pager_open(&display->pager, may_page, cancelled);
     if (format == FORMAT_BOX)
@@ -145,10 +133,10 @@ bool display_rows(const Schema *schema, Items rows, Format format, bool may_page
         Items fields = value_items(rows.at[row], &display.arena);
         for (size_t i = 0; i < schema->count; i++)
             columns[i] = i < fields.count ? &fields.at[i] : null_column;
-        ok = encode(&display.output, &(Batch){1, schema->count, columns}, &encoded, context);
+        ok = encode(&display.sink.output, &(Batch){1, schema->count, columns}, &encoded, context);
     }
-    ok = ok && write_rows(&display.output, buffer_text(&encoded), context) &&
-         commit(&display.output, context);
+    ok = ok && write_rows(&display.sink.output, buffer_text(&encoded), context) &&
+         commit(&display.sink.output, context);
     buffer_free(&encoded);
     return display_close(&display, ok, &(Shown){0}, &context->err);
 }

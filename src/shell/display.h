@@ -1,6 +1,7 @@
 /* display.h: puts rows on standard output, in the format that --format or SET chose. */
 #pragma once
 
+#include "io/sink.h"
 #include "io/transport/file_storer.h"
 #include "shell/box.h"
 #include "shell/pager.h"
@@ -21,8 +22,7 @@ typedef struct Shown {
 
 /* It must stay where it is until it is closed. */
 typedef struct Display {
-    Storer storer; /* For one job to store into. */
-    Output output;
+    Sink sink;              /* For one job to store into. */
     const FileStorer *text; /* NULL for a box. */
     Box box;
     Pager pager;

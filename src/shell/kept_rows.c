@@ -5,43 +5,35 @@
 
 #include <stdlib.h>
 
-static KeptRows *kept_of(const Output *output) {
-    return (KeptRows *)((char *)output - offsetof(KeptRows, output));
-}
-
 static bool encode(const Output *output, const Batch *batch, Buffer *out, Context *context) {
     for (size_t row = 0; row < batch->count; row++)
         for (size_t i = 0; i < batch->width; i++)
             packed_add(out, batch->columns[i][row]);
-    kept_of(output)->count += batch->count;
+    KeptRows *kept = sink_owner(output);
+    kept->count += batch->count;
     return true;
 }
 
 static bool keep(Output *output, Text bytes, Context *context) {
-    buffer_add_text(&kept_of(output)->packed, bytes);
+    KeptRows *kept = sink_owner(output);
+    buffer_add_text(&kept->packed, bytes);
     return true;
 }
 
 /* Text that is loaded may be read past its end, as in a file's block. */
 static bool pad(Output *output, Context *context) {
-    memset(buffer_reserve(&kept_of(output)->packed, BLOCK_PADDING), 0, BLOCK_PADDING);
+    KeptRows *kept = sink_owner(output);
+    memset(buffer_reserve(&kept->packed, BLOCK_PADDING), 0, BLOCK_PADDING);
     return true;
 }
 
-static void close_output(Output *output) {
-}
-
-static Output *open_output(const Storer *storer, Context *context) {
-    return &((KeptRows *)storer)->output;
-}
-
 PlanNode *kept_rows_store(KeptRows *kept, PlanNode *input, Arena *arena) {
-    kept->storer = (Storer){{.location = "-", .span = input->span}, .open = open_output};
-    kept->output = (Output){encode, keep, pad, close_output};
+    kept->sink =
+        sink_new(&(StorageSpec){.location = "-", .span = input->span}, (Output){encode, keep, pad});
     kept->width = input->schema->count;
     PlanNode *store =
         plan_node_on(PLAN_STORE, &(PlanNode){.span = input->span}, input, (ExprList){0}, arena);
-    store->storer = &kept->storer;
+    store->storer = &kept->sink.storer;
     return store;
 }
 

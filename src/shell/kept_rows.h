@@ -1,12 +1,12 @@
 /* kept_rows.h: rows in memory that one job stores and later jobs load, for ILLUSTRATE. */
 #pragma once
 
+#include "io/sink.h"
 #include "planner/plan.h"
 
 /* It starts zeroed, and must stay where it is. */
 typedef struct KeptRows {
-    Storer storer;
-    Output output;
+    Sink sink;
     size_t width;
     Buffer packed;
     atomic_size_t count;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "io/registry.h"
+#include "io/sink.h"
 #include "io/transport/location.h"
 #include "io/transport/remap.h"
 #include "shell/commands.h"
@@ -24,8 +25,7 @@ typedef struct Change {
 } Change;
 
 typedef struct StandIn {
-    Storer storer;
-    Output output;
+    Sink sink;
     const Rehearsal *rehearsal;
     const PlanNode *store;
     Buffer effect, samples;
@@ -76,18 +76,14 @@ static TargetState state_of(const Rehearsal *rehearsal, const char *target) {
     return TARGET_AS_FOUND;
 }
 
-static StandIn *stand_in_of(const Output *output) {
-    return (StandIn *)((char *)output - offsetof(StandIn, output));
-}
-
 static bool encode(const Output *output, const Batch *batch, Buffer *out, Context *context) {
-    StandIn *self = stand_in_of(output);
+    StandIn *self = sink_owner(output);
     self->row_count += batch->count;
     return self->store->storer->rehearse(self->store->storer, batch, out, context);
 }
 
 static bool keep_samples(Output *output, Text lines, Context *context) {
-    StandIn *self = stand_in_of(output);
+    StandIn *self = sink_owner(output);
     for (; lines.length && self->sample_count < REHEARSED_WRITES_MAX; self->sample_count++) {
         const char *end = memchr(lines.bytes, '\n', lines.length);
         Text line = end ? text_between(lines.bytes, end) : lines;
@@ -102,38 +98,30 @@ static bool keep_samples(Output *output, Text lines, Context *context) {
     return true;
 }
 
-static bool commit_nothing(Output *output, Context *context) {
-    return true;
-}
-
-static void close_nothing(Output *output) {
-}
-
 static Output *open_stand_in(const Storer *storer, Context *context) {
     StandIn *self = (StandIn *)storer;
     const Storer *real = self->store->storer;
     const Rehearsal *rehearsal = self->rehearsal;
     TargetState state = state_of(rehearsal, full_path(real->spec.location, rehearsal->arena));
     if (real->check(real, state, &self->effect, context))
-        return &self->output;
+        return &self->sink.output;
     if (!rehearsal->has_passed_shell)
         return NULL;
     context->err = (Error){0};
     self->effect.length = 0;
     self->is_in_the_way = true;
-    return real->check(real, TARGET_REMOVED, &self->effect, context) ? &self->output : NULL;
+    return real->check(real, TARGET_REMOVED, &self->effect, context) ? &self->sink.output : NULL;
 }
 
 PlanNode **rehearsal_begin(Rehearsal *rehearsal, PlanNode *const *stores, size_t count) {
     PlanNode **nodes = ARENA_ARRAY(rehearsal->arena, PlanNode *, count);
     for (size_t i = 0; i < count; i++) {
         StandIn *self = ARENA_NEW(rehearsal->arena, StandIn);
-        *self = (StandIn){{.spec = stores[i]->storer->spec, .open = open_stand_in},
-                          {encode, keep_samples, commit_nothing, close_nothing},
-                          rehearsal,
-                          stores[i]};
+        *self = (StandIn){sink_new(&stores[i]->storer->spec, (Output){encode, keep_samples}),
+                          rehearsal, stores[i]};
+        self->sink.storer.open = open_stand_in;
         nodes[i] = arena_copy(rehearsal->arena, stores[i], sizeof(PlanNode));
-        nodes[i]->storer = &self->storer;
+        nodes[i]->storer = &self->sink.storer;
     }
     return nodes;
 }
@@ -153,7 +141,7 @@ void rehearsal_end(Rehearsal *rehearsal, PlanNode *const *stand_ins, size_t coun
     Arena *arena = rehearsal->arena;
     for (size_t i = 0; i < count; i++) {
         StandIn *self = (StandIn *)stand_ins[i]->storer;
-        const char *location = self->storer.spec.location;
+        const char *location = self->sink.storer.spec.location;
         if (ok)
             report_stand_in(self, arena);
         if (ok && !location_is_standard(location))

@@ -122,7 +122,7 @@ bool segment_dump(Session *session, PlanNode *dump) {
     if (!display_open(&display, &printer->spec, format_chosen(&session->env, FORMAT_PIG),
                       session->is_interactive, session->cancelled, &session->err))
         return false;
-    dump->storer = &display.storer;
+    dump->storer = &display.sink.storer;
     bool ok = run(session, &dump, 1, &(size_t){0}, &stats);
     dump->storer = printer;
     return finish(&stats, display_close(&display, ok, &session->shown, &session->err));

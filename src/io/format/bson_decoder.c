@@ -79,7 +79,7 @@ static void describe_id(Text document, Place *place) {
 }
 
 static void locate_row(const RowOrigin *origin, size_t row, Place *place) {
-    const BsonDecoder *self = (const void *)((const char *)origin - offsetof(BsonDecoder, origin));
+    const BsonDecoder *self = CONTAINER_OF(origin, BsonDecoder, origin);
     const char *document = self->documents[row];
     place->format = self->is_export                         ? line_place_format
                     : self->block->offset == BSON_NO_OFFSET ? format_place_by_id

@@ -28,8 +28,7 @@ static void format_place(Buffer *out, const Place *place) {
 }
 
 static void locate_row(const RowOrigin *origin, size_t row, Place *place) {
-    const ChunkDecoder *chunks =
-        (const void *)((const char *)origin - offsetof(ChunkDecoder, origin));
+    const ChunkDecoder *chunks = CONTAINER_OF(origin, ChunkDecoder, origin);
     place->format = format_place;
     place->offset = chunks->row_offsets[row];
     snprintf(place->name, sizeof place->name, "%s", chunks->block.name);

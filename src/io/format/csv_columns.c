@@ -101,7 +101,7 @@ static void spell_columns(CsvTable *table, const Schema *schema, Zone zone, CsvC
 }
 
 static const Framing *fit_file(const Framing *framing, FileHead *head, Context *context) {
-    const CsvLoader *loader = (const void *)((const char *)framing - offsetof(CsvLoader, framing));
+    const CsvLoader *loader = CONTAINER_OF(framing, CsvLoader, framing);
     const Schema *schema = loader->loader.schema;
     Span span = loader->loader.spec.location_span;
     CsvFile *file = ARENA_NEW(head->arena, CsvFile);

@@ -96,7 +96,7 @@ static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Co
 }
 
 static const DelimitedLoader *format_of(const Framing *framing) {
-    return (const void *)((const char *)framing - offsetof(DelimitedLoader, framing));
+    return CONTAINER_OF(framing, DelimitedLoader, framing);
 }
 
 static size_t frame_records(const Framing *framing, Text bytes, const char **damage) {

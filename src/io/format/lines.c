@@ -80,7 +80,7 @@ void line_place_format(Buffer *out, const Place *place) {
 }
 
 static void locate_row(const RowOrigin *origin, size_t row, Place *place) {
-    const LineDecoder *lines = (const void *)((const char *)origin - offsetof(LineDecoder, origin));
+    const LineDecoder *lines = CONTAINER_OF(origin, LineDecoder, origin);
     place->format = line_place_format;
     place->offset =
         lines->block.offset + (size_t)(lines->row_starts[row] - lines->block.bytes.bytes);

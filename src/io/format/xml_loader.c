@@ -104,8 +104,7 @@ static Text find_element(Text text, Text name) {
 }
 
 static size_t frame_elements(const Framing *framing, Text bytes, const char **damage) {
-    const XmlLoader *format =
-        (const void *)((const char *)framing - offsetof(XmlLoader, records.framing));
+    const XmlLoader *format = CONTAINER_OF(framing, XmlLoader, records.framing);
     Text element = {bytes.bytes, 0};
     do
         element = find_element(text_between(text_end(element), text_end(bytes)), format->name);

@@ -215,8 +215,7 @@ static bool keep_header(const FileHead *head, AvroHeader *header, Error *err) {
 
 /* Hadoop passes over an empty file, so folders that hold one are about. */
 static const Framing *fit_file(const Framing *framing, FileHead *head, Context *context) {
-    const AvroLoader *format =
-        (const void *)((const char *)framing - offsetof(AvroLoader, framing));
+    const AvroLoader *format = CONTAINER_OF(framing, AvroLoader, framing);
     AvroFile *file = ARENA_NEW(head->arena, AvroFile);
     file->framing = avro_framing;
     Error *err = &context->err;
