@@ -254,3 +254,9 @@ def test_the_bar_is_only_on_a_terminal_and_gives_way_to_rows(folder):
 
 def test_quick_work_shows_no_bar(folder):
     assert on_terminal(folder, LOADS + "DUMP (LIMIT users 1);").read() == "(0,Rome)\r\n"
+
+
+def test_stats_show_a_profile_as_one_step(folder):
+    result = run(folder, LOADS + "PROFILE users;", "--stats")
+    assert re.findall(r"(LOAD|PROFILE) +\d+ +(\S+)", result.stderr) == [("LOAD", "50"), ("PROFILE", "50")]
+    assert "ran out" not in result.stderr

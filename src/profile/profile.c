@@ -45,15 +45,11 @@ static PlanNode *count_values(PlanNode *seen, Arena *arena) {
                      (Fold){"SUM", library_find("SUM")->overloads->aggregate}, arena);
 }
 
-static PlanNode *store_tallies(Profile *profile, PlanNode *counted) {
-    Arena *arena = &profile->arena;
+static PlanNode *tally_counts(PlanNode *counted, Arena *arena) {
     ExprList values = plan_columns(counted, SEEN_SLOT, 1, counted->span, arena);
     ExprList pair = plan_columns(counted, SEEN_VALUE, 2, counted->span, arena);
     expr_list_add(&values, expr_tuple(arena, counted->span, pair), arena);
-    PlanNode *tallies = fold_last(counted, values, (Fold){"TALLY", &tally_aggregate}, arena);
-    PlanNode *store = plan_node_on(PLAN_STORE, tallies, tallies, (ExprList){0}, arena);
-    store->storer = &profile->collector.storer;
-    return store;
+    return fold_last(counted, values, (Fold){"TALLY", &tally_aggregate}, arena);
 }
 
 void profile_plan(Profile *profile, const Relation *relation, Span span) {
@@ -72,10 +68,14 @@ void profile_plan(Profile *profile, const Relation *relation, Span span) {
     const PlanNode *like = &(PlanNode){.span = span};
     PlanNode *counted =
         count_values(through(&walk_operator, like, relation->node, walk, arena), arena);
-    profile->stores[0] =
-        store_tallies(profile, through(&unmerged_operator, like, counted, walk, arena));
-    profile->stores[1] = store_tallies(
-        profile, count_values(through(&merged_operator, like, counted, walk, arena), arena));
+    PlanNode *tallies = plan_node_new(PLAN_UNION, like, 2, arena);
+    tallies->inputs[0].node =
+        tally_counts(through(&unmerged_operator, like, counted, walk, arena), arena);
+    tallies->inputs[1].node = tally_counts(
+        count_values(through(&merged_operator, like, counted, walk, arena), arena), arena);
+    tallies->schema = tallies->inputs->node->schema;
+    profile->store = plan_node_on(PLAN_STORE, like, tallies, (ExprList){0}, arena);
+    profile->store->storer = &profile->collector.storer;
 }
 
 void profile_free(Profile *profile) {

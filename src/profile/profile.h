@@ -45,8 +45,6 @@ typedef struct Entry {
     Histogram histogram;
 } Entry;
 
-enum { PROFILE_STORE_COUNT = 2 };
-
 /* It must stay where it is until it is freed. */
 typedef struct Profile {
     Sink collector;
@@ -55,7 +53,7 @@ typedef struct Profile {
     pthread_mutex_t lock;
     Map tallies; /* By slot. */
 
-    PlanNode *stores[PROFILE_STORE_COUNT]; /* For the caller to run, in one job. */
+    PlanNode *store; /* For the caller to run. */
     const Schema *schema;
     bool has_documents; /* Each row is a whole document. */
 

@@ -71,7 +71,7 @@ static bool compute(Session *session, const Statement *statement, Profile *profi
     if (!relation || !segment_end(session))
         return false;
     profile_plan(profile, relation, statement->span);
-    bool ok = segment_compute(session, profile->stores, PROFILE_STORE_COUNT);
+    bool ok = segment_compute(session, &profile->store, 1);
     (ok ? profile_finish : profile_free)(profile);
     return ok;
 }
