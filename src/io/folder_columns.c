@@ -25,7 +25,9 @@ static bool next_pair(const char **rest, Text *name, Text *value) {
 }
 
 /* The outermost folder of that name counts. Hive and Spark escape values as URLs do. */
-static bool find_value(const char *path, const char *wanted, Arena *arena, Value *found) {
+static bool find_value(const FolderColumns *columns, const char *path, size_t column, Arena *arena,
+                       Value *found) {
+    const char *wanted = columns->schema->fields[column].name;
     *found = value_null();
     for (Text name, value; next_pair(&path, &name, &value);) {
         if (!text_is(name, wanted))
@@ -73,9 +75,8 @@ static const Schema *find_columns(const StorageSpec *spec, const Schema *taken, 
     return count ? schema_of(fields, count, arena) : NULL;
 }
 
-/* The inner loader's spec points at this for good, but it is filled in only during `open`. */
+/* What `open` chooses folders by. */
 typedef struct Choice {
-    FolderTest test;
     const struct FolderLoader *loader;
     ExprList filters;
     const Context *context;
@@ -85,7 +86,7 @@ typedef struct FolderLoader {
     Loader loader;
     const Loader *inner;
     size_t inner_width;
-    Choice *choice;
+    FolderColumns *columns;
 } FolderLoader;
 
 typedef struct KnownValues {
@@ -95,17 +96,18 @@ typedef struct KnownValues {
 
 static const Expr *fill_in_column(const Expr *expr, void *data, Arena *arena) {
     const KnownValues *known = data;
-    const Field *fields = known->loader->loader.schema->fields;
+    const FolderColumns *columns = known->loader->columns;
     Value value;
     if (expr->kind != EXPR_COLUMN || expr->index < known->loader->inner_width ||
-        !find_value(known->folder, fields[expr->index].name, arena, &value))
+        !columns->find(columns, known->folder, expr->index - known->loader->inner_width, arena,
+                       &value))
         return expr;
     return expr_with_field(arena, expr_constant(arena, expr->span, value), expr->field);
 }
 
 /* A folder whose value is bad for a filter is read after all, so that this gets reported. */
 static bool passes_filters(FolderTest *test, const char *folder) {
-    const Choice *choice = (const Choice *)test;
+    const Choice *choice = ((const FolderColumns *)test)->choice;
     Arena arena = {0};
     bool is_wanted = true;
     for (size_t i = 0; is_wanted && i < choice->filters.count; i++) {
@@ -175,9 +177,11 @@ static BlockSource *open_source(const Loader *loader, const ScanRequest *request
     ExprList filters = filters_on_folders(self, request->filters, &arena);
     FolderSource *source = NEW(FolderSource);
     *source = (FolderSource){{read_block, close_source}, .request = without_filters(*request)};
-    *self->choice = (Choice){{filters.count ? passes_filters : NULL}, self, filters, context};
+    self->columns->choice = &(Choice){self, filters, context};
+    self->columns->test.wants = filters.count ? passes_filters : NULL;
     source->inner = self->inner->open(self->inner, &source->request, context);
-    *self->choice = (Choice){0};
+    self->columns->test.wants = NULL;
+    self->columns->choice = NULL;
     arena_free(&arena);
     if (source->inner)
         return &source->source;
@@ -198,11 +202,13 @@ typedef struct FolderDecoder {
 
 static void start_block(Decoder *decoder, const Block *block) {
     FolderDecoder *self = (FolderDecoder *)decoder;
-    const Schema *schema = self->loader->loader.schema;
+    const FolderColumns *columns = self->loader->columns;
     arena_reset(&self->block_arena);
     const char *path = path_without_query(block->name, &self->block_arena);
-    for (size_t i = self->loader->inner_width; i < schema->count; i++)
-        find_value(path, schema->fields[i].name, &self->block_arena, &self->values[i]);
+    for (size_t i = 0, at = self->loader->inner_width; i < columns->schema->count; i++, at++)
+        if (self->store.columns[at] &&
+            !columns->find(columns, path, i, &self->block_arena, &self->values[at]))
+            self->values[at] = value_null();
     self->filled_count = 0;
     self->inner->start(self->inner, block);
 }
@@ -219,6 +225,10 @@ static ReadResult next_batch(Decoder *decoder, const Batch **batch) {
     for (size_t i = inner_width; i < wide->width; i++)
         for (size_t row = self->filled_count; self->store.columns[i] && row < rows->count; row++)
             self->store.columns[i][row] = self->values[i];
+    const FolderColumns *columns = self->loader->columns;
+    Value *last = columns->of_row ? self->store.columns[wide->width - 1] : NULL;
+    for (size_t row = 0; last && row < rows->count; row++)
+        last[row] = value_long((int64_t)columns->of_row(rows->origin, row));
     self->filled_count = size_max(self->filled_count, rows->count);
     *wide = (Batch){rows->count, wide->width, wide->columns, rows->origin, rows->origin_rows};
     *batch = wide;
@@ -265,28 +275,32 @@ static int64_t size_of_all(const Loader *loader, const Environment *env) {
     return inner->size ? inner->size(inner, env) : -1;
 }
 
+const Loader *folder_columns_wrap(const Loader *plain, FolderColumns *columns, Arena *arena) {
+    const Schema *own =
+        plain->schema ? plain->schema : schema_of(&(Field){.type = TYPE_TUPLE}, 1, arena);
+    FolderLoader *self = ARENA_NEW(arena, FolderLoader);
+    *self = (FolderLoader){{plain->spec, schema_concat(own, columns->schema, arena),
+                            .open = open_source, .new_decoder = new_decoder, .explain = explain,
+                            .size = size_of_all},
+                           plain,
+                           own->count,
+                           columns};
+    return &self->loader;
+}
+
 const Loader *folder_columns_add(const Loader *plain, const Schema *taken, const Environment *env,
                                  Arena *arena) {
     bool has_them = plain->open == open_source;
-    const Schema *columns = has_them ? NULL : find_columns(&plain->spec, taken, arena);
-    if (!columns)
+    const Schema *schema = has_them ? NULL : find_columns(&plain->spec, taken, arena);
+    if (!schema)
         return NULL;
-    FolderLoader *self = ARENA_NEW(arena, FolderLoader);
+    FolderColumns *columns = ARENA_NEW(arena, FolderColumns);
+    *columns = (FolderColumns){.schema = schema, .find = find_value};
     StorageSpec *spec = arena_copy(arena, &plain->spec, sizeof *spec);
-    self->choice = ARENA_NEW(arena, Choice);
-    spec->folder_test = &self->choice->test;
-    if (!(self->inner = registry_remake_loader(spec, env, arena, &(Error){0})))
-        return NULL;
-    const Schema *own = self->inner->schema;
-    own = own ? own : schema_of(&(Field){.type = TYPE_TUPLE}, 1, arena);
-    self->inner_width = own->count;
-    self->loader = (Loader){plain->spec,         schema_concat(own, columns, arena),
-                            .open = open_source, .new_decoder = new_decoder,
-                            .explain = explain,  .size = size_of_all};
-    /* The script's expressions count on the columns, which a file or a cd may since have changed.
-     */
-    bool is_same = own->count == (plain->schema ? plain->schema->count : 1) &&
-                   field_same_type(&(Field){.type = TYPE_TUPLE, .inner = plain->schema},
-                                   &(Field){.type = TYPE_TUPLE, .inner = self->inner->schema});
-    return is_same ? &self->loader : NULL;
+    spec->folder_test = &columns->test;
+    const Loader *inner = registry_remake_loader(spec, env, arena, &(Error){0});
+    /* The script's expressions count on the columns, which a file or a cd may have changed. */
+    bool is_same = inner && field_same_type(&(Field){.type = TYPE_TUPLE, .inner = plain->schema},
+                                            &(Field){.type = TYPE_TUPLE, .inner = inner->schema});
+    return is_same ? folder_columns_wrap(inner, columns, arena) : NULL;
 }

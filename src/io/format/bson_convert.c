@@ -4,6 +4,8 @@
 #include "data/number.h"
 #include "io/format/bson_text.h"
 
+const char bson_element_mark[] = "element", bson_object_id_mark[] = "object_id";
+
 BsonConverter *bson_converter_new(Cast cast, BsonDialect dialect, Arena *arena) {
     BsonConverter *converter = ARENA_NEW(arena, BsonConverter);
     converter->cast = cast;
@@ -76,8 +78,19 @@ static Value to_chararray(const BsonElement *element, BsonConverter *converter) 
     return value_chararray(bson_valid_text(copy, cast->arena));
 }
 
+static Value to_object_id(const BsonElement *element, const Schema *fields, Arena *arena) {
+    Value *values = values_alloc(arena, fields->count);
+    for (size_t i = 0; i < fields->count; i++)
+        values[i] = fields->fields[i].type == TYPE_CHARARRAY
+                        ? value_chararray(value_text(bson_element_value(element, arena)))
+                        : value_int(BSON_OBJECT_ID_NUMBER);
+    return value_tuple(values, fields->count);
+}
+
 static Value to_nested(const BsonElement *element, const Field *declared,
                        BsonConverter *converter) {
+    if (declared->tuple_name == bson_object_id_mark && element->type == BSON_TYPE_OID)
+        return to_object_id(element, declared->inner, converter->cast.arena);
     bool wants_array =
         declared->type == TYPE_BAG || (declared->type == TYPE_TUPLE && !declared->inner);
     if (element->type != (wants_array ? BSON_TYPE_ARRAY : BSON_TYPE_DOCUMENT))

@@ -78,13 +78,18 @@ static void describe_id(Text document, Place *place) {
     arena_free(&arena);
 }
 
+uint64_t bson_origin_offset(const RowOrigin *origin, size_t row) {
+    const BsonDecoder *self = CONTAINER_OF(origin, BsonDecoder, origin);
+    return offset_of(self, self->is_export ? self->export.starts[row] : self->documents[row]);
+}
+
 static void locate_row(const RowOrigin *origin, size_t row, Place *place) {
     const BsonDecoder *self = CONTAINER_OF(origin, BsonDecoder, origin);
     const char *document = self->documents[row];
     place->format = self->is_export                         ? line_place_format
                     : self->block->offset == BSON_NO_OFFSET ? format_place_by_id
                                                             : format_place_in_file;
-    place->offset = offset_of(self, self->is_export ? self->export.starts[row] : document);
+    place->offset = bson_origin_offset(origin, row);
     snprintf(place->name, sizeof place->name, "%s", self->block->name);
     describe_id((Text){document, load_u32(document)}, place);
 }

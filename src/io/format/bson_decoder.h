@@ -11,6 +11,7 @@ typedef struct BsonMapping {
     const char *id_alias; /* The field that stands for "_id", or NULL. */
     Span span;            /* For warnings. */
     bool is_native;       /* The LOAD has no USING: untyped arrays are bags, and dates datetimes. */
+    Map settings;         /* A table's own, which win over those from SET. */
 } BsonMapping;
 
 /* As the connector's loaders take it. With no `schema`, a row is the whole document. */
@@ -45,6 +46,9 @@ typedef enum BsonLayout {
 /* NULL if a setting is bad. */
 Decoder *bson_decoder_new(const BsonMapping *mapping, const Usage *usage, BsonLayout layout,
                           Context *context);
+
+/* Where in its file a row starts, for a batch that such a decoder made. */
+uint64_t bson_origin_offset(const RowOrigin *origin, size_t row);
 
 /* For a file of documents back to back. */
 extern const Framing bson_file_framing;

@@ -1,5 +1,6 @@
 /* Files of documents: the connector's BSONLoader and BSONStorage, and mpig's ExtendedJson. */
-#include "io/format/bson_decoder.h"
+#include "io/format/bson_storage.h"
+
 #include "io/format/bson_encoder.h"
 #include "io/format/json_storage.h"
 #include "io/format/options.h"
@@ -113,6 +114,11 @@ static const Loader *new_loader(const StorageSpec *spec, const BsonMapping *mapp
     return &self->loader;
 }
 
+const Loader *bson_file_loader_new(const StorageSpec *spec, const BsonMapping *mapping,
+                                   Arena *arena) {
+    return new_loader(spec, mapping, BACKUP_BSON, arena);
+}
+
 static bool read_loader_options(const StorageSpec *spec, Arena *arena, BsonMapping *mapping,
                                 Error *err) {
     if (!spec->function)
@@ -129,7 +135,7 @@ static const Loader *new_bson_loader(const StorageSpec *spec, const Environment 
                                      Error *err) {
     BsonMapping mapping;
     return read_loader_options(spec, arena, &mapping, err)
-               ? new_loader(spec, &mapping, BACKUP_BSON, arena)
+               ? bson_file_loader_new(spec, &mapping, arena)
                : NULL;
 }
 
@@ -147,8 +153,8 @@ static bool encode(const FileStorer *file, const Batch *batch, Buffer *out, Cont
     return bson_encode(((const BsonStorer *)file)->encoder, batch, out, context);
 }
 
-static const Storer *new_bson_storer(const StorageSpec *spec, const Environment *env, Arena *arena,
-                                     Error *err) {
+const Storer *bson_file_storer_new(const StorageSpec *spec, const Environment *env, Arena *arena,
+                                   Error *err) {
     if (!options_check_count(spec, 1, "BSONStorage('NAME_FOR_ID')", err))
         return NULL;
     BsonStorer *storer = ARENA_NEW(arena, BsonStorer);
@@ -179,7 +185,7 @@ static bool names_dump(const char *location) {
 const StorageClass bson_classes[] = {
     {MONGO_CONNECTOR, "BSONLoader", .new_loader = new_bson_loader, .purpose = "bson",
      .is_default_for = names_dump},
-    {MONGO_CONNECTOR, "BSONStorage", .new_storer = new_bson_storer, .purpose = "bson",
+    {MONGO_CONNECTOR, "BSONStorage", .new_storer = bson_file_storer_new, .purpose = "bson",
      .is_default_for = names_bson},
     {PIG_BUILTIN, "ExtendedJson", new_json_loader, extended_json_storer_new},
     {0},

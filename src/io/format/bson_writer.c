@@ -22,7 +22,9 @@ BsonShape *bson_shapes_of(const Schema *schema, const char *unwrapped, Arena *ar
             shapes[i].members = bson_shapes_of(field->inner, unwrapped, arena);
             shapes[i].member_count = field->inner->count;
             const char *only = field->inner->count == 1 ? field->inner->fields->name : NULL;
-            shapes[i].is_unwrapped = only && unwrapped && strcmp(only, unwrapped) == 0;
+            shapes[i].is_unwrapped = field->tuple_name == bson_element_mark ||
+                                     (only && unwrapped && strcmp(only, unwrapped) == 0);
+            shapes[i].is_object_id = field->tuple_name == bson_object_id_mark;
         }
     }
     return shapes;
@@ -259,7 +261,24 @@ static bool write_items(BsonWriter *writer, Value value, const BsonShape *shape)
     return true;
 }
 
+/* Adds nothing, and gives false, for a tuple that does not spell one. */
+static bool add_object_id(BsonWriter *writer, Value tuple) {
+    char bytes[BSON_OID_SIZE];
+    bool has_digits = false, has_number = false;
+    Items fields = value_items(tuple, &writer->arena);
+    for (const Value *field = fields.at; field < fields.at + fields.count; field++) {
+        has_digits |=
+            field->type == TYPE_CHARARRAY && bson_read_hex(value_text(*field), bytes, sizeof bytes);
+        has_number |= field->type == TYPE_INT && field->integer == BSON_OBJECT_ID_NUMBER;
+    }
+    if (has_digits && has_number)
+        buffer_add_bytes(writer->out, bytes, sizeof bytes);
+    return has_digits && has_number;
+}
+
 static bson_type_t add_nested(BsonWriter *writer, Value value, const BsonShape *shape) {
+    if (shape->is_object_id && add_object_id(writer, value))
+        return BSON_TYPE_OID;
     bool is_wrapper = shape->member_count == 1 && bson_unwrapped(&value) != &value;
     if (value.type == TYPE_TUPLE && (shape->is_unwrapped || is_wrapper))
         return add_value(writer, tuple_field(value, 0, &writer->arena), shape->members);

@@ -179,7 +179,7 @@ static const Loader *new_excel_loader(const StorageSpec *spec, ExcelOptions opti
         .keeps_quoted_empty = true,
         .unguards = !options.keeps_formulas};
     if (options.skips_header)
-        delimited_loader_skip_header(format);
+        delimited_loader_skip_header(format, 1);
     return &format->loader;
 }
 

@@ -21,15 +21,19 @@ typedef struct DelimitedLoader {
     Framing framing;
     FieldRules rules;
     RowTags tags;
-    const char *name; /* Of the class that takes a delimiter, for advice. */
+    const char *name; /* Of the class that takes a delimiter, for advice. NULL for a table. */
+    size_t header_count;
+
+    /* Optional. Gives the fields of a column their type, in place of a cast. */
+    void (*convert)(LineDecoder *lines, const Splitter *splitter, size_t column);
 } DelimitedLoader;
 
 /* The rows are padded or cut to `schema`, and converted to its types. It may be NULL. A line is one
  * field until the rules are changed. */
 DelimitedLoader *delimited_loader_new(const StorageSpec *spec, const Schema *schema, Arena *arena);
 
-/* Has each file's first record left out. */
-void delimited_loader_skip_header(DelimitedLoader *format);
+/* Has each file's first `count` records left out. */
+void delimited_loader_skip_header(DelimitedLoader *format, size_t count);
 
 /* Fails if a file that starts with `lines` plainly has another separator than the loader's. With
  * no schema, `used_width` is how many fields the script looks at, or SIZE_MAX for all. */

@@ -252,8 +252,15 @@ void splitter_next_batch(Splitter *splitter, LineDecoder *lines) {
         report_flaw(&splitter->flaws[i], lines);
 }
 
-/* The scanner looks only for a delimiter's first byte. */
-static void drop_false_marks(Text text, Text delimiter, Marks *marks) {
+static bool is_escaped(Text text, size_t offset, char escape) {
+    size_t start = offset;
+    while (escape && start && text.bytes[start - 1] == escape)
+        start--;
+    return (offset - start) % 2;
+}
+
+/* The scanner looks only for a delimiter's first byte, and not at what is before it. */
+static void drop_false_marks(Text text, Text delimiter, char escape, Marks *marks) {
     uint32_t *ends = marks_of(&marks->field_ends), *last = marks_of(&marks->record_ends);
     size_t kept = 0, delimiter_end = 0;
     for (size_t i = 0; i < marks_count(&marks->field_ends); i++) {
@@ -261,7 +268,8 @@ static void drop_false_marks(Text text, Text delimiter, Marks *marks) {
         if (rest.bytes[0] != delimiter.bytes[0])
             *last++ = (uint32_t)kept;
         else if (ends[i] >= delimiter_end && rest.length >= delimiter.length &&
-                 bytes_equal(rest.bytes, delimiter.bytes, delimiter.length))
+                 bytes_equal(rest.bytes, delimiter.bytes, delimiter.length) &&
+                 !is_escaped(text, ends[i], escape))
             delimiter_end = ends[i] + delimiter.length;
         else
             continue;
@@ -279,8 +287,12 @@ void splitter_start(Splitter *splitter, const FieldRules *rules, Text text, Aren
     splitter->arena = arena;
     splitter_rewind(splitter);
     scanner_split(text, rules->dialect, &splitter->marks);
+    splitter->has_escapes = rules->escape && memchr(text.bytes, rules->escape, text.length);
     if (rules->long_delimiter.length)
-        drop_false_marks(text, rules->long_delimiter, &splitter->marks);
+        drop_false_marks(text, rules->long_delimiter, rules->escape, &splitter->marks);
+    else if (splitter->has_escapes)
+        drop_false_marks(text, (Text){&rules->dialect.delimiter, 1}, rules->escape,
+                         &splitter->marks);
 }
 
 void splitter_free(Splitter *splitter) {

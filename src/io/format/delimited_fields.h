@@ -8,6 +8,7 @@
 typedef struct FieldRules {
     Dialect dialect;
     Text long_delimiter; /* One of several bytes, of which the dialect has the first. Or empty. */
+    char escape; /* Unless it is NUL, a delimiter after it is plain text. It stays in the field. */
     bool keeps_empty, keeps_quoted_empty; /* Otherwise such a field is null. */
     bool trims;                           /* Drops the spaces that are outside any quotes. */
     bool unguards;                        /* Undoes formula_guard.h. */
@@ -33,6 +34,7 @@ typedef struct Splitter {
     Text text;
     Arena *arena; /* For text that differs from the block's. */
     Marks marks;
+    bool has_escapes; /* Somewhere in the text. */
     size_t next_record, next_oddity;
     uint32_t next_start;
 

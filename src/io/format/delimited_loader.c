@@ -44,7 +44,10 @@ static void fill_columns(DelimitedDecoder *decoder) {
             splitter_fill_column(splitter, column - tag_count, out);
         for (size_t row = 0; column < tag_count && row < splitter->row_count; row++)
             out[row] = tag_at(decoder, column, &splitter->rows[row]);
-        line_decoder_cast_column(lines, column, splitter->row_count);
+        if (decoder->format->convert)
+            decoder->format->convert(lines, splitter, column);
+        else
+            line_decoder_cast_column(lines, column, splitter->row_count);
     }
 }
 
@@ -106,14 +109,21 @@ static size_t frame_records(const Framing *framing, Text bytes, const char **dam
 static const Framing *skip_header(const Framing *framing, FileHead *head, Context *context) {
     const DelimitedLoader *format = format_of(framing);
     Text lines = {head->bytes.bytes, scanner_whole_records(head->bytes, (Dialect){'\n'})};
-    if (lines_skip_header(head, format->rules.dialect, context) &&
-        delimited_check_separator(format, 0, lines, head->name, &context->err))
+    bool ok = true;
+    for (size_t i = 0; ok && i < format->header_count && head->first_record < head->bytes.length;
+         i++) {
+        FileHead rest = {head->name, text_from(head->bytes, head->first_record), head->is_whole};
+        ok = lines_skip_header(&rest, format->rules.dialect, context);
+        head->first_record += rest.first_record;
+    }
+    if (ok && delimited_check_separator(format, 0, lines, head->name, &context->err))
         return framing;
     error_locate(&context->err, format->loader.spec.location_span);
     return NULL;
 }
 
-void delimited_loader_skip_header(DelimitedLoader *format) {
+void delimited_loader_skip_header(DelimitedLoader *format, size_t count) {
+    format->header_count = count;
     format->framing.fit = skip_header;
 }
 

@@ -53,7 +53,14 @@ bool delimited_check_separator(const DelimitedLoader *format, size_t used_width,
             is_plainly_meant(separator, counts, given, width)) {
             error_set(err, ERROR_DATA, spec->location_span,
                       "the fields of \"%s\" are separated by '%s', not by this %s's delimiter",
-                      name, separators[i][1], spec->feed ? "STREAM" : "LOAD");
+                      name, separators[i][1],
+                      spec->feed     ? "STREAM"
+                      : format->name ? "LOAD"
+                                     : "table");
+            if (!format->name)
+                return error_hint(err,
+                                  "create it with ROW FORMAT DELIMITED FIELDS TERMINATED BY '%s'",
+                                  separators[i][1]);
             if (spec->feed)
                 return error_hint(err, "DEFINE the command with OUTPUT(stdout USING %s('%s'))",
                                   format->name, separators[i][1]);

@@ -1,16 +1,31 @@
 #include "io/format/json_binding.h"
 
-Binding *binding_new(const Schema *schema, Arena *arena) {
+static Text name_to_match(const Binding *binding, Text name, Arena *arena) {
+    if (!binding->is_of_table)
+        return name;
+    char *lower = arena_string(arena, name);
+    for (size_t i = 0; i < name.length; i++)
+        lower[i] = (char)(is_letter(lower[i]) ? lower[i] | 0x20 : lower[i]);
+    return (Text){lower, name.length};
+}
+
+BoundField *binding_find(const Binding *binding, Json key, Arena *scratch) {
+    return map_get(&binding->by_name, name_to_match(binding, json_text(key, scratch), scratch));
+}
+
+Binding *binding_new(const Schema *schema, bool is_of_table, Arena *arena) {
     Binding *binding = ARENA_NEW(arena, Binding);
+    binding->is_of_table = is_of_table;
     binding->fields = ARENA_ARRAY(arena, BoundField, schema->count);
     binding->count = schema->count;
     for (size_t i = 0; i < schema->count; i++) {
         BoundField *bound = &binding->fields[i];
         bound->field = &schema->fields[i];
         if (bound->field->inner)
-            bound->inner = binding_new(bound->field->inner, arena);
+            bound->inner = binding_new(bound->field->inner, is_of_table, arena);
         if (bound->field->name)
-            map_put(&binding->by_name, text_of(bound->field->name), bound, arena);
+            map_put(&binding->by_name, name_to_match(binding, text_of(bound->field->name), arena),
+                    bound, arena);
     }
     return binding;
 }

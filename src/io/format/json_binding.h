@@ -22,14 +22,15 @@ typedef struct Binding {
     size_t count;
     Map by_name;
     bool has_known_name, is_out_of_line, has_positional;
+    bool is_of_table;
 } Binding;
 
-Binding *binding_new(const Schema *schema, Arena *arena);
+/* A table's keys match in any case and never by position, so it needs no sample. A bag's one
+ * unnamed field is then each whole element of an array. */
+Binding *binding_new(const Schema *schema, bool is_of_table, Arena *arena);
 
 /* Adds an object to the sample. */
 void binding_sample(Binding *binding, Json object, Arena *scratch);
 
 /* The field that is named `key`, or NULL. */
-static inline BoundField *binding_find(const Binding *binding, Json key, Arena *scratch) {
-    return map_get(&binding->by_name, json_text(key, scratch));
-}
+BoundField *binding_find(const Binding *binding, Json key, Arena *scratch);

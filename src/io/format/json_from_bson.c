@@ -1,10 +1,10 @@
 #include "io/format/json_extended.h"
 
+#include "base/base64.h"
 #include "data/iso8601.h"
 #include "data/number.h"
 
 #include <inttypes.h>
-#include <openssl/evp.h>
 
 /* Only a date from 1970 up to this, the start of the year 10000, may be written as text. */
 #define TEXT_DATES_END INT64_C(253402300800000)
@@ -80,9 +80,7 @@ static void add_binary(Buffer *out, Text value) {
         load_u32(bytes.bytes) == bytes.length - 4)
         bytes = text_from(bytes, 4); /* This subtype repeats its size. */
     buffer_add(out, "{\"$binary\":{\"base64\":\"");
-    char *base64 = buffer_reserve(out, bytes.length / 3 * 4 + 5);
-    out->length += (size_t)EVP_EncodeBlock((unsigned char *)base64,
-                                           (const unsigned char *)bytes.bytes, (int)bytes.length);
+    base64_encode(out, bytes);
     buffer_add(out, "\",\"subType\":\"");
     buffer_add_hex(out, subtype);
     buffer_add(out, "\"}}");

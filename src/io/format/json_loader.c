@@ -261,6 +261,16 @@ static bool find_schema(const StorageSpec *spec, Arena *arena, const Schema **sc
     return error_hint(err, "give one, as in JsonLoader('name:chararray, age:int')");
 }
 
+static const Loader *bind_fields(JsonLoader *json, bool is_of_table, Arena *arena) {
+    const Schema *schema = json->loader.schema;
+    json->sampled = ARENA_NEW(arena, SampledBinding);
+    *json->sampled =
+        (SampledBinding){.binding = schema ? binding_new(schema, is_of_table, arena) : NULL,
+                         .is_settled = is_of_table,
+                         .lock = PTHREAD_MUTEX_INITIALIZER};
+    return &json->loader;
+}
+
 static const Loader *new_field_loader(const StorageSpec *spec, const Environment *env, Arena *arena,
                                       Error *err) {
     if (option_at(spec, 0, "")[0] == '-') /* No schema starts so, and the two share their name. */
@@ -271,10 +281,11 @@ static const Loader *new_field_loader(const StorageSpec *spec, const Environment
         return NULL;
     JsonLoader *json = new_loader(spec, schema, arena);
     json->loader.unchecked = schema ? NULL : "the schema stored with the input";
-    json->sampled = ARENA_NEW(arena, SampledBinding);
-    *json->sampled = (SampledBinding){.binding = schema ? binding_new(schema, arena) : NULL,
-                                      .lock = PTHREAD_MUTEX_INITIALIZER};
-    return &json->loader;
+    return bind_fields(json, false, arena);
+}
+
+const Loader *json_table_loader_new(const StorageSpec *spec, Arena *arena) {
+    return bind_fields(new_loader(spec, spec->schema, arena), true, arena);
 }
 
 const StorageClass json_classes[] = {

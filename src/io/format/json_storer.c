@@ -12,6 +12,7 @@ typedef struct Member {
     Text prefix;                /* All that comes before its value. Padded to whole Lanes. */
     const struct Member *inner; /* For each field of its own schema, if it has one. */
     size_t inner_count;
+    bool is_wrapper; /* Its tuples are written as their one field, which has no name. */
 } Member;
 
 typedef struct JsonStorer {
@@ -65,8 +66,8 @@ static void add_items(Encoding *encoding, Value value, const Member *member) {
     Buffer *out = encoding->out;
     Items items = value_items(value, &encoding->scratch);
     bool is_map = value.type == TYPE_MAP;
-    bool may_unwrap = value.type == TYPE_BAG && !member->inner_count;
-    if (is_map)
+    bool may_unwrap = value.type == TYPE_BAG && (!member->inner_count || member->is_wrapper);
+    if (is_map || may_unwrap)
         member = member->inner_count ? member->inner : &shapeless;
     buffer_add_char(out, is_map ? '{' : '[');
     for (size_t i = 0; i < items.count; i++) {
@@ -133,7 +134,9 @@ static Member member_of(const Schema *schema, Arena *arena) {
         buffer_repeat(&prefix, ' ', sizeof(Lanes));
         inner[i].prefix.bytes = buffer_finish(&prefix, arena);
     }
-    return (Member){.inner = inner, .inner_count = schema->count};
+    return (Member){.inner = inner,
+                    .inner_count = schema->count,
+                    .is_wrapper = schema->count == 1 && !schema->fields->name};
 }
 
 /* Calls the unnamed fields of each tuple val_0, val_1 and so on, passing over names in use. */
@@ -152,6 +155,18 @@ static const Schema *with_names(const Schema *schema, bool is_map, Arena *arena)
     return named;
 }
 
+static JsonStorer *new_storer(const StorageSpec *spec, const Schema *schema, Arena *arena) {
+    JsonStorer *storer = ARENA_NEW(arena, JsonStorer);
+    file_storer_init(&storer->file, spec);
+    storer->file.encode = encode;
+    storer->row = member_of(schema, arena);
+    return storer;
+}
+
+const Storer *json_table_storer_new(const StorageSpec *spec, Arena *arena) {
+    return &new_storer(spec, spec->schema, arena)->file.storer;
+}
+
 const Storer *json_storer_new(const StorageSpec *spec, const Environment *env, Arena *arena,
                               Error *err) {
     if (!options_check_count(spec, 0, "JsonStorage()", err))
@@ -164,12 +179,9 @@ const Storer *json_storer_new(const StorageSpec *spec, const Environment *env, A
         error_hint(err, "name them with AS, in the LOAD or in a FOREACH");
         return NULL;
     }
-    JsonStorer *storer = ARENA_NEW(arena, JsonStorer);
-    file_storer_init(&storer->file, spec);
-    storer->file.encode = encode;
     const Schema *named =
         with_names(spec->schema ? spec->schema : schema_new(0, arena), false, arena);
-    storer->row = member_of(named, arena);
+    JsonStorer *storer = new_storer(spec, named, arena);
     stored_schema_attach(&storer->file, named, text_of("\t"), arena);
     return &storer->file.storer;
 }

@@ -1,11 +1,10 @@
 #include "io/format/json_extended.h"
 
+#include "base/base64.h"
 #include "data/iso8601.h"
 #include "data/json_numbers.h"
 #include "data/number.h"
 #include "io/format/bson_writer.h"
-
-#include <openssl/evp.h>
 
 /* More than an element can take beyond its text, with what a copy by lanes writes past its end. */
 enum { ELEMENT_SLACK = 64 };
@@ -140,18 +139,15 @@ static bson_type_t add_binary(Parser *parser, Json value, Json subtype) {
         return BSON_TYPE_EOD;
     int high = digits.length == 2 ? hex_digit(digits.bytes[0]) : 0;
     int low = hex_digit(text_end(digits)[-1]);
-    size_t room = base64.length / 4 * 3;
-    size_t size = room - text_ends_with(base64, "=") - text_ends_with(base64, "==");
+    size_t size =
+        base64.length / 4 * 3 - text_ends_with(base64, "=") - text_ends_with(base64, "==");
     bool repeats_size = high == 0 && low == BSON_SUBTYPE_BINARY_DEPRECATED;
     Buffer *out = parser->out;
     add_u32(out, size + (repeats_size ? 4 : 0));
     buffer_add_char(out, (char)(high * 16 + low));
     if (repeats_size)
         add_u32(out, size);
-    int written = EVP_DecodeBlock((unsigned char *)buffer_reserve(out, room),
-                                  (const unsigned char *)base64.bytes, (int)base64.length);
-    out->length += size;
-    return (high | low) >= 0 && written == (int)room ? BSON_TYPE_BINARY : BSON_TYPE_EOD;
+    return (high | low) >= 0 && base64_decode(out, base64) ? BSON_TYPE_BINARY : BSON_TYPE_EOD;
 }
 
 static bson_type_t add_legacy_regex(Parser *parser, Json pattern, Json options) {

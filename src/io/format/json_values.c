@@ -220,6 +220,10 @@ static bool is_one_bag(const Binding *binding) {
     return binding->count == 1 && binding->fields->field->type == TYPE_BAG;
 }
 
+static inline bool is_wrapper(const Binding *binding) {
+    return binding->is_of_table && !binding->fields->field->name;
+}
+
 /* An object fills it by name and an array by position. Anything else fills its first field. */
 __attribute__((always_inline)) static inline const char *
 read_tuple(JsonReader *reader, const char *at, Target *target, Value *out) {
@@ -227,7 +231,7 @@ read_tuple(JsonReader *reader, const char *at, Target *target, Value *out) {
     for (size_t i = 0; i < target->part_count; i++)
         fields[i] = value_null();
     *out = value_tuple(fields, target->part_count);
-    if (*at != '{' && (*at != '[' || is_one_bag(target->binding)))
+    if (is_wrapper(target->binding) || (*at != '{' && (*at != '[' || is_one_bag(target->binding))))
         return read_value(reader, at, target->parts, fields);
     if (reader->depth >= JSON_DEPTH_MAX)
         return NULL;

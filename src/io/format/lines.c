@@ -79,11 +79,15 @@ void line_place_format(Buffer *out, const Place *place) {
         buffer_printf(out, "byte %" PRIu64 " of %s", place->offset, name);
 }
 
+uint64_t line_origin_offset(const RowOrigin *origin, size_t row) {
+    const LineDecoder *lines = CONTAINER_OF(origin, LineDecoder, origin);
+    return lines->block.offset + (size_t)(lines->row_starts[row] - lines->block.bytes.bytes);
+}
+
 static void locate_row(const RowOrigin *origin, size_t row, Place *place) {
     const LineDecoder *lines = CONTAINER_OF(origin, LineDecoder, origin);
     place->format = line_place_format;
-    place->offset =
-        lines->block.offset + (size_t)(lines->row_starts[row] - lines->block.bytes.bytes);
+    place->offset = line_origin_offset(origin, row);
     snprintf(place->name, sizeof place->name, "%s", lines->block.name);
     const Framing *framing = lines->block.framing;
     if (framing && framing->encoding) /* Offsets count converted bytes. */

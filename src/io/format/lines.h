@@ -38,6 +38,9 @@ uint64_t line_place_number(const Place *place);
 /* A Place's `format`. */
 void line_place_format(Buffer *out, const Place *place);
 
+/* Where in its file a row starts, for a batch that a LineDecoder made. */
+uint64_t line_origin_offset(const RowOrigin *origin, size_t row);
+
 /* A format's decoder starts with one of these. */
 typedef struct LineDecoder {
     Decoder decoder;

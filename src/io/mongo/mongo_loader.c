@@ -82,15 +82,14 @@ static bool read_options(const StorageSpec *spec, Arena *arena, BsonMapping *map
                                  err);
 }
 
-const Loader *mongo_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
-                               Error *err) {
+const Loader *mongo_loader_of_mapping(const StorageSpec *spec, const BsonMapping *mapping,
+                                      const Environment *env, Arena *arena, Error *err) {
     MongoLoader *self = ARENA_NEW(arena, MongoLoader);
+    self->mapping = *mapping;
     if (!mongo_location_parse(spec->location, env, arena, &self->location, err)) {
         error_locate(err, spec->location_span);
         return NULL;
     }
-    if (!read_options(spec, arena, &self->mapping, err))
-        return NULL;
     const char *query = environment_setting(env, query_key);
     self->first_query = query ? arena_string(arena, text_of(query)) : NULL;
     bool is_dump = self->location.folder != NULL;
@@ -100,6 +99,14 @@ const Loader *mongo_loader_new(const StorageSpec *spec, const Environment *env, 
     self->loader.explain = explain;
     self->loader.size = is_dump ? size_of_dump : NULL;
     return &self->loader;
+}
+
+const Loader *mongo_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
+                               Error *err) {
+    BsonMapping mapping;
+    return read_options(spec, arena, &mapping, err)
+               ? mongo_loader_of_mapping(spec, &mapping, env, arena, err)
+               : NULL;
 }
 
 const StorageClass mongo_loader_classes[] = {

@@ -14,7 +14,8 @@ bool key_is_addressable(Text key, bool is_nested) {
 
 /* Adds to `stored`, whose parts are all keys, what `usage` needs of a value read as `field`. */
 static void need(Usage *stored, const Field *field, const Usage *usage, Arena *arena) {
-    bool is_by_name = field->type == TYPE_TUPLE && field->inner && usage->position_count;
+    bool is_by_name = field->type == TYPE_TUPLE && field->inner && usage->position_count &&
+                      field->tuple_name != bson_object_id_mark;
     bool is_by_key = (field->type == TYPE_MAP || field->type == TYPE_BYTEARRAY) &&
                      usage->keys.count && !usage->position_count;
     stored->is_whole |= usage->is_whole || !(is_by_name || is_by_key);

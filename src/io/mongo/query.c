@@ -63,7 +63,12 @@ static bool read_settings(Query *query, const Environment *env, Arena *arena, Er
 bool query_plan(const BsonMapping *mapping, const ScanRequest *request, const Environment *env,
                 Arena *arena, Query *query, Error *err) {
     *query = (Query){.limit = -1, .first_batch = request->filtered_limit, .may_split = true};
-    if (!read_settings(query, env, arena, err))
+    Environment own = *env;
+    own.settings = map_copy(&env->settings, arena);
+    for (size_t i = 0; i < mapping->settings.count; i++)
+        map_put(&own.settings, mapping->settings.entries[i].key, mapping->settings.entries[i].value,
+                arena);
+    if (!read_settings(query, &own, arena, err))
         return false;
     if (!query->projection.length)
         query->projection = command_keep(projection_new(mapping, request->usage), arena);

@@ -66,7 +66,8 @@ static bool find_stored(Translator *translator, const Expr *expr, Stored *stored
     if (opens_map)
         return true;
     Field member = schema_field(stored->declared.inner, expr->kind == EXPR_FIELD ? expr->index : 0);
-    if (member.type != expr->field.type || (expr->kind == EXPR_FIELD && !member.name))
+    if (member.type != expr->field.type || stored->declared.tuple_name == bson_object_id_mark ||
+        (expr->kind == EXPR_FIELD && !member.name))
         return refuse_expr(translator, expr);
     return step_into(translator, stored,
                      expr->kind == EXPR_FIELD ? bson_key_of_name(member.name)

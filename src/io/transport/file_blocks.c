@@ -273,7 +273,7 @@ BlockSource *file_blocks_open_location(const StorageSpec *spec, const Framing *f
 
 int64_t file_blocks_size(const Loader *loader, const Environment *env) {
     Arena arena = {0};
-    Listing listing = {loader->spec.folder};
+    Listing listing = {loader->spec.folder, .test = loader->spec.folder_test};
     Error ignored = {0};
     bool ok = listing_add_location(&listing, loader->spec.location, &arena, &ignored);
     arena_free(&arena);

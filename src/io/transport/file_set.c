@@ -80,6 +80,8 @@ static Member *add_member(FileSet *set, Text path, Error *err) {
     member->staged_path = arena_printf(arena, "%s/%.*s", set->folder->path, TEXT_ARGS(path));
     member->name = arena_printf(arena, "%s/%.*s", set->folder->target, TEXT_ARGS(path));
     map_put(&set->files, path, member, arena);
+    buffer_add_text(&member->held, buffer_text(&set->header));
+    set->held_size += set->header.length;
     bool ok = codec_for_path(member->name, &member->codec, err) &&
               folder_create(path_folder(member->staged_path, arena), err);
     return ok ? member : NULL;
@@ -109,5 +111,6 @@ bool file_set_finish(FileSet *set, Error *err) {
 void file_set_free(FileSet *set) {
     for (size_t i = 0; i < set->files.count; i++)
         buffer_free(&((Member *)set->files.entries[i].value)->held);
+    buffer_free(&set->header);
     arena_free(&set->arena);
 }

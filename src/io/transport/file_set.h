@@ -8,10 +8,11 @@
 #include "base/map.h"
 #include "io/transport/staged_folder.h"
 
-/* Zero all but the first two. */
+/* Zero all but the first three. */
 typedef struct FileSet {
     const StagedFolder *folder;
     size_t thread_count;
+    Buffer header; /* What each file starts with. It is freed with the set. */
     Map files;
     size_t held_size;
     Arena arena;

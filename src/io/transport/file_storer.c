@@ -115,6 +115,8 @@ static bool write_sections(Output *base, Text bytes, Context *context) {
 
 static bool write_edge(FileOutput *output, bool (*add)(const FileStorer *, Buffer *, Context *),
                        Context *context) {
+    if (add && output->storer->has_sections)
+        return add(output->storer, &output->files.header, context);
     Buffer edge = {0};
     bool ok = !add || (add(output->storer, &edge, context) &&
                        output->output.write(&output->output, buffer_text(&edge), context));
@@ -144,6 +146,8 @@ static bool commit_folder(Output *base, Context *context) {
         const SideFile *side = &output->storer->side_files[i];
         ok = file_create(staged_path(output, side->name), side->contents, err);
     }
+    if (ok && output->storer->publish)
+        return output->storer->publish(output->storer, &output->folder, context);
     return ok && staged_folder_commit(&output->folder, &output->arena, err);
 }
 
@@ -163,7 +167,7 @@ static void close_output(Output *base) {
 static bool open_part(FileOutput *output, const char *path, Error *err) {
     const FileStorer *storer = output->storer;
     Arena *arena = &output->arena;
-    if (!codec_for_path(path_name(path, arena), &output->codec, err))
+    if (!storer->publish && !codec_for_path(path_name(path, arena), &output->codec, err))
         return false;
     const char *name =
         arena_printf(arena, "part-%c-00000%s%s", storer->storer.spec.follows_shuffle ? 'r' : 'm',
@@ -175,7 +179,7 @@ static bool open_part(FileOutput *output, const char *path, Error *err) {
         output->output.compress = make_frame;
         output->output.write_compressed = write_frame;
     }
-    if (path_is_remote(path)) {
+    if (path_is_remote(path) && !storer->publish) {
         output->folder.upload = upload_new(output->part_name);
         output->folder.upload_path = output->part_name;
         return true;
@@ -191,7 +195,9 @@ static bool open_folder(FileOutput *output, Error *err) {
     output->output.commit = commit_folder;
     output->files.folder = &output->folder;
     return path &&
-           staged_folder_open(&output->folder, path, storer->overwrites, &output->arena, err) &&
+           (storer->publish ? staged_folder_open_inside(&output->folder, path, &output->arena, err)
+                            : staged_folder_open(&output->folder, path, storer->overwrites,
+                                                 &output->arena, err)) &&
            (storer->has_sections || open_part(output, path, err));
 }
 

@@ -5,6 +5,8 @@
 
 #include "io/storer.h"
 
+struct StagedFolder;
+
 /* A small file beside the part file. */
 typedef struct SideFile {
     const char *name;
@@ -23,12 +25,17 @@ typedef struct FileStorer {
     const char *part_suffix; /* Optional, such as ".avro". */
     bool is_binary;
 
-    /* There is no part file: `encode` puts all that it appends in sections, which name theirs. */
+    /* There is no part file: `encode` puts all that it appends in sections, which name theirs.
+     * Each of those files gets the header, and there is no trailer. */
     bool has_sections;
 
     SideFile *side_files;
     size_t side_file_count;
     bool overwrites;
+
+    /* Optional, for a target that keeps its folder, as a table does. Files are staged inside that,
+     * and this is called to put them in place once they are all on disk. */
+    bool (*publish)(const struct FileStorer *storer, struct StagedFolder *folder, Context *context);
 } FileStorer;
 
 /* Sets `storer->storer`. The format sets the rest. */

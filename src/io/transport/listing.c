@@ -127,6 +127,8 @@ static bool add_item(Listing *listing, const char *item, Arena *arena, Error *er
 }
 
 bool listing_add_location(Listing *listing, const char *location, Arena *arena, Error *err) {
+    if (listing->test && listing->test->list)
+        return listing->test->list(listing->test, listing, arena, err);
     for (const char *item; (item = location_next_item(&location, arena));)
         if (!add_item(listing, item, arena, err))
             return false;

@@ -7,9 +7,14 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+struct Listing;
+
 /* Lets a listing pass over folders. It is shown their paths, with a "/" at the end. */
 typedef struct FolderTest {
     bool (*wants)(struct FolderTest *test, const char *folder);
+
+    /* Optional. Adds the files in place of those of the location, as a table's partitions do. */
+    bool (*list)(struct FolderTest *test, struct Listing *listing, Arena *arena, Error *err);
 } FolderTest;
 
 typedef struct Listing {

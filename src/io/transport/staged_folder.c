@@ -33,21 +33,29 @@ static const char *existing_ancestor(const char *path, Arena *arena) {
                                                             : existing_ancestor(parent, arena);
 }
 
+static bool stage_beside(StagedFolder *folder, const char *neighbour, Arena *arena, Error *err) {
+    char *pattern = arena_printf(arena, "%s/.mpig-XXXXXX",
+                                 path_is_remote(neighbour) ? surroundings.env->temporary_folder
+                                                           : existing_ancestor(neighbour, arena));
+    folder->wrapper = mkdtemp(pattern);
+    if (!folder->wrapper)
+        return error_errno(err, "create the output", folder->target);
+    folder->path = arena_printf(arena, "%s/output", folder->wrapper);
+    return folder_create(folder->path, err);
+}
+
 bool staged_folder_open(StagedFolder *folder, const char *target, bool overwrites, Arena *arena,
                         Error *err) {
     *folder = (StagedFolder){.target = target, .overwrites = overwrites};
-    bool is_remote = path_is_remote(target);
-    if (!staged_folder_check_path(target, err) ||
-        !staged_folder_check_target(folder, &(Entry){0}, err))
-        return false;
-    char *pattern = arena_printf(arena, "%s/.mpig-XXXXXX",
-                                 is_remote ? surroundings.env->temporary_folder
-                                           : existing_ancestor(target, arena));
-    folder->wrapper = mkdtemp(pattern);
-    if (!folder->wrapper)
-        return error_errno(err, "create the output", target);
-    folder->path = arena_printf(arena, "%s/output", folder->wrapper);
-    return folder_create(folder->path, err);
+    return staged_folder_check_path(target, err) &&
+           staged_folder_check_target(folder, &(Entry){0}, err) &&
+           stage_beside(folder, target, arena, err);
+}
+
+bool staged_folder_open_inside(StagedFolder *folder, const char *target, Arena *arena, Error *err) {
+    *folder = (StagedFolder){.target = target};
+    return staged_folder_check_path(target, err) &&
+           stage_beside(folder, path_join(target, "output", arena), arena, err);
 }
 
 /* Should the target appear after the check, rename fails unless it is an empty folder. That holds

@@ -27,6 +27,9 @@ bool staged_folder_fail_existing(const char *target, Error *err);
 bool staged_folder_open(StagedFolder *folder, const char *target, bool overwrites, Arena *arena,
                         Error *err);
 
+/* For a caller that moves the files itself. They are staged inside `target`, if that exists. */
+bool staged_folder_open_inside(StagedFolder *folder, const char *target, Arena *arena, Error *err);
+
 /* Finds what is at the target now, and refuses that unless the folder `overwrites`. */
 bool staged_folder_check_target(const StagedFolder *folder, Entry *existing, Error *err);
 
