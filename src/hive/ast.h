@@ -47,6 +47,14 @@ struct HiveAst {
     size_t depth;
 };
 
+static inline bool hive_ast_is_call(const HiveAst *ast, const char *name) {
+    return ast->kind == HIVE_AST_CALL && strcmp(ast->name.text, name) == 0;
+}
+
+static inline bool hive_ast_is_explode(const HiveAst *ast) {
+    return hive_ast_is_call(ast, "explode");
+}
+
 typedef struct HiveQuery HiveQuery;
 
 typedef enum HiveFromKind {

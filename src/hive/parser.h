@@ -9,6 +9,11 @@
  * NULL if it is never closed. */
 const char *hive_skip_enclosed(const char *at);
 
+/* The same, within the statement whose first word is at `statement`. What follows SET and ADD is
+ * plain text, such as a URI or a glob: there a comment must follow a blank, and quotes must pair.
+ */
+const char *hive_skip_enclosed_in(const char *statement, const char *at);
+
 /* The ";" that ends the statement which starts at `at`, or NULL if the text ends first. */
 const char *hive_statement_end(const char *at);
 
