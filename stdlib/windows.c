@@ -56,6 +56,12 @@ static void fold_row(const Window *window, Value *state, size_t row) {
     window->function->aggregate->add(&(AggregateInput){&state, 0, &value, 1, window->call->arena});
 }
 
+/* With text of its own, since an aggregate may write over that of its state. */
+static void copy_state(Value *into, const Value *from, size_t width, Arena *arena) {
+    for (size_t i = 0; i < width; i++)
+        into[i] = value_copy(from[i], arena);
+}
+
 /* A window is the rows before `pivot`, for which every suffix has been folded, and those from it
  * on, which are folded as they come. So each row is folded twice at most, however wide the window.
  */
@@ -72,11 +78,11 @@ static void run_aggregate(const Window *window) {
         if (start > pivot) {
             memset(tail, 0, size);
             for (size_t i = pivot = end; i-- > start;) {
-                memcpy(&suffixes[i * width], &suffixes[(i + 1) * width], size);
+                copy_state(&suffixes[i * width], &suffixes[(i + 1) * width], width, arena);
                 fold_row(window, &suffixes[i * width], i);
             }
         }
-        memcpy(whole, &suffixes[start * width], size);
+        copy_state(whole, &suffixes[start * width], width, arena);
         aggregate->merge(whole, tail, arena);
         window->results[row] = aggregate->finish(whole, arena);
     }
