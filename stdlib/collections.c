@@ -127,12 +127,7 @@ ValueList group_by_key(Call *call, Items members, Items keys) {
 }
 
 const Schema *schema_joined(const Schema *first, const Schema *second, Arena *arena) {
-    if (!first || !second)
-        return NULL;
-    Schema *joined = schema_new(first->count + second->count, arena);
-    for (size_t i = 0; i < joined->count; i++)
-        joined->fields[i] = i < first->count ? first->fields[i] : second->fields[i - first->count];
-    return joined;
+    return first && second ? schema_concat(first, second, arena) : NULL;
 }
 
 Field field_in_common(Field a, Field b, Arena *arena) {

@@ -3,25 +3,9 @@
 #pragma once
 
 #include "data/sort.h"
+#include "data/value_list.h"
 #include "stdlib/hooks.h"
 #include "stdlib/packages.h"
-
-/* A list that grows in an arena. A zeroed one is empty. */
-typedef struct ValueList {
-    Value *at;
-    size_t count;
-} ValueList;
-
-static inline void value_list_add(ValueList *list, Value value, Arena *arena) {
-    ARENA_APPEND(arena, list->at, list->count, value);
-}
-
-static inline Value tuple_copied(const Value *fields, size_t count, Arena *arena) {
-    return value_tuple(arena_copy(arena, fields, count * sizeof *fields), count);
-}
-
-#define TUPLE_OF(arena, ...)                                                                       \
-    tuple_copied((const Value[]){__VA_ARGS__}, COUNT_OF(((const Value[]){__VA_ARGS__})), arena)
 
 /* The items of all the tuples or bags in `parts`, one after another. A null has none. */
 Items items_joined(Items parts, Arena *arena);

@@ -202,7 +202,7 @@ static Value decode_base64(Call *call, const Value *args) {
     if (length < 0 || (padding.length && !text_is(padding, "=") && !text_is(padding, "==")))
         return call_warn(call, "got text that is not Base64", args[0]);
     text = (Text){(const char *)out, (size_t)length - padding.length};
-    return value_chararray(utf8_is_valid(text) ? text : utf8_repair(text, call->arena));
+    return value_chararray(utf8_valid_text(text, call->arena));
 }
 
 /* FNV-1 with Piggybank's own starting value, on Java's signed bytes. */

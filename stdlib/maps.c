@@ -61,7 +61,7 @@ static Value member_as_text(Call *call, Json json) {
     }
     if (json.kind == JSON_ARRAY || json.kind == JSON_OBJECT)
         text = json_compact(text, call->arena);
-    return value_chararray(utf8_is_valid(text) ? text : utf8_repair(text, call->arena));
+    return value_chararray(utf8_valid_text(text, call->arena));
 }
 
 static Value read_json(Call *call, const Value *args) {

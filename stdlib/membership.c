@@ -1,6 +1,7 @@
 /* Tests of whether a value is in a set that was stored earlier: a Bloom filter, or lines of text.
  */
 
+#include "base/utf8.h"
 #include "data/number.h"
 #include "io/format/lines.h"
 #include "io/transport/input_file.h"
@@ -159,9 +160,7 @@ static void *load_lines(Text locations, Arena *arena, Error *err) {
     bool ok = read_files(locations.bytes, &contents, arena, err) &&
               lines_refuse_utf16(buffer_text(&contents), locations.bytes, CONVERT_UTF16, err);
     Map *lines = ok ? ARENA_NEW(arena, Map) : NULL;
-    Text rest = buffer_text(&contents);
-    if (text_starts_with(rest, "\xEF\xBB\xBF"))
-        rest = text_from(rest, 3);
+    Text rest = utf8_without_mark(buffer_text(&contents));
     while (lines && rest.length) {
         Text line = {rest.bytes, 0};
         while (rest.bytes[line.length] != '\n' && rest.bytes[line.length] != '\r')

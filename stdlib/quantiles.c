@@ -121,9 +121,10 @@ static Value quantiles_of_bag(Call *call, const Value *args) {
 enum { GROWING_RUN, COMPLETE_RUNS, GATHER_WIDTH };
 
 static void add_run(Value *state, Value run, Arena *arena) {
-    ValueList runs = {(Value *)state[COMPLETE_RUNS].items_, state[COMPLETE_RUNS].length};
-    value_list_add(&runs, run, arena);
-    state[COMPLETE_RUNS] = value_tuple(runs.at, runs.count);
+    Value *runs = (Value *)state[COMPLETE_RUNS].items_;
+    size_t count = state[COMPLETE_RUNS].length;
+    ARENA_APPEND(arena, runs, count, run);
+    state[COMPLETE_RUNS] = value_tuple(runs, count);
 }
 
 static inline void add_number(Value *state, int64_t number, Arena *arena) {

@@ -1,5 +1,6 @@
 /* Functions that fetch single records of a file, by the offsets that PigStorage's -tagOffset gives.
  */
+#include "base/utf8.h"
 #include "data/number.h"
 #include "io/codec/codec.h"
 #include "io/transport/byte_ranges.h"
@@ -13,10 +14,8 @@
 
 enum { FIRST_GUESS = 512, GUESS_GROWTH = 8, RECORD_MAX = 1 << 30 };
 
-static const char byte_order_mark[] = "\xEF\xBB\xBF";
-
 /* Enough of what precedes a record to see a line break or the mark. */
-enum { LEAD = sizeof byte_order_mark - 1 };
+enum { LEAD = sizeof BYTE_ORDER_MARK - 1 };
 
 static const char *path_of(Call *call, Value location, Error *err) {
     Arena *arena = call->arena;
@@ -96,7 +95,7 @@ static bool starts_record(const ByteRange *range, size_t lead) {
         return false;
     const char *start = range->bytes + lead;
     return !lead || start[-1] == '\n' || (start[-1] == '\r' && *start != '\n') ||
-           (range->offset == 0 && text_is((Text){range->bytes, lead}, byte_order_mark));
+           (range->offset == 0 && text_is((Text){range->bytes, lead}, BYTE_ORDER_MARK));
 }
 
 /* Reads `guess` bytes of each record, and keeps wanting those that are longer. */

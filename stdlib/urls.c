@@ -135,7 +135,7 @@ Value url_decode(Call *call, Text text) {
         out[length++] = (char)(16 * hex_digit(at[1]) + hex_digit(at[2]));
     }
     text = (Text){out, length};
-    return value_chararray(utf8_is_valid(text) ? text : utf8_repair(text, call->arena));
+    return value_chararray(utf8_valid_text(text, call->arena));
 }
 
 /* The value of the first parameter called q, p, as_q or as_p. `bytes` is NULL if there is none. */

@@ -20,6 +20,17 @@ size_t utf8_offset(Text text, size_t position);
 /* A copy in which each invalid sequence is U+FFFD. */
 Text utf8_repair(Text text, Arena *arena);
 
+/* The text itself if it is valid, or else that copy. */
+static inline Text utf8_valid_text(Text text, Arena *arena) {
+    return utf8_is_valid(text) ? text : utf8_repair(text, arena);
+}
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+static inline Text utf8_without_mark(Text text) {
+    return text_from(text, text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+}
+
 /* Half of a surrogate pair is written as "?", as Java writes it. */
 void utf8_add(Buffer *out, uint32_t code_point);
 char *utf8_put(char *out, uint32_t code_point); /* Gives the end of its four bytes or fewer. */

@@ -18,3 +18,15 @@ static inline Value *value_list_next(ValueList *list, Arena *arena) {
     }
     return &list->at[list->count++];
 }
+
+static inline void value_list_add(ValueList *list, Value value, Arena *arena) {
+    *value_list_next(list, arena) = value;
+}
+
+/* For a tuple whose fields are at hand. */
+static inline Value tuple_copied(const Value *fields, size_t count, Arena *arena) {
+    return value_tuple(arena_copy(arena, fields, count * sizeof *fields), count);
+}
+
+#define TUPLE_OF(arena, ...)                                                                       \
+    tuple_copied((const Value[]){__VA_ARGS__}, COUNT_OF(((const Value[]){__VA_ARGS__})), arena)

@@ -11,8 +11,6 @@
 /* Spans are 32 bits wide, and substitution needs room to grow. */
 enum { SCRIPT_SIZE_MAX = 1 << 30 };
 
-static const char byte_order_mark[] = "\xEF\xBB\xBF";
-
 /* Old scripts have stray Latin-1 in their comments, where it does no harm. */
 static const char *first_invalid_outside_comments(const Source *source) {
     Token token = token_at(source, source->text.bytes);
@@ -26,8 +24,7 @@ static const char *first_invalid_outside_comments(const Source *source) {
 }
 
 const Source *source_new(const char *name, Text text, Arena *arena, Error *err) {
-    if (text_starts_with(text, byte_order_mark))
-        text = text_from(text, strlen(byte_order_mark));
+    text = utf8_without_mark(text);
     if (text.length > SCRIPT_SIZE_MAX) {
         error_set(err, ERROR_SCRIPT, NO_SPAN, "\"%s\" is too large to be a script", name);
         return NULL;

@@ -29,7 +29,7 @@ static Value as_shown(Value value, Kind kind, Arena *arena) {
     if (!type_is_text(value.type))
         return value;
     if (kind != KIND_BINARY)
-        return value_chararray(bson_valid_text(value_text(value), arena));
+        return value_chararray(utf8_valid_text(value_text(value), arena));
     value.bson_type = BSON_TYPE_BINARY;
     return value;
 }
@@ -110,7 +110,7 @@ static const char *name_of(const Path *path, const Entry *parent, Arena *arena) 
     buffer_add(&name, path->link == LINK_ELEMENT ? "[]" : name.length ? "." : "");
     buffer_add(&name, path->link == LINK_WILDCARD ? "*" : "");
     if (path->link == LINK_KEY || path->link == LINK_FIELD)
-        add_key(&name, bson_valid_text(path->key, arena));
+        add_key(&name, utf8_valid_text(path->key, arena));
     return buffer_finish(&name, arena);
 }
 

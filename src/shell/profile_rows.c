@@ -1,4 +1,5 @@
 #include "data/schema_parser.h"
+#include "data/value_list.h"
 #include "shell/profile_views.h"
 
 static const char columns[] =
@@ -6,10 +7,6 @@ static const char columns[] =
     "types:{(type:chararray, count:long, share:double, min, max)}, distinct:long, "
     "commonest:{(value, type:chararray, count:long)}, min, max, distinct_keys:long, "
     "commonest_keys:{(key:chararray, count:long)}";
-
-#define TUPLE(arena, ...)                                                                          \
-    value_tuple(arena_copy(arena, (Value[]){__VA_ARGS__}, sizeof((Value[]){__VA_ARGS__})),         \
-                sizeof((Value[]){__VA_ARGS__}) / sizeof(Value))
 
 static Value count_of(uint64_t count) {
     return value_long((int64_t)count);
@@ -27,8 +24,8 @@ static Value types_of(const Entry *entry, Arena *arena) {
     Value *tuples = values_alloc(arena, entry->kind_count);
     for (size_t i = 0; i < entry->kind_count; i++) {
         const Tally *tally = entry->tallies[entry->kinds[i]];
-        tuples[i] = TUPLE(arena, name_of(entry->kinds[i]), count_of(tally->counts.total),
-                          share_of(tally->counts.total, entry->count), tally->min, tally->max);
+        tuples[i] = TUPLE_OF(arena, name_of(entry->kinds[i]), count_of(tally->counts.total),
+                             share_of(tally->counts.total, entry->count), tally->min, tally->max);
     }
     return value_bag(tuples, entry->kind_count);
 }
@@ -37,9 +34,10 @@ static Value bag_of(const Commonest *list, Arena *arena) {
     Value *tuples = values_alloc(arena, list->count);
     for (size_t i = 0; i < list->count; i++) {
         const Common *common = &list->at[i];
-        tuples[i] = common->kind == KIND_KEY ? TUPLE(arena, common->value, count_of(common->count))
-                                             : TUPLE(arena, common->value, name_of(common->kind),
-                                                     count_of(common->count));
+        tuples[i] =
+            common->kind == KIND_KEY
+                ? TUPLE_OF(arena, common->value, count_of(common->count))
+                : TUPLE_OF(arena, common->value, name_of(common->kind), count_of(common->count));
     }
     return value_bag(tuples, list->count);
 }
@@ -63,7 +61,7 @@ Items profile_rows(const Profile *profile, const Schema **schema, Arena *arena) 
             has_keys ? count_of(entry->distinct_keys) : value_null(),
             has_keys ? bag_of(&entry->commonest_keys, arena) : value_null(),
         };
-        rows[i] = value_tuple(arena_copy(arena, fields, sizeof fields), COUNT_OF(fields));
+        rows[i] = tuple_copied(fields, COUNT_OF(fields), arena);
     }
     return (Items){rows, profile->entry_count};
 }

@@ -1,7 +1,8 @@
 /* python.h: the functions in files that REGISTER ... USING jython, streaming_python or python
  * names. Each file has a pool of processes. A thread borrows one for a batch, and starts one if
- * none is idle, so there are never more than threads. They last until the session ends. Threads:
- * functions may be called on any; all else is for the thread that plans. */
+ * none is idle, so there are never more than threads. They last until the session ends.
+ *
+ * Threads: functions may be called on any; all else is for the thread that plans. */
 #pragma once
 
 #include "base/suggest.h"

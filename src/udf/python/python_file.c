@@ -85,15 +85,10 @@ const atomic_bool *python_file_cancelled(const PythonFile *file) {
     return file->cancelled;
 }
 
-static bool keep_bytes(void *buffer, Text bytes, Error *err) {
-    buffer_add_text(buffer, bytes);
-    return true;
-}
-
 static bool read_source(PythonFile *file, const Environment *env, Arena *arena, Error *err) {
     const char *path = location_normalize(remap_one(file->spec.location, env, arena), arena, err);
     Buffer source = {0};
-    bool ok = path && input_file_pour(path, NULL, keep_bytes, &source, err);
+    bool ok = path && input_file_read_whole(path, NULL, &source, err);
     file->source.length = source.length;
     file->source.bytes = buffer_finish(&source, arena);
     file->spec.location = path;

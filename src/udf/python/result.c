@@ -2,6 +2,7 @@
 
 #include "data/bignum.h"
 #include "data/format.h"
+#include "data/value_list.h"
 
 static const Field untyped = {.type = TYPE_BYTEARRAY};
 
@@ -78,10 +79,6 @@ static bool is_sequence(Value value) {
     return value.type == TYPE_TUPLE || value.type == TYPE_BAG;
 }
 
-static void wrap(Value *value, Arena *arena) {
-    *value = value_tuple(arena_copy(arena, value, sizeof *value), 1);
-}
-
 /* A lone value stands for a tuple of one field. So does a list, if that field could hold it. */
 static bool fit_tuple(Value *value, const Field *field, Fitting *fitting, int depth) {
     const Schema *schema = field->inner;
@@ -89,7 +86,7 @@ static bool fit_tuple(Value *value, const Field *field, Fitting *fitting, int de
     bool holds_list = schema && (schema->count == 1 && (schema->fields->type == TYPE_BAG ||
                                                         schema->fields->type == TYPE_BYTEARRAY));
     if (!is_sequence(given) || (given.type == TYPE_BAG && holds_list))
-        wrap(value, fitting->cast.arena);
+        *value = TUPLE_OF(fitting->cast.arena, given);
     if (schema && value->length != schema->count)
         return fail_type(fitting, field, given);
     value->type = TYPE_TUPLE;
@@ -108,7 +105,7 @@ static bool fit_bag(Value *value, const Field *field, Fitting *fitting, int dept
     for (size_t i = 0; i < value->length; i++) {
         Value *member = (Value *)&value->items_[i];
         if (!field->inner && member->type != TYPE_TUPLE)
-            wrap(member, fitting->cast.arena);
+            *member = TUPLE_OF(fitting->cast.arena, *member);
         if (!fit_tuple(member, &row, fitting, depth + 1))
             return false;
     }

@@ -2,6 +2,7 @@
 #include "data/bignum.h"
 #include "data/calendar.h"
 #include "data/number.h"
+#include "data/value_list.h"
 #include "udf/python/pickle.h"
 #include "udf/python/pickle_opcodes.h"
 
@@ -99,8 +100,7 @@ static Value long_number(Text bytes, Arena *arena) {
 }
 
 static bool push_tuple(Reader *reader, Items items) {
-    const Value *copy = arena_copy(reader->arena, items.at, items.count * sizeof(Value));
-    return push(reader, value_tuple(copy, items.count));
+    return push(reader, tuple_copied(items.at, items.count, reader->arena));
 }
 
 /* A list or dict comes a thousand items at a time. Past that, its room is a power of two. */
@@ -210,8 +210,7 @@ static inline bool read_opcode(Reader *reader, Opcode opcode) {
     switch (opcode) {
     case OP_BINUNICODE: /* It may hold half of a surrogate pair. */
         return take_counted(reader, 4, &text) &&
-               push(reader,
-                    value_chararray(utf8_is_valid(text) ? text : utf8_repair(text, reader->arena)));
+               push(reader, value_chararray(utf8_valid_text(text, reader->arena)));
     case OP_NONE:
         return push(reader, value_null());
     case OP_NEWTRUE:
