@@ -169,6 +169,12 @@ static size_t digit_count(uint64_t number) {
     return at_least + ((number | 1) >= powers_of_ten[at_least]);
 }
 
+void number_add_grouped(Buffer *out, uint64_t number) {
+    if (number >= 1000)
+        number_add_grouped(out, number / 1000);
+    buffer_printf(out, number >= 1000 ? ",%03u" : "%u", (unsigned)(number % 1000));
+}
+
 void number_add_padded(Buffer *out, int64_t number, size_t width) {
     char *at = buffer_reserve(out, width + NUMBER_ROOM);
     uint64_t magnitude = number < 0 ? -(uint64_t)number : (uint64_t)number;

@@ -83,6 +83,9 @@ static inline void number_add_float(Buffer *out, float number) {
     buffer_end_at(out, number_put_float(buffer_reserve(out, NUMBER_ROOM), number));
 }
 
+/* For people: "1,234,567". */
+void number_add_grouped(Buffer *out, uint64_t number);
+
 /* With zeros in front, up to `width` digits. */
 void number_add_padded(Buffer *out, int64_t number, size_t width);
 

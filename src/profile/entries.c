@@ -6,13 +6,7 @@
 
 #include <stdlib.h>
 
-void add_count(Buffer *out, uint64_t count) {
-    if (count >= 1000)
-        add_count(out, count / 1000);
-    buffer_printf(out, count >= 1000 ? ",%03u" : "%u", (unsigned)(count % 1000));
-}
-
-void add_share(Buffer *out, uint64_t part, uint64_t whole) {
+void profile_add_share(Buffer *out, uint64_t part, uint64_t whole) {
     double percent = whole ? 100 * (double)part / (double)whole : 0;
     if (part && percent < 0.1)
         buffer_add(out, "<0.1%");
@@ -60,7 +54,7 @@ static void add_commonest(Commonest *list, const Tally *tally, Kind kind) {
     }
 }
 
-static void add_kind(Entry *entry, Kind kind) {
+static void add_kind(PathEntry *entry, Kind kind) {
     const Tally *tally = entry->tallies[kind];
     size_t at = entry->kind_count++;
     for (; at && entry_count_of(entry, entry->kinds[at - 1]) < tally->counts.total; at--)
@@ -73,7 +67,7 @@ static void add_kind(Entry *entry, Kind kind) {
     }
 }
 
-static void find_range(Entry *entry) {
+static void find_range(PathEntry *entry) {
     for (const Kind *kind = entry->kinds; kind < entry->kinds + entry->kind_count; kind++) {
         const Tally *tally = entry->tallies[*kind];
         if (value_is_null(tally->min) || *kind == KIND_BOOLEAN)
@@ -104,7 +98,7 @@ static void add_key(Buffer *out, Text key) {
     buffer_add(out, is_plain ? "" : "\"");
 }
 
-static const char *name_of(const Path *path, const Entry *parent, Arena *arena) {
+static const char *name_of(const Path *path, const PathEntry *parent, Arena *arena) {
     Buffer name = {0};
     buffer_add(&name, parent->name);
     buffer_add(&name, path->link == LINK_ELEMENT ? "[]" : name.length ? "." : "");
@@ -121,9 +115,9 @@ static int compare_members(const void *first, const void *second) {
                                        : 1;
 }
 
-static Entry *new_entry(Profile *profile, const Path *path, const Entry *parent);
+static PathEntry *new_entry(Profile *profile, const Path *path, const PathEntry *parent);
 
-static void add_children(Profile *profile, const Path *path, Entry *entry) {
+static void add_children(Profile *profile, const Path *path, PathEntry *entry) {
     Arena *arena = &profile->arena;
     Path **children = ARENA_ARRAY(arena, Path *, path->members.count + 2);
     size_t count = 0;
@@ -140,9 +134,9 @@ static void add_children(Profile *profile, const Path *path, Entry *entry) {
                          new_entry(profile, children[i], entry));
 }
 
-static Entry *new_entry(Profile *profile, const Path *path, const Entry *parent) {
-    Entry *entry = ARENA_NEW(&profile->arena, Entry);
-    *entry = (Entry){"", path->link, path->key};
+static PathEntry *new_entry(Profile *profile, const Path *path, const PathEntry *parent) {
+    PathEntry *entry = ARENA_NEW(&profile->arena, PathEntry);
+    *entry = (PathEntry){"", path->link, path->key};
     if (parent) {
         entry->name = name_of(path, parent, &profile->arena);
         entry->parent_count =

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/utf8.h"
+#include "data/number.h"
 #include "io/transport/location.h"
 
 #include <unictype.h>
@@ -20,7 +21,7 @@ typedef struct Writer {
     size_t line_start;
 } Writer;
 
-void add_string_literal(Buffer *out, Text text) {
+void load_statement_add_string(Buffer *out, Text text) {
     buffer_add_char(out, '\'');
     for (int size; text.length; text = text_from(text, (size_t)size)) {
         ucs4_t c;
@@ -42,14 +43,14 @@ static bool is_name(Text key) {
     return key.length && !is_digit(key.bytes[0]) && !text_starts_with(key, "u__");
 }
 
-static const Entry *child_linked(const Entry *entry, Link link) {
+static const PathEntry *child_linked(const PathEntry *entry, Link link) {
     for (size_t i = 0; i < entry->child_count; i++)
         if (entry->children[i]->link == link)
             return entry->children[i];
     return NULL;
 }
 
-static bool has_only_names(const Entry *object) {
+static bool has_only_names(const PathEntry *object) {
     for (size_t i = 0; i < object->child_count; i++)
         if (!is_name(object->children[i]->key))
             return false;
@@ -57,7 +58,7 @@ static bool has_only_names(const Entry *object) {
 }
 
 /* The kind that holds all the values: KIND_NULL if there are none, and KIND_COUNT if none does. */
-static Kind common_kind(const Entry *entry) {
+static Kind common_kind(const PathEntry *entry) {
     unsigned kinds = 0;
     for (size_t i = 0; i < entry->kind_count; i++)
         kinds |= entry->kinds[i] == KIND_NULL ? 0 : 1U << entry->kinds[i];
@@ -68,7 +69,7 @@ static Kind common_kind(const Entry *entry) {
     return !kinds ? KIND_NULL : kinds & (kinds - 1) ? KIND_COUNT : (Kind)__builtin_ctz(kinds);
 }
 
-static Type scalar_type(const Entry *entry) {
+static Type scalar_type(const PathEntry *entry) {
     Kind kind = common_kind(entry);
     return kind > KIND_NULL && kind <= KIND_CHARARRAY ? (Type)kind : TYPE_BYTEARRAY;
 }
@@ -78,7 +79,7 @@ static Buffer *begin_note(Writer *writer) {
     return &writer->notes;
 }
 
-static void note_kinds(Writer *writer, const Entry *entry, const char *subject) {
+static void note_kinds(Writer *writer, const PathEntry *entry, const char *subject) {
     Kind common = common_kind(entry);
     if (common == KIND_NULL) {
         buffer_printf(begin_note(writer), "%salways null", subject);
@@ -86,19 +87,19 @@ static void note_kinds(Writer *writer, const Entry *entry, const char *subject) 
         buffer_printf(begin_note(writer), "%smixed:", subject);
         for (size_t i = 0; i < entry->kind_count; i++) {
             buffer_printf(&writer->notes, "%s %s ", i ? "," : "", kind_name(entry->kinds[i]));
-            add_share(&writer->notes, entry_count_of(entry, entry->kinds[i]), entry->count);
+            profile_add_share(&writer->notes, entry_count_of(entry, entry->kinds[i]), entry->count);
         }
     } else if (common > KIND_CHARARRAY && common < KIND_OBJECT) {
         buffer_printf(begin_note(writer), "%s%s", subject, kind_name(common));
     }
 }
 
-static void note_member(Writer *writer, const Entry *entry) {
+static void note_member(Writer *writer, const PathEntry *entry) {
     if (entry->count < entry->parent_count) {
         buffer_add(begin_note(writer), "in ");
-        add_share(&writer->notes, entry->count, entry->parent_count);
+        profile_add_share(&writer->notes, entry->count, entry->parent_count);
         buffer_add(&writer->notes, " (");
-        add_count(&writer->notes, entry->count);
+        number_add_grouped(&writer->notes, entry->count);
         buffer_add(&writer->notes, ")");
     }
     note_kinds(writer, entry, "");
@@ -117,9 +118,9 @@ static void new_line(Writer *writer, size_t depth) {
     buffer_repeat(out, ' ', INDENT * depth);
 }
 
-static void add_type(Writer *writer, const Entry *entry, size_t depth);
+static void add_type(Writer *writer, const PathEntry *entry, size_t depth);
 
-static void add_tuple(Writer *writer, const Entry *object, size_t depth) {
+static void add_tuple(Writer *writer, const PathEntry *object, size_t depth) {
     buffer_add(writer->out, "(");
     for (size_t i = 0; i < object->child_count; i++) {
         buffer_add(writer->out, i ? "," : "");
@@ -132,12 +133,12 @@ static void add_tuple(Writer *writer, const Entry *object, size_t depth) {
     buffer_add(writer->out, ")");
 }
 
-static void add_map(Writer *writer, const Entry *object) {
-    const Entry *wildcard = child_linked(object, LINK_WILDCARD);
+static void add_map(Writer *writer, const PathEntry *object) {
+    const PathEntry *wildcard = child_linked(object, LINK_WILDCARD);
     Type values = wildcard && object->child_count == 1 ? scalar_type(wildcard) : TYPE_BYTEARRAY;
     buffer_printf(writer->out, "map[%s]", values == TYPE_BYTEARRAY ? "" : type_name(values));
     if (wildcard) {
-        add_count(begin_note(writer), wildcard->distinct_keys);
+        number_add_grouped(begin_note(writer), wildcard->distinct_keys);
         buffer_add(&writer->notes, wildcard->distinct_keys == 1 ? " id as a key" : " ids as keys");
     } else {
         buffer_add(begin_note(writer),
@@ -146,8 +147,8 @@ static void add_map(Writer *writer, const Entry *object) {
 }
 
 /* An object fills a bag's tuple by name, so it would not get into a field called "item". */
-static void add_bag(Writer *writer, const Entry *array, size_t depth) {
-    const Entry *element = child_linked(array, LINK_ELEMENT);
+static void add_bag(Writer *writer, const PathEntry *array, size_t depth) {
+    const PathEntry *element = child_linked(array, LINK_ELEMENT);
     if (element)
         note_kinds(writer, element, "elements: ");
     else
@@ -165,7 +166,7 @@ static void add_bag(Writer *writer, const Entry *array, size_t depth) {
     }
 }
 
-static void add_type(Writer *writer, const Entry *entry, size_t depth) {
+static void add_type(Writer *writer, const PathEntry *entry, size_t depth) {
     Kind kind = depth < DEPTH_MAX ? common_kind(entry) : KIND_COUNT;
     if (kind == KIND_ARRAY)
         add_bag(writer, entry, depth);
@@ -192,7 +193,7 @@ static const char *new_name(Text text, const char *prefix, Map *taken, Arena *ar
     return name;
 }
 
-static void add_lookups(Writer *writer, const Entry *root, const char *load) {
+static void add_lookups(Writer *writer, const PathEntry *root, const char *load) {
     Buffer *out = writer->out;
     Map taken = {0};
     for (size_t i = 0; i < root->child_count; i++)
@@ -202,7 +203,7 @@ static void add_lookups(Writer *writer, const Entry *root, const char *load) {
     bool needs_whole = false;
     size_t count = 0;
     for (size_t i = 0; i < root->child_count; i++) {
-        const Entry *member = root->children[i];
+        const PathEntry *member = root->children[i];
         if (!entry_is_member(member) || !utf8_is_valid(member->key)) {
             needs_whole = true;
             continue;
@@ -212,7 +213,7 @@ static void add_lookups(Writer *writer, const Entry *root, const char *load) {
         if (scalar_type(member) != TYPE_BYTEARRAY)
             buffer_printf(out, "(%s)", type_name(scalar_type(member)));
         buffer_add(out, "$0#");
-        add_string_literal(out, member->key);
+        load_statement_add_string(out, member->key);
         buffer_printf(out, " AS %s:%s",
                       is_name(member->key) ? member->key.bytes
                                            : new_name(member->key, "key_", &taken, &writer->arena),
@@ -229,7 +230,7 @@ static void add_lookups(Writer *writer, const Entry *root, const char *load) {
 
 /* The loader knows these types, and a row with no schema has only positions. */
 static void add_columns(Writer *writer, const Profile *profile) {
-    const Entry *root = profile->root;
+    const PathEntry *root = profile->root;
     size_t count = profile->schema ? profile->schema->count : root->child_count;
     buffer_add(writer->out, " AS (");
     for (size_t i = 0; i < count; i++) {
@@ -257,7 +258,7 @@ static const char *alias_for(const char *location, Arena *arena) {
 }
 
 /* Where there is no "_id" beside it, "id" would read that from a server. */
-static bool is_reached_by_name(const Entry *root, const char *location) {
+static bool is_reached_by_name(const PathEntry *root, const char *location) {
     bool has_id = false, has_plain_id = false;
     for (size_t i = 0; i < root->child_count; i++) {
         has_id |= text_is(root->children[i]->key, "_id");
@@ -269,7 +270,7 @@ static bool is_reached_by_name(const Entry *root, const char *location) {
 void load_statement_add(Buffer *out, const Profile *profile, const char *location,
                         const char *load) {
     Writer writer = {out, .line_start = out->length};
-    const Entry *root = profile->root;
+    const PathEntry *root = profile->root;
     buffer_printf(out, "%s = ", alias_for(location, &writer.arena));
     if (profile->has_documents && root->child_count && !is_reached_by_name(root, location)) {
         add_lookups(&writer, root, load);

@@ -4,7 +4,7 @@
 #include "profile/profile.h"
 
 /* A string of Pig Latin, which parameter substitution leaves alone. */
-void add_string_literal(Buffer *out, Text text);
+void load_statement_add_string(Buffer *out, Text text);
 
 /* `load` is the operation less its AS, as in "LOAD 'a.json' USING ExtendedJson()". */
 void load_statement_add(Buffer *out, const Profile *profile, const char *location,

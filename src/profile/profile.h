@@ -21,11 +21,11 @@ typedef struct Commonest {
 } Commonest;
 
 /* One path. Text is valid UTF-8, except in `key` and in binary values. */
-typedef struct Entry {
+typedef struct PathEntry {
     const char *name; /* As in "orders[].sku". */
     Link link;
     Text key;
-    struct Entry **children; /* In the order of the data; then any wildcard, and any element. */
+    struct PathEntry **children; /* In the order of the data; then any wildcard, and any element. */
     size_t child_count;
 
     uint64_t count;
@@ -43,7 +43,7 @@ typedef struct Entry {
     Kind range_kind;
     Value min, max;
     Histogram histogram;
-} Entry;
+} PathEntry;
 
 /* It must stay where it is until it is freed. */
 typedef struct Profile {
@@ -58,8 +58,8 @@ typedef struct Profile {
     bool has_documents; /* Each row is a whole document. */
 
     /* Set by profile_finish. */
-    Entry *root;
-    Entry **entries; /* All the others, each before its children. */
+    PathEntry *root;
+    PathEntry **entries; /* All the others, each before its children. */
     size_t entry_count;
 } Profile;
 
@@ -67,15 +67,14 @@ void profile_plan(Profile *profile, const Relation *relation, Span span);
 void profile_finish(Profile *profile);
 void profile_free(Profile *profile);
 
-static inline uint64_t entry_count_of(const Entry *entry, Kind kind) {
+static inline uint64_t entry_count_of(const PathEntry *entry, Kind kind) {
     return entry->tallies[kind] ? entry->tallies[kind]->counts.total : 0;
 }
 
 /* Whether a parent has it once at most, so that `count` is a share of `parent_count`. */
-static inline bool entry_is_member(const Entry *entry) {
+static inline bool entry_is_member(const PathEntry *entry) {
     return entry->link == LINK_KEY || entry->link == LINK_FIELD;
 }
 
-/* Appends "1,234", and "12%" or "0.3%". Only none is 0%, and only all is 100%. */
-void add_count(Buffer *out, uint64_t count);
-void add_share(Buffer *out, uint64_t part, uint64_t whole);
+/* Appends "12%" or "0.3%". Only none is 0%, and only all is 100%. */
+void profile_add_share(Buffer *out, uint64_t part, uint64_t whole);

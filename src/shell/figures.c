@@ -1,11 +1,11 @@
 #include "shell/figures.h"
 
-#include <inttypes.h>
+#include "data/number.h"
 
 const char *figure_count(uint64_t count, Arena *arena) {
-    if (count < 1000)
-        return arena_printf(arena, "%" PRIu64, count);
-    return arena_printf(arena, "%s,%03" PRIu64, figure_count(count / 1000, arena), count % 1000);
+    Buffer text = {0};
+    number_add_grouped(&text, count);
+    return buffer_finish(&text, arena);
 }
 
 const char *figure_of(uint64_t count, const char *noun, Arena *arena) {

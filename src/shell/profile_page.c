@@ -1,5 +1,6 @@
 /* All of the data reaches the page through add_text. The page has no script, and its policy forbids
  * any. */
+#include "data/number.h"
 #include "shell/profile_views.h"
 
 #include <inttypes.h>
@@ -81,17 +82,17 @@ static double percent(uint64_t part, uint64_t whole) {
     return 100 * (double)part / (double)whole;
 }
 
-static void add_presence(Buffer *out, const Entry *entry) {
+static void add_presence(Buffer *out, const PathEntry *entry) {
     if (entry_is_member(entry))
         buffer_printf(out, "<div class=share><i style=width:%.1f%%></i></div>",
                       percent(entry->count, entry->parent_count));
     profile_add_presence(out, entry);
     buffer_add(out, "<br><small>");
-    add_count(out, entry->count);
+    number_add_grouped(out, entry->count);
     buffer_add(out, "</small>");
 }
 
-static void add_colour(Buffer *out, const Entry *entry, size_t index) {
+static void add_colour(Buffer *out, const PathEntry *entry, size_t index) {
     size_t nulls_before = 0;
     for (size_t i = 0; i < index; i++)
         nulls_before += entry->kinds[i] == KIND_NULL;
@@ -101,7 +102,7 @@ static void add_colour(Buffer *out, const Entry *entry, size_t index) {
         buffer_printf(out, " class=c%zu", (index - nulls_before) % COLOUR_COUNT);
 }
 
-static void add_types(Buffer *out, const Entry *entry) {
+static void add_types(Buffer *out, const PathEntry *entry) {
     buffer_add(out, "<div class=share>");
     for (size_t i = 0; i < entry->kind_count; i++) {
         buffer_add(out, "<i");
@@ -114,7 +115,7 @@ static void add_types(Buffer *out, const Entry *entry) {
         buffer_add(out, "<div class=pair><span><b");
         add_colour(out, entry, i);
         buffer_printf(out, "></b>%s</span><small>", kind_name(entry->kinds[i]));
-        add_share(out, entry_count_of(entry, entry->kinds[i]), entry->count);
+        profile_add_share(out, entry_count_of(entry, entry->kinds[i]), entry->count);
         buffer_add(out, "</small></div>");
     }
 }
@@ -125,19 +126,19 @@ static void add_commonest(Page *page, const Commonest *list, uint64_t distinct, 
     if (!distinct)
         return;
     buffer_add(out, "<div><small>");
-    add_count(out, distinct);
+    number_add_grouped(out, distinct);
     buffer_printf(out, " %s</small></div>", label);
     for (const Common *common = list->at; common < list->at + list->count; common++) {
         buffer_printf(out, "<div class=\"pair common\" style=\"background-size:%.1f%% 100%%\">",
                       percent(common->count, total));
         add_value(page, common->value, common->kind);
         buffer_add(out, "<span>");
-        add_count(out, common->count);
+        number_add_grouped(out, common->count);
         buffer_add(out, "</span></div>");
     }
 }
 
-static void add_measure(Page *page, const Entry *entry, double number) {
+static void add_measure(Page *page, const PathEntry *entry, double number) {
     bool is_whole = number == floor(number) && fabs(number) < 0x1p63;
     if (entry->range_kind == KIND_DATETIME && is_whole)
         add_plain_value(page, value_datetime((int64_t)number, page->zone), KIND_DATETIME);
@@ -145,7 +146,7 @@ static void add_measure(Page *page, const Entry *entry, double number) {
         buffer_printf(page->out, is_whole ? "%.0f" : "%.6g", number);
 }
 
-static void add_histogram(Page *page, const Entry *entry) {
+static void add_histogram(Page *page, const PathEntry *entry) {
     Buffer *out = page->out;
     const Histogram *histogram = &entry->histogram;
     size_t used = histogram_bins_used(histogram);
@@ -170,7 +171,7 @@ static void add_histogram(Page *page, const Entry *entry) {
     buffer_printf(out, "<small>%.0f to %.0f bytes long</small>", histogram->low, histogram->high);
 }
 
-static void add_range(Page *page, const Entry *entry) {
+static void add_range(Page *page, const PathEntry *entry) {
     if (entry->range_kind == KIND_NULL)
         return;
     add_histogram(page, entry);
@@ -182,7 +183,7 @@ static void add_range(Page *page, const Entry *entry) {
     }
 }
 
-static void add_entry(Page *page, const Entry *entry) {
+static void add_entry(Page *page, const PathEntry *entry) {
     buffer_add(page->out, "<tr><th scope=row>");
     add_data(page, entry->name);
     buffer_add(page->out, "<td>");

@@ -20,7 +20,7 @@ static Value name_of(Kind kind) {
     return value_chararray(text_of(kind_name(kind)));
 }
 
-static Value types_of(const Entry *entry, Arena *arena) {
+static Value types_of(const PathEntry *entry, Arena *arena) {
     Value *tuples = values_alloc(arena, entry->kind_count);
     for (size_t i = 0; i < entry->kind_count; i++) {
         const Tally *tally = entry->tallies[entry->kinds[i]];
@@ -46,7 +46,7 @@ Items profile_rows(const Profile *profile, const Schema **schema, Arena *arena) 
     schema_parse_text(columns, arena, schema, &(Error){0});
     Value *rows = values_alloc(arena, profile->entry_count);
     for (size_t i = 0; i < profile->entry_count; i++) {
-        const Entry *entry = profile->entries[i];
+        const PathEntry *entry = profile->entries[i];
         bool has_keys = entry->link == LINK_WILDCARD;
         Value fields[] = {
             value_chararray(text_of(entry->name)),

@@ -1,6 +1,7 @@
 /* A path takes as many lines as its cells need. They are broken here, between their items, so the
  * box has nothing to cut. */
 #include "data/format.h"
+#include "data/number.h"
 #include "shell/box.h"
 #include "shell/profile_views.h"
 
@@ -43,9 +44,9 @@ void profile_add_value(Buffer *out, Value value, Kind kind, size_t room) {
     buffer_free(&escaped);
 }
 
-void profile_add_presence(Buffer *out, const Entry *entry) {
+void profile_add_presence(Buffer *out, const PathEntry *entry) {
     if (entry_is_member(entry))
-        add_share(out, entry->count, entry->parent_count);
+        profile_add_share(out, entry->count, entry->parent_count);
     else
         buffer_printf(out, "%.1f each", (double)entry->count / (double)entry->parent_count);
 }
@@ -73,7 +74,7 @@ static void add_item(Lines *lines, Buffer *item) {
     item->length = 0;
 }
 
-static void add_path(Lines *lines, const Entry *entry, Buffer *item) {
+static void add_path(Lines *lines, const PathEntry *entry, Buffer *item) {
     Buffer name = {0};
     terminal_add_escaped(&name, text_of(entry->name));
     for (const char *at = buffer_string(&name), *end; *at; at = end) {
@@ -99,12 +100,12 @@ static void add_bar(Buffer *out, uint64_t part, uint64_t whole) {
     buffer_add(out, " ");
 }
 
-static void add_types(Lines *lines, const Entry *entry, Buffer *item) {
+static void add_types(Lines *lines, const PathEntry *entry, Buffer *item) {
     for (size_t i = 0; i < entry->kind_count; i++) {
         buffer_add(item, kind_name(entry->kinds[i]));
         if (entry->kind_count > 1) {
             buffer_add(item, " ");
-            add_share(item, entry_count_of(entry, entry->kinds[i]), entry->count);
+            profile_add_share(item, entry_count_of(entry, entry->kinds[i]), entry->count);
         }
         end_line(lines);
         add_item(lines, item);
@@ -118,7 +119,7 @@ static void add_commonest(Lines *lines, const Commonest *list, uint64_t distinct
     Buffer count = {0};
     for (const Common *common = list->at; common < list->at + list->count; common++) {
         count.length = 0;
-        add_count(&count, common->count);
+        number_add_grouped(&count, common->count);
         size_t room = lines->room - size_min(count.length + 2, lines->room - ROOM_MIN / 2);
         profile_add_value(item, common->value, common->kind, size_min(room, VALUE_WIDTH_MAX));
         buffer_printf(item, " ×%s", buffer_string(&count));
@@ -127,7 +128,7 @@ static void add_commonest(Lines *lines, const Commonest *list, uint64_t distinct
     buffer_free(&count);
 }
 
-static void add_range(Lines *lines, const Entry *entry, Buffer *item) {
+static void add_range(Lines *lines, const PathEntry *entry, Buffer *item) {
     size_t room = size_min(lines->room - strlen("to "), VALUE_WIDTH_MAX);
     Buffer last = {0};
     buffer_add(item, entry->range_kind == KIND_ARRAY ? "length " : "");
@@ -147,9 +148,9 @@ static void add_range(Lines *lines, const Entry *entry, Buffer *item) {
     buffer_free(&last);
 }
 
-static void add_values(Lines *lines, const Entry *entry, Buffer *item) {
+static void add_values(Lines *lines, const PathEntry *entry, Buffer *item) {
     if (entry->distinct_keys) {
-        add_count(item, entry->distinct_keys);
+        number_add_grouped(item, entry->distinct_keys);
         buffer_add(item, entry->distinct_keys == 1 ? " key" : " keys");
         add_item(lines, item);
         add_commonest(lines, &entry->commonest_keys, entry->distinct_keys, item);
@@ -158,7 +159,7 @@ static void add_values(Lines *lines, const Entry *entry, Buffer *item) {
     if (entry->distinct_keys && (entry->distinct || entry->range_kind != KIND_NULL))
         end_line(lines);
     if (entry->distinct) {
-        add_count(item, entry->distinct);
+        number_add_grouped(item, entry->distinct);
         buffer_add(item, !lists_all && entry->commonest.at->count == 1 ? " distinct, once each"
                                                                        : " distinct");
         add_item(lines, item);
@@ -187,7 +188,7 @@ static void encode_lines(const Box *box, Buffer *rows, const Lines *cells) {
     }
 }
 
-static void encode_entry(const Box *box, Buffer *rows, const Entry *entry, size_t path_room,
+static void encode_entry(const Box *box, Buffer *rows, const PathEntry *entry, size_t path_room,
                          size_t values_room) {
     Lines cells[COLUMN_COUNT] = {
         {.room = path_room}, {.room = SIZE_MAX}, {.room = SIZE_MAX}, {.room = values_room}};

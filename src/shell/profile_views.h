@@ -17,4 +17,4 @@ void profile_add_page(Buffer *out, const Profile *profile, const char *title, co
 void profile_add_value(Buffer *out, Value value, Kind kind, size_t room);
 
 /* A member's share of its parents, or how many elements or keys they have on average. */
-void profile_add_presence(Buffer *out, const Entry *entry);
+void profile_add_presence(Buffer *out, const PathEntry *entry);

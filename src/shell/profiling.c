@@ -6,6 +6,7 @@
 #include "io/transport/location.h"
 #include "planner/bind.h"
 #include "profile/load_statement.h"
+#include "shell/figures.h"
 #include "shell/profile_views.h"
 #include "shell/segment.h"
 
@@ -19,18 +20,16 @@ static const char *redacted(const char *text, Arena *arena) {
 }
 
 static const char *summary_of(const Options *options, Profile *profile) {
-    Buffer text = {0};
+    Arena *arena = &profile->arena;
     uint64_t count = profile->root->count;
+    const char *sample = "";
     if (options->sample_share)
-        buffer_printf(&text, "A random %g%%: ", 100 * options->sample_share);
+        sample = arena_printf(arena, "A random %g%%: ", 100 * options->sample_share);
     else if (options->sample_count && count == (uint64_t)options->sample_count)
-        buffer_add(&text, "The first ");
-    add_count(&text, count);
-    buffer_printf(&text, " %s%s, ", profile->has_documents ? "document" : "row",
-                  count == 1 ? "" : "s");
-    add_count(&text, profile->entry_count);
-    buffer_add(&text, profile->entry_count == 1 ? " path" : " paths");
-    return buffer_finish(&text, &profile->arena);
+        sample = "The first ";
+    return arena_printf(arena, "%s%s, %s", sample,
+                        figure_of(count, profile->has_documents ? "document" : "row", arena),
+                        figure_of(profile->entry_count, "path", arena));
 }
 
 static bool write_page(Session *session, Profile *profile, const char *title) {
@@ -105,7 +104,7 @@ static const char *load_of(const Options *options, const char *stand_in, Arena *
     const char *shown = stand_in ? redacted(options->location, arena) : options->location;
     bool has_secret = strcmp(shown, options->location) != 0;
     Buffer literal = {0}, text = {0};
-    add_string_literal(&literal, text_of(shown));
+    load_statement_add_string(&literal, text_of(shown));
     buffer_add(&text, "LOAD ");
     const char *at = buffer_string(&literal);
     for (const char *secret; has_secret && (secret = strstr(at, "***"));
