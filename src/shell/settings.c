@@ -66,6 +66,14 @@ static void add_unescaped(Buffer *out, Text line) {
     }
 }
 
+/* With a backslash that is not itself escaped. */
+static bool is_continued(Text line) {
+    size_t count = 0;
+    while (count < line.length && line.bytes[line.length - count - 1] == '\\')
+        count++;
+    return count % 2;
+}
+
 bool settings_read_file(Environment *env, const char *path, Arena *arena, Error *err) {
     const Source *source = source_read(path, arena, err);
     if (!source)
@@ -77,10 +85,10 @@ bool settings_read_file(Environment *env, const char *path, Arena *arena, Error 
         at += strcspn(at, "\n");
         if (!entry.length && (!line.length || line.bytes[0] == '#' || line.bytes[0] == '!'))
             continue;
-        bool continues = text_ends_with(line, "\\") && *at;
+        bool continues = is_continued(line) && *at;
         line.length -= continues;
         add_unescaped(&entry, line);
-        if (!continues) {
+        if (!continues || !at[1]) {
             ok = settings_assign(env, buffer_text(&entry), arena, err);
             entry.length = 0;
         }
