@@ -55,6 +55,13 @@ static inline bool text_ends_with(Text text, const char *suffix) {
     return text.length >= length && memcmp(text_end(text) - length, suffix, length) == 0;
 }
 
+/* Takes `c` from the start, if it is there. */
+static inline bool text_skip(Text *text, char c) {
+    bool is_there = text->length && text->bytes[0] == c;
+    *text = text_from(*text, is_there);
+    return is_there;
+}
+
 /* As memmem, which spends longer on getting ready than a short text takes to search. */
 static inline const char *text_find(Text text, Text part) {
     if (part.length > text.length)

@@ -69,8 +69,7 @@ char *utf8_put(char *out, uint32_t code_point) {
 }
 
 void utf8_add(Buffer *out, uint32_t code_point) {
-    char *end = utf8_put(buffer_reserve(out, UTF8_MAX), code_point);
-    out->length = (size_t)(end - out->bytes);
+    buffer_end_at(out, utf8_put(buffer_reserve(out, UTF8_MAX), code_point));
 }
 
 void utf8_add_quoted(Buffer *out, Text text) {

@@ -1,6 +1,5 @@
 #include "data/context.h"
 
-#include "base/utf8.h"
 #include "data/format.h"
 
 #include <inttypes.h>
@@ -44,11 +43,9 @@ bool context_blame_row(Context *context, const Batch *batch, size_t row) {
 }
 
 static void keep_offender(Warning *warning, Value offender) {
-    Buffer text = {0}, quoted = {0};
-    value_format(&text, offender);
-    utf8_add_quoted(&quoted, buffer_text(&text));
+    Buffer quoted = {0};
+    value_format_quoted(&quoted, offender);
     snprintf(warning->first_value, sizeof warning->first_value, "%s", buffer_string(&quoted));
-    buffer_free(&text);
     buffer_free(&quoted);
 }
 

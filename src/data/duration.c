@@ -3,42 +3,39 @@
 #include "data/calendar.h"
 #include "data/number.h"
 
-static bool skip(Text *text, char c) {
-    if (text->length == 0 || (text->bytes[0] != c && !(is_letter(c) && text->bytes[0] == c + 32)))
-        return false;
-    *text = text_from(*text, 1);
-    return true;
+static bool skip_letter(Text *text, char capital) {
+    return text_skip(text, capital) || text_skip(text, (char)(capital | 0x20));
 }
 
 /* The next field times `unit`, if it ends in `letter`. Otherwise 0, and nothing is taken. */
 static int64_t read_field(Text *text, char letter, int64_t unit) {
     Text rest = *text;
-    bool is_negative = skip(&rest, '-');
+    bool is_negative = text_skip(&rest, '-');
     if (!is_negative)
-        skip(&rest, '+');
+        text_skip(&rest, '+');
     Text digits = {rest.bytes, 0};
     while (digits.length < rest.length && is_digit(digits.bytes[digits.length]))
         digits.length++;
     rest = text_from(rest, digits.length);
     int fraction = 0;
-    if (letter == 'S' && (skip(&rest, '.') || skip(&rest, ',')))
+    if (letter == 'S' && (text_skip(&rest, '.') || text_skip(&rest, ',')))
         number_read_fraction(&rest, SIZE_MAX, unit, &fraction);
     int64_t number;
-    if (!number_parse_integer(digits, &number) || number > INT32_MAX || !skip(&rest, letter))
+    if (!number_parse_integer(digits, &number) || number > INT32_MAX || !skip_letter(&rest, letter))
         return 0;
     *text = rest;
     return (is_negative ? -1 : 1) * (number * unit + fraction);
 }
 
 bool duration_parse(Text text, Duration *duration) {
-    if (!skip(&text, 'P'))
+    if (!skip_letter(&text, 'P'))
         return false;
     duration->years = read_field(&text, 'Y', 1);
     duration->months = read_field(&text, 'M', 1);
     duration->weeks = read_field(&text, 'W', 1);
     duration->days = read_field(&text, 'D', 1);
     duration->time = 0;
-    if (text.length > 1 && skip(&text, 'T')) {
+    if (text.length > 1 && skip_letter(&text, 'T')) {
         duration->time += read_field(&text, 'H', HOUR_MS);
         duration->time += read_field(&text, 'M', MINUTE_MS);
         duration->time += read_field(&text, 'S', SECOND_MS);

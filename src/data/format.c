@@ -1,5 +1,6 @@
 #include "data/format.h"
 
+#include "base/utf8.h"
 #include "data/iso8601.h"
 #include "data/number.h"
 
@@ -47,7 +48,14 @@ void value_format(Buffer *out, Value value) {
     }
 }
 
-static void format_quoted(Buffer *out, Text text) {
+void value_format_quoted(Buffer *out, Value value) {
+    Buffer text = {0};
+    value_format(&text, value);
+    utf8_add_quoted(out, buffer_text(&text));
+    buffer_free(&text);
+}
+
+static void format_string_literal(Buffer *out, Text text) {
     buffer_add_char(out, '\'');
     for (const char *at = text.bytes; at < text_end(text); at++) {
         if (*at == '\'' || *at == '\\')
@@ -68,7 +76,7 @@ void value_format_literal(Buffer *out, Value value) {
         [TYPE_BIGINTEGER] = "BI", [TYPE_BIGDECIMAL] = "BD", [TYPE_DATETIME] = "')",
     };
     if (type_is_text(value.type)) {
-        format_quoted(out, value_text(value));
+        format_string_literal(out, value_text(value));
     } else if (type_is_nested(value.type)) {
         format_items(out, value, value_format_literal);
     } else {

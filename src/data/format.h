@@ -6,5 +6,8 @@
 
 void value_format(Buffer *out, Value value);
 
+/* For a message: in quotes, escaped, and cut short if it is long. */
+void value_format_quoted(Buffer *out, Value value);
+
 /* As it would be written in a script, for EXPLAIN. */
 void value_format_literal(Buffer *out, Value value);

@@ -63,14 +63,8 @@ static Value parse_integer(Text text, HiveKind kind) {
     return narrowed(number, kind).integer == number ? narrowed(number, kind) : value_null();
 }
 
-static bool skip(Text *text, char c) {
-    bool is_there = text->length && text->bytes[0] == c;
-    *text = text_from(*text, is_there);
-    return is_there;
-}
-
 static bool read_part(Text *text, char before, int *number) {
-    return skip(text, before) && number_read_digits(text, 2, number);
+    return text_skip(text, before) && number_read_digits(text, 2, number);
 }
 
 static bool read_day(Text *text, int64_t *day) {
@@ -90,7 +84,7 @@ static bool read_time(Text *text, int64_t *time) {
         return false;
     if (text_starts_with(*text, ":") &&
         (!read_part(text, ':', &second) ||
-         (skip(text, '.') &&
+         (text_skip(text, '.') &&
           !number_read_fraction(text, FRACTION_DIGITS_MAX, SECOND_MS, &millisecond))))
         return false;
     *time = hour * HOUR_MS + minute * MINUTE_MS + second * SECOND_MS + millisecond;

@@ -40,17 +40,10 @@ void iso8601_add(Buffer *out, Value datetime) {
         buffer_add_char(out, 'Z');
 }
 
-static bool skip(Text *text, char c) {
-    if (text->length == 0 || text->bytes[0] != c)
-        return false;
-    *text = text_from(*text, 1);
-    return true;
-}
-
 static bool read_week_date(Text *text, int year, int64_t *day) {
     WeekDate date = {.year = year, .weekday = 1};
     if (!number_read_digits(text, 2, &date.week) ||
-        (skip(text, '-') && !number_read_digits(text, 1, &date.weekday)))
+        (text_skip(text, '-') && !number_read_digits(text, 1, &date.weekday)))
         return false;
     *day = day_from_week_date(date);
     return date.week >= 1 && date.week <= weeks_in_year(year) && date.weekday >= 1 &&
@@ -58,15 +51,15 @@ static bool read_week_date(Text *text, int year, int64_t *day) {
 }
 
 static bool read_date(Text *text, int64_t *day) {
-    bool is_negative = skip(text, '-') || (skip(text, '+'), false);
+    bool is_negative = text_skip(text, '-') || (text_skip(text, '+'), false);
     Date date = {.month = 1, .day = 1};
     if (!number_read_digits(text, YEAR_DIGITS_MAX, &date.year))
         return false;
     date.year = is_negative ? -date.year : date.year;
     if (!date_is_valid(date))
         return false;
-    if (skip(text, '-')) {
-        if (skip(text, 'W') || skip(text, 'w'))
+    if (text_skip(text, '-')) {
+        if (text_skip(text, 'W') || text_skip(text, 'w'))
             return read_week_date(text, date.year, day);
         int number;
         size_t digits = number_read_digits(text, 3, &number);
@@ -75,7 +68,7 @@ static bool read_date(Text *text, int64_t *day) {
             return date_from_day(*day).year == date.year;
         }
         date.month = number;
-        if (!digits || (skip(text, '-') && !number_read_digits(text, 2, &date.day)) ||
+        if (!digits || (text_skip(text, '-') && !number_read_digits(text, 2, &date.day)) ||
             !date_is_valid(date))
             return false;
     }
@@ -84,7 +77,7 @@ static bool read_date(Text *text, int64_t *day) {
 }
 
 static bool read_fraction(Text *text, int64_t unit, int64_t *time) {
-    if (!skip(text, '.') && !skip(text, ','))
+    if (!text_skip(text, '.') && !text_skip(text, ','))
         return true;
     int fraction;
     size_t digits = number_read_fraction(text, YEAR_DIGITS_MAX, unit, &fraction);
@@ -101,7 +94,7 @@ static bool read_time(Text *text, int64_t *time) {
         if (number >= limit)
             return false;
         *time += number * unit;
-        if (unit == SECOND_MS || !skip(text, ':'))
+        if (unit == SECOND_MS || !text_skip(text, ':'))
             break;
     }
     return read_fraction(text, unit, time);
@@ -120,8 +113,8 @@ static bool read_wall_time(Text *text, int64_t *wall) {
     if (!read_date(text, &day))
         return false;
     *wall = day * DAY_MS;
-    bool has_time = skip(text, 'T') || skip(text, 't') ||
-                    (text->bytes - start == DATE_LENGTH && skip(text, ' '));
+    bool has_time = text_skip(text, 'T') || text_skip(text, 't') ||
+                    (text->bytes - start == DATE_LENGTH && text_skip(text, ' '));
     return has_time ? read_time(text, wall) : !text->length;
 }
 

@@ -20,8 +20,9 @@ static double power_of_two(int exponent) {
 }
 
 static inline bool skip_sign(Text *text) {
-    bool is_negative = text_starts_with(*text, "-");
-    *text = text_from(*text, is_negative || text_starts_with(*text, "+"));
+    bool is_negative = text_skip(text, '-');
+    if (!is_negative)
+        text_skip(text, '+');
     return is_negative;
 }
 

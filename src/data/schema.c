@@ -55,6 +55,11 @@ bool name_has_suffix(const char *name, const char *suffix) {
            text_ends_with((Text){name, whole.length - strlen(suffix)}, "::");
 }
 
+const char *name_unqualified(const char *name) {
+    const char *colon = name ? strrchr(name, ':') : NULL;
+    return colon ? colon + 1 : name;
+}
+
 SchemaMatch schema_find(const Schema *schema, const char *name, size_t *index) {
     size_t suffix_count = 0;
     for (size_t i = 0; schema && i < schema->count; i++) {
@@ -95,9 +100,8 @@ bool schema_resolve(const Schema *schema, const char *name, Span span, size_t *i
     error_set(err, ERROR_SCRIPT, span, "field \"%s\" does not exist", name);
     Suggestion suggestion = {.wanted = text_of(name)};
     for (size_t i = 0; schema && i < schema->count; i++) {
-        const char *full = schema->fields[i].name, *colon = full ? strrchr(full, ':') : NULL;
-        suggestion_offer(&suggestion, full);
-        suggestion_offer(&suggestion, colon ? colon + 1 : NULL);
+        suggestion_offer(&suggestion, schema->fields[i].name);
+        suggestion_offer(&suggestion, name_unqualified(schema->fields[i].name));
     }
     suggestion_hint(&suggestion, err);
     return schema_hint(schema, err);

@@ -36,6 +36,10 @@ Schema *schema_new(size_t count, Arena *arena);
 Schema *schema_of(const Field *fields, size_t count, Arena *arena);
 Schema *schema_concat(const Schema *first, const Schema *second, Arena *arena);
 
+static inline Schema *schema_copy(const Schema *schema, Arena *arena) {
+    return schema_of(schema->fields, schema->count, arena);
+}
+
 /* Untyped where the schema is unknown or too short. */
 Field schema_field(const Schema *schema, size_t index);
 
@@ -49,6 +53,9 @@ typedef enum SchemaMatch { SCHEMA_FOUND, SCHEMA_ABSENT, SCHEMA_AMBIGUOUS } Schem
 
 /* Whether `name` is `suffix` with one or more "alias::" in front. */
 bool name_has_suffix(const char *name, const char *suffix);
+
+/* The part of "a::b::x" after the aliases. NULL gives NULL. */
+const char *name_unqualified(const char *name);
 
 #define DOCUMENT_FIELD "document"
 

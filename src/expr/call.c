@@ -1,4 +1,3 @@
-#include "base/utf8.h"
 #include "data/cast.h"
 #include "data/format.h"
 #include "expr/function.h"
@@ -86,10 +85,8 @@ Value call_warn(Call *call, const char *problem, Value offender) {
 }
 
 const char *call_quote(Call *call, Value value) {
-    Buffer text = {0}, quoted = {0};
-    value_format(&text, value);
-    utf8_add_quoted(&quoted, buffer_text(&text));
-    buffer_free(&text);
+    Buffer quoted = {0};
+    value_format_quoted(&quoted, value);
     return buffer_finish(&quoted, call->arena);
 }
 

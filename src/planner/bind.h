@@ -49,7 +49,6 @@ AstFunction resolve_define(const Binder *binder, AstFunction function);
 /* bind_types.c: the type that can hold both, if there is one; and a value as AS describes it. */
 bool common_type(const Field *a, const Field *b, Field *common, Arena *arena);
 const Expr *apply_as(Binder *binder, const Expr *expr, const Field *as, Span span);
-Schema *schema_copy(const Schema *schema, Arena *arena);
 
 /* bind_relation.c */
 const Relation *bind_relation(Binder *binder, const AstRelation *ast, const char *alias);

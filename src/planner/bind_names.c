@@ -105,18 +105,12 @@ static const Expr *lookup(const Expr *map, Text key, const char *name, Span span
             EXPR_LOOKUP, span, {name, TYPE_BYTEARRAY}, &map, 1, .constant = value_chararray(key)});
 }
 
-/* The part of "a::b::x" after the aliases. */
-static const char *unqualified(const char *name) {
-    const char *colon = strrchr(name, ':');
-    return colon ? colon + 1 : name;
-}
-
 /* Finds the whole document that a name which is no field's would be read from: for "a::x", the
  * field "a::document". */
 static SchemaMatch find_document(const Schema *schema, const char *name, size_t *index,
                                  Arena *arena) {
     const char *wanted = arena_printf(arena, "%.*s" DOCUMENT_FIELD,
-                                      TEXT_ARGS(text_between(name, unqualified(name))));
+                                      TEXT_ARGS(text_between(name, name_unqualified(name))));
     SchemaMatch match = schema_find(schema, wanted, index);
     return match != SCHEMA_ABSENT && field_is_document(&schema->fields[*index]) ? match
                                                                                 : SCHEMA_ABSENT;
@@ -135,9 +129,9 @@ static const Expr *bind_field(const Scope *scope, const AstExpr *ast, Span span)
         return resolve_position(binder, scope->schema, ast, &index)
                    ? scope_field(scope, index, span)
                    : NULL;
-    const char *document = scope->schema->fields[index].name, *member = unqualified(name);
-    name = arena_printf(arena, "%.*s%s", TEXT_ARGS(text_between(document, unqualified(document))),
-                        member);
+    const char *document = scope->schema->fields[index].name, *member = name_unqualified(name);
+    name = arena_printf(arena, "%.*s%s",
+                        TEXT_ARGS(text_between(document, name_unqualified(document))), member);
     if (match == SCHEMA_AMBIGUOUS) {
         bind_fail(binder, ast->span, "more than one document could hold \"%s\"", ast->name.text);
         error_hint(binder->err, "write it in full, as in \"%s\"", name);

@@ -33,13 +33,6 @@ bool common_type(const Field *a, const Field *b, Field *common, Arena *arena) {
     return true;
 }
 
-Schema *schema_copy(const Schema *schema, Arena *arena) {
-    Schema *copy = schema_new(schema->count, arena);
-    for (size_t i = 0; i < schema->count; i++)
-        copy->fields[i] = schema->fields[i];
-    return copy;
-}
-
 /* Whatever AS leaves out stays as it was. */
 static Field declared_field(const Field *given, const Field *as, Arena *arena) {
     Field field = as->type == TYPE_BYTEARRAY ? *given : *as;

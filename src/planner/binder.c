@@ -152,8 +152,7 @@ static const Schema *without_prefixes(const Schema *schema, Arena *arena) {
         return NULL;
     Schema *plain = schema_copy(schema, arena);
     for (Field *field = plain->fields; field < plain->fields + plain->count; field++) {
-        const char *colon = field->name ? strrchr(field->name, ':') : NULL;
-        field->name = colon ? colon + 1 : field->name;
+        field->name = name_unqualified(field->name);
         field->inner = without_prefixes(field->inner, arena);
     }
     return plain;

@@ -71,10 +71,10 @@ static const char *plain_name(const Schema *schema, size_t column, Arena *arena)
     const char *name = schema->fields[column].name;
     if (!name)
         return arena_printf(arena, "column_%zu", column + 1);
-    const char *colon = strrchr(name, ':');
+    const char *bare = name_unqualified(name);
     size_t found;
-    return colon && schema_find(schema, colon + 1, &found) == SCHEMA_FOUND && found == column
-               ? colon + 1
+    return bare != name && schema_find(schema, bare, &found) == SCHEMA_FOUND && found == column
+               ? bare
                : name;
 }
 

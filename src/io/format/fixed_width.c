@@ -219,9 +219,7 @@ static bool add_field(const FixedWidthStorer *storer, const Batch *batch, size_t
         add_aligned(out, storer->ranges, column, round_to_fit(value.real, range, scratch), true))
         return context_warn(context, &cause, value, batch, row);
     Buffer quoted = {0};
-    scratch->length = 0;
-    value_format(scratch, value);
-    utf8_add_quoted(&quoted, buffer_text(scratch));
+    value_format_quoted(&quoted, value);
     error_set(&context->err, ERROR_DATA, cause.span, "%s does not fit in columns %zu-%zu: %s",
               cause.subject, range.start + 1, range.end, buffer_string(&quoted));
     buffer_free(&quoted);

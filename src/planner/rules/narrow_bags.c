@@ -99,7 +99,7 @@ static bool narrow_bag(PlanNode *group, size_t input, GroupReaders *readers, Are
     if (narrowing.has_failed || (*tuple)->is_volatile)
         return false;
     *tuple = expr_tuple(arena, (*tuple)->span, narrowing.fields);
-    Schema *schema = schema_of(group->schema->fields, group->schema->count, arena);
+    Schema *schema = schema_copy(group->schema, arena);
     schema->fields[1 + input].inner = narrowing.schema = (*tuple)->field.inner;
     group->schema = schema;
     for (size_t i = 0; i < readers->exprs.count; i++)

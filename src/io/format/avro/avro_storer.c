@@ -48,17 +48,15 @@ static bool add_header(const FileStorer *file, Buffer *out, Context *context) {
 }
 
 static bool refuse_row(const StorageSpec *spec, const AvroWriter *writer, Error *err) {
-    Buffer text = {0}, shown = {0};
-    value_format(&text, writer->misfit);
+    Buffer shown = {0};
     if (!value_is_null(writer->misfit))
-        utf8_add_quoted(&shown, buffer_text(&text));
+        value_format_quoted(&shown, writer->misfit);
     const AvroType *type = writer->misfit_type;
     error_set(err, ERROR_DATA, spec->function_span, "%s%s%s cannot be stored as Avro's %.*s%s%s%s",
               type_name(writer->misfit.type), shown.length ? " " : "", buffer_string(&shown),
               TEXT_ARGS(type->kind == AVRO_UNION ? type->json.text : text_of(type->name)),
               writer->misfit_name ? ", in \"" : "", writer->misfit_name ? writer->misfit_name : "",
               writer->misfit_name ? "\"" : "");
-    buffer_free(&text);
     buffer_free(&shown);
     return false;
 }
