@@ -3,11 +3,9 @@
 #include "base/memory.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 struct Pool {
@@ -19,24 +17,6 @@ struct Pool {
     size_t thread_count, named_count;
     pthread_t threads[];
 };
-
-static size_t container_cores(void) {
-    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
-    if (!file)
-        return 0;
-    char line[64] = "", *rest = NULL;
-    size_t quota = fgets(line, sizeof line, file) ? strtoul(line, &rest, 10) : 0;
-    size_t period = quota ? strtoul(rest, NULL, 10) : 0;
-    fclose(file);
-    return period ? (quota + period - 1) / period : 0;
-}
-
-size_t pool_available_cores(void) {
-    cpu_set_t set;
-    size_t cores = sched_getaffinity(0, sizeof set, &set) == 0 ? (size_t)CPU_COUNT(&set) : 1;
-    size_t quota = container_cores();
-    return quota ? size_min(cores, quota) : cores;
-}
 
 static void *thread_main(void *argument) {
     Pool *pool = argument;

@@ -9,9 +9,6 @@ enum { POOL_STACK_SIZE = 64 << 20 };
 typedef struct Pool Pool;
 typedef void (*PoolTask)(void *argument, size_t worker);
 
-/* The cores that this process may really use, given its affinity and its container's quota. */
-size_t pool_available_cores(void);
-
 /* The caller counts as a worker. The pool is smaller if the system refuses more threads. */
 Pool *pool_new(size_t workers);
 size_t pool_size(const Pool *pool);

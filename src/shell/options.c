@@ -1,7 +1,7 @@
 #include "shell/options.h"
 
+#include "base/allowance.h"
 #include "base/file.h"
-#include "base/memory_limit.h"
 #include "base/pool.h"
 #include "base/suggest.h"
 #include "data/number.h"
@@ -326,8 +326,8 @@ static bool resolve_mongo_target(Environment *env, Arena *arena, Error *err) {
 }
 
 bool options_parse(Options *options, int argc, char **argv, Arena *arena, Error *err) {
-    *options = (Options){.env = {.thread_count = pool_available_cores(),
-                                 .memory_budget = memory_limit() / 100 * DEFAULT_MEMORY_PERCENT,
+    *options = (Options){.env = {.thread_count = allowed_cores(),
+                                 .memory_budget = allowed_memory() / 100 * DEFAULT_MEMORY_PERCENT,
                                  .temporary_folder = variable_or("TMPDIR", "/tmp"),
                                  .mongo_target = variable_or("MPIG_MONGO", NULL)}};
     for (int i = 1; i < argc; i++) {
