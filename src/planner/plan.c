@@ -30,7 +30,16 @@ PlanNode *plan_node_on(PlanKind kind, const PlanNode *like, PlanNode *input, Exp
 }
 
 PlanNode *plan_filter(const PlanNode *like, PlanNode *input, const Expr *condition, Arena *arena) {
-    return plan_node_on(PLAN_FILTER, like, input, expr_list_of(condition, arena), arena);
+    size_t plain_count = 0;
+    while (condition->kind == EXPR_AND && condition->is_volatile &&
+           !condition->args[plain_count]->is_volatile)
+        plain_count++;
+    if (!plain_count)
+        return plan_node_on(PLAN_FILTER, like, input, expr_list_of(condition, arena), arena);
+    ExprList plain = {condition->args, plain_count},
+             rest = {condition->args + plain_count, condition->arg_count - plain_count};
+    input = plan_filter(like, input, expr_junction(arena, EXPR_AND, plain), arena);
+    return plan_filter(like, input, expr_junction(arena, EXPR_AND, rest), arena);
 }
 
 PlanNode *plan_unnest(const PlanNode *like, PlanNode *input, ExprList values,

@@ -108,9 +108,11 @@ PlanNode *plan_node_new(PlanKind kind, const PlanNode *like, size_t input_count,
 /* A node on one input, with the schema that its kind implies (or else the input's). */
 PlanNode *plan_node_on(PlanKind kind, const PlanNode *like, PlanNode *input, ExprList exprs,
                        Arena *arena);
-PlanNode *plan_filter(const PlanNode *like, PlanNode *input, const Expr *condition, Arena *arena);
 PlanNode *plan_unnest(const PlanNode *like, PlanNode *input, ExprList values,
                       const bool *is_unnested, Arena *arena);
+
+/* What comes before a volatile part of an AND gets a node of its own, which rules can move. */
+PlanNode *plan_filter(const PlanNode *like, PlanNode *input, const Expr *condition, Arena *arena);
 
 /* The rows of `input` without repeats, on `keys`; in no order. */
 PlanNode *plan_distinct(const PlanNode *like, PlanNode *input, ExprList keys, Arena *arena);
