@@ -256,13 +256,10 @@ static bool has_room(const Stage *stage) {
     return arena_used(&state->table.arena) < size_min(share, most);
 }
 
-static bool push(Stage *stage, const Batch *rows, const Batch *values) {
+static void add_values(Stage *stage, const Batch *values) {
     AggregateStage *state = stage->state;
     const Aggregation *aggregation = (Aggregation *)stage->op;
     const PlanNode *node = aggregation->base.node;
-    batch_hash(values, node->key_count, state->hashes);
-    (state->small_rounds_left ? group_table_append : group_table_find)(
-        &state->table, values, state->hashes, stage->context->split, state->groups);
     for (size_t i = 0; i < node->fold_count; i++) {
         const Fold *fold = &node->folds[i];
         if (fold->input == stage->input)
@@ -271,6 +268,32 @@ static bool push(Stage *stage, const Batch *rows, const Batch *values) {
                                                    values->columns[node->key_count + fold->value],
                                                    values->count, &state->table.arena});
     }
+}
+
+static void add_states(Stage *stage, const Batch *values) {
+    AggregateStage *state = stage->state;
+    const Aggregation *aggregation = (Aggregation *)stage->op;
+    const PlanNode *node = aggregation->base.node;
+    arena_reset(&stage->batch_arena);
+    Value *from = values_alloc(&stage->batch_arena, values->width);
+    for (size_t row = 0; row < values->count; row++) {
+        for (size_t column = node->key_count; column < values->width; column++)
+            from[column] = values->columns[column][row];
+        for (size_t i = 0; i < node->fold_count; i++) {
+            size_t slot = node->key_count + aggregation->slots[i];
+            node->folds[i].aggregate->merge(state->groups[row] + slot, from + slot,
+                                            &state->table.arena);
+        }
+    }
+}
+
+static bool push(Stage *stage, const Batch *rows, const Batch *values) {
+    AggregateStage *state = stage->state;
+    const PlanNode *node = stage->op->node;
+    batch_hash(values, node->key_count, state->hashes);
+    (state->small_rounds_left ? group_table_append : group_table_find)(
+        &state->table, values, state->hashes, stage->context->split, state->groups);
+    (node->takes_states ? add_states : add_values)(stage, values);
     state->row_count += values->count;
     return has_room(stage) || flush(stage);
 }
@@ -304,7 +327,7 @@ static bool emit_groups(Stage *stage, const GroupTable *table) {
             for (size_t row = 0; row < out->batch.count; row++) {
                 const Value *group = entries[row]->values;
                 out->columns[column][row] =
-                    column < table->key_count
+                    column < table->key_count || aggregation->base.node->gives_states
                         ? group[column]
                         : aggregation->base.node->folds[fold].aggregate->finish(
                               group + table->key_count + aggregation->slots[fold],

@@ -1,21 +1,21 @@
-/* Every node runs exactly once, so a relation that is read twice is computed once, whatever it is.
- * Its rows go straight to each consumer that is ready for them. One that is not, because it waits
- * for a scalar, a join's other side or a union's earlier input, gets them later from a spool. */
+/* A node's rows go straight to each consumer that is ready for them. One that is not, because it
+ * waits for a scalar, a join's other side or a union's earlier input, gets them later from a spool.
+ */
 #include "exec/job.h"
 
 #include "exec/drive.h"
+#include "exec/schedule.h"
 
 #include <stdlib.h>
 
 typedef struct Task {
     Operator *op;
     Operator **spools; /* By input, or NULL. */
-    bool *input_is_done;
-    bool is_open, is_running, is_done;
-    size_t search; /* The last search that came by. */
+    bool is_open;
 } Task;
 
 typedef struct Job {
+    Schedule schedule;
     const Plan *plan;
     Pool *pool;
     Meter *meter;
@@ -23,7 +23,6 @@ typedef struct Job {
     Task *tasks; /* By node. */
     Worker *workers;
     Context *context; /* The first worker's, which is this thread. */
-    size_t search_count;
 } Job;
 
 static const OperatorClass *const classes[PLAN_KIND_COUNT] = {
@@ -36,9 +35,6 @@ static const OperatorClass *const classes[PLAN_KIND_COUNT] = {
     [PLAN_SCALAR] = &scalar_operator, [PLAN_STORE] = &store_operator,
     [PLAN_STREAM] = &stream_operator,
 };
-
-static bool run_node(Job *job, const PlanNode *node);
-static bool run_input(Job *job, const PlanNode *node, size_t input);
 
 static bool end_phase(Job *job, const Operator *op, bool ok) {
     meter_end_phase(job->meter);
@@ -59,53 +55,8 @@ static bool open_node(Job *job, const PlanNode *node) {
     return was_open || open_operator(job, task->op);
 }
 
-static bool must_precede(const PlanNode *node, size_t earlier, size_t input) {
-    if (node->kind == PLAN_JOIN)
-        return earlier == node->build_input && input != earlier;
-    return node->kind == PLAN_UNION && earlier < input;
-}
-
 static bool is_ready(const Job *job, PlanEdge edge) {
-    for (size_t i = 0; i < edge.node->scalar_count; i++)
-        if (!job->tasks[edge.node->scalars[i]->id].is_done)
-            return false;
-    const Task *task = &job->tasks[edge.node->id];
-    for (size_t i = 0; i < edge.node->input_count; i++)
-        if (must_precede(edge.node, i, edge.input) && !task->input_is_done[i])
-            return false;
-    return !task->spools[edge.input];
-}
-
-static bool search_for_running(Job *job, const PlanNode *node) {
-    Task *task = &job->tasks[node->id];
-    if (task->is_done || task->search == job->search_count)
-        return false;
-    task->search = job->search_count;
-    bool found = task->is_running;
-    for (size_t i = 0; !found && i < node->scalar_count; i++)
-        found = search_for_running(job, node->scalars[i]);
-    for (size_t i = 0; !found && i < node->input_count; i++)
-        found = search_for_running(job, node->inputs[i].node);
-    return found;
-}
-
-static bool can_run_now(Job *job, const PlanNode *node) {
-    job->search_count++;
-    return !search_for_running(job, node);
-}
-
-/* To save a spool, runs what the consumer waits for, where that does not wait for us in turn. */
-static bool make_ready(Job *job, PlanEdge edge) {
-    const PlanNode *node = edge.node;
-    for (size_t i = 0; i < node->scalar_count; i++)
-        if (!can_run_now(job, node->scalars[i]))
-            return true;
-        else if (!run_node(job, node->scalars[i]))
-            return false;
-    if (node->kind != PLAN_JOIN || edge.input == node->build_input ||
-        job->tasks[node->id].is_running || !can_run_now(job, node->inputs[node->build_input].node))
-        return true;
-    return run_input(job, node, node->build_input);
+    return schedule_is_ready(&job->schedule, edge) && !job->tasks[edge.node->id].spools[edge.input];
 }
 
 /* A spool has the shape of a sort with no keys. */
@@ -135,7 +86,7 @@ static bool route_consumers(Job *job, const PlanNode *node, Route *route) {
     route->next_count = node->consumer_count;
     for (size_t i = 0; i < node->consumer_count; i++) {
         PlanEdge edge = node->consumers[i];
-        if (!is_ready(job, edge) && !make_ready(job, edge))
+        if (!is_ready(job, edge) && !schedule_make_ready(&job->schedule, edge))
             return false;
         if (!is_ready(job, edge))
             route->next[i] = (Route){spool_for(job, edge)};
@@ -152,24 +103,23 @@ static bool end_input(Job *job, Operator *op, size_t input) {
     return end_phase(job, op, op->class->end_input(op, input, job->context));
 }
 
-static bool run_input(Job *job, const PlanNode *node, size_t input) {
-    Task *task = &job->tasks[node->id];
-    if (task->input_is_done[input])
-        return true;
-    if (!open_node(job, node) || !run_node(job, node->inputs[input].node))
-        return false;
-    Operator *spool = task->spools[input];
+static bool begin_edge(Schedule *schedule, PlanEdge edge) {
+    return open_node((Job *)schedule, edge.node);
+}
+
+static bool end_edge(Schedule *schedule, PlanEdge edge) {
+    Job *job = (Job *)schedule;
+    Task *task = &job->tasks[edge.node->id];
+    Operator *spool = task->spools[edge.input];
     if (spool) {
         Route next, route = {spool, .next = &next, .next_count = 1};
-        if (!end_input(job, spool, 0) ||
-            !route_into(job, (PlanEdge){(PlanNode *)node, input}, &next) ||
+        if (!end_input(job, spool, 0) || !route_into(job, edge, &next) ||
             !drive(&route, job->workers, job->meter))
             return false;
         operator_free(spool);
-        task->spools[input] = NULL;
+        task->spools[edge.input] = NULL;
     }
-    task->input_is_done[input] = true;
-    return end_input(job, task->op, input);
+    return end_input(job, task->op, edge.input);
 }
 
 static void skip_sort(Job *job, const PlanNode *sort) {
@@ -178,26 +128,15 @@ static void skip_sort(Job *job, const PlanNode *sort) {
     task->op = operator_new(&union_operator, sort, job->pool, job->context->budget);
 }
 
-static bool run_node(Job *job, const PlanNode *node) {
+static bool finish_node(Schedule *schedule, const PlanNode *node) {
+    Job *job = (Job *)schedule;
     Task *task = &job->tasks[node->id];
-    if (task->is_done)
-        return true;
-    task->is_running = true;
-    for (size_t i = 0; i < node->scalar_count; i++)
-        if (!run_node(job, node->scalars[i]))
-            return false;
-    if (node->kind == PLAN_JOIN && !run_input(job, node, node->build_input))
-        return false;
-    for (size_t i = 0; i < node->input_count; i++)
-        if (!run_input(job, node, i))
-            return false;
     if (task->op->gives_key_order)
         skip_sort(job, node->consumers->node);
     Route route = {task->op};
     if (task->op->class->produce && (!route_consumers(job, node, &route) || !open_node(job, node) ||
                                      !drive(&route, job->workers, job->meter)))
         return false;
-    task->is_done = true;
     if (node->kind != PLAN_STORE && node->kind != PLAN_SCALAR) {
         operator_free(task->op);
         task->op = NULL;
@@ -211,7 +150,7 @@ static bool run_stores(Job *job, size_t *committed_count) {
         if (!open_node(job, plan->stores[i]))
             return false;
     for (size_t i = 0; i < plan->store_count; i++)
-        if (!run_node(job, plan->stores[i]))
+        if (!schedule_run(&job->schedule, plan->stores[i]))
             return false;
     for (; *committed_count < plan->store_count; ++*committed_count) {
         Operator *store = job->tasks[plan->stores[*committed_count]->id].op;
@@ -240,14 +179,17 @@ static void find_error(const Job *job, Error *err) {
 
 bool job_run(const Plan *plan, Pool *pool, Meter *meter, atomic_bool *cancelled, JobResult *result,
              Error *err) {
-    Job job = {plan, pool};
+    Job job = {{begin_edge, end_edge, finish_node}, plan, pool};
+    schedule_init(&job.schedule, plan, &job.arena);
     job.meter = meter ? meter : meter_new(plan, pool_size(pool), false, &job.arena);
     Budget *budget = budget_new(plan->env->memory_budget, plan->env->temporary_folder);
     Value *scalars = ARENA_ARRAY(&job.arena, Value, plan->scalar_count);
     job.workers = ARENA_ARRAY(&job.arena, Worker, pool_size(pool));
     for (size_t i = 0; i < pool_size(pool); i++)
         job.workers[i] =
-            (Worker){{plan->env, scalars, cancelled, budget}, i, .gauges = job.meter->gauges[i]};
+            (Worker){{plan->env, scalars, cancelled, budget, plan->first_split, plan->first_split},
+                     i,
+                     .gauges = job.meter->gauges[i]};
     job.context = &job.workers->context;
     job.tasks = ARENA_ARRAY(&job.arena, Task, plan->node_count);
     for (size_t i = 0; i < plan->node_count; i++) {
@@ -255,8 +197,7 @@ bool job_run(const Plan *plan, Pool *pool, Meter *meter, atomic_bool *cancelled,
         const OperatorClass *class =
             node->operator_class ? node->operator_class : classes[node->kind];
         job.tasks[i] = (Task){operator_new(class, node, pool, budget),
-                              ARENA_ARRAY(&job.arena, Operator *, node->input_count),
-                              ARENA_ARRAY(&job.arena, bool, node->input_count)};
+                              ARENA_ARRAY(&job.arena, Operator *, node->input_count)};
     }
 
     *result = (JobResult){0};

@@ -105,4 +105,7 @@ extern const OperatorClass load_operator, project_operator, unnest_operator, fil
     assert_operator, limit_operator, union_operator, sort_operator, spool_operator, join_operator,
     group_operator, aggregate_operator, scalar_operator, store_operator, stream_operator;
 
+/* Whether the script asked for the order that a STORE's rows come in. */
+bool store_is_sorted(const PlanNode *node);
+
 bool store_commit(Operator *store, Context *context);

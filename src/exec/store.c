@@ -12,18 +12,18 @@ typedef struct Store {
     Output *output;
 } Store;
 
-static bool is_sorted(const PlanNode *node) {
+bool store_is_sorted(const PlanNode *node) {
     if (node->kind == PLAN_SORT || node->kind == PLAN_RANK)
         return !node->is_implied;
     bool regroups = node->kind == PLAN_GROUP || node->kind == PLAN_AGGREGATE;
-    return !regroups && node->input_count && is_sorted(node->inputs[0].node);
+    return !regroups && node->input_count && store_is_sorted(node->inputs[0].node);
 }
 
 static bool open_store(Operator *op, Context *context) {
     const Storer *storer = op->node->storer;
     Output *output = ((Store *)op)->output = storer->open(storer, context);
     if (output)
-        output->is_sorted = is_sorted(op->node);
+        output->is_sorted = store_is_sorted(op->node);
     return output != NULL;
 }
 
@@ -58,6 +58,8 @@ static bool end_split(Stage *stage) {
 }
 
 bool store_commit(Operator *store, Context *context) {
+    if (store->class != &store_operator) /* Another kind of sink has nothing staged. */
+        return true;
     Output *output = ((Store *)store)->output;
     return output->commit(output, context);
 }

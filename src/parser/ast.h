@@ -113,7 +113,7 @@ typedef enum AstRelationKind {
     AST_RELATION_KIND_COUNT
 } AstRelationKind;
 
-/* PARALLEL, PARTITION BY and the USING hints of JOIN and GROUP are checked and dropped. */
+/* PARTITION BY and the USING hints of JOIN and GROUP are checked and dropped. */
 struct AstRelation {
     AstRelationKind kind;
     Span span;
@@ -128,6 +128,7 @@ struct AstRelation {
     AstNested *nested;
     size_t nested_count;
     AstItems generate;
+    size_t parallel; /* 0 if it is not given. */
     bool is_dense, is_on_schema;
 };
 

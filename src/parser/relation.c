@@ -1,4 +1,5 @@
 /* relation.c: the relational operators, at the top of a script and in nested blocks. */
+#include "data/number.h"
 #include "parser/grammar.h"
 
 #include "base/suggest.h"
@@ -149,17 +150,18 @@ static void parse_hint(Parser *parser, const char *const *hints) {
 }
 
 /* tuning = ("PARTITION" "BY" function_name | "PARALLEL" number)* */
-static void parse_tuning(Parser *parser) {
-    for (;;) {
+static size_t parse_tuning(Parser *parser) {
+    for (int64_t parallel = 0;;) {
         if (parser_accept(parser, "PARTITION")) {
             parser_expect(parser, "BY");
             parse_function_name(parser);
         } else if (parser_accept(parser, "PARALLEL")) {
             if (parser->token.kind != TOKEN_NUMBER)
                 parser_expected(parser, "a number");
-            parser_advance(parser);
+            if (!number_parse_integer(span_text(parser_advance(parser).span), &parallel))
+                parallel = 0;
         } else {
-            return;
+            return (size_t)parallel;
         }
     }
 }
@@ -499,7 +501,7 @@ const AstRelation *parse_operation(Parser *parser) {
             error_hint(parser->err, "CROSS, DISTINCT, FILTER, FOREACH, LIMIT and ORDER can");
         AstRelation *relation = relation_new(parser, found->kind, first);
         found->parse(parser, relation);
-        parse_tuning(parser);
+        relation->parallel = parse_tuning(parser);
         relation->span = parser_span_from(parser, first);
         return relation;
     }

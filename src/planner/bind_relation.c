@@ -244,7 +244,7 @@ const Relation *bind_relation(Binder *binder, const AstRelation *ast, const char
         follows_shuffle |=
             input->follows_shuffle && ast->kind != AST_UNION && ast->kind != AST_RANK;
     }
-    const PlanNode like = {.span = ast->span, .alias = alias};
+    const PlanNode like = {.span = ast->span, .alias = alias, .parallel = ast->parallel};
     Relation *relation = operators[ast->kind].bind(binder, ast, inputs, &like);
     if (!relation && add_folder_columns(binder, inputs, ast->input_count))
         relation = operators[ast->kind].bind(binder, ast, inputs, &like);

@@ -67,7 +67,7 @@ static const char *details_of(const Explainer *explainer, const PlanNode *node) 
     return buffer_finish(&lines, arena);
 }
 
-static void add_heading(Buffer *out, const PlanNode *node) {
+void explain_add_heading(Buffer *out, const PlanNode *node) {
     static const char *const titles[PLAN_KIND_COUNT] = {
         [PLAN_LOAD] = "LOAD",     [PLAN_PROJECT] = "GENERATE", [PLAN_UNNEST] = "FLATTEN",
         [PLAN_FILTER] = "FILTER", [PLAN_ASSERT] = "ASSERT",    [PLAN_LIMIT] = "LIMIT",
@@ -98,7 +98,7 @@ static void add_tree(Explainer *explainer, const PlanNode *node, const char *mar
     for (;; node = node->inputs->node) {
         bool is_repeat = explainer->is_shown[node->id];
         explainer->is_shown[node->id] = true;
-        add_heading(out, node);
+        explain_add_heading(out, node);
         buffer_add(out, is_repeat ? ", shared with the one above\n" : "\n");
         if (is_repeat)
             return;
@@ -134,7 +134,7 @@ static void add_trees(Explainer *explainer) {
 /* Graphviz reads both escapes and entities in a label. */
 static void add_dot_label(const Explainer *explainer, const PlanNode *node) {
     Buffer lines = {0}, label = {0}, *out = explainer->out;
-    add_heading(&lines, node);
+    explain_add_heading(&lines, node);
     buffer_printf(&lines, "\n%s", details_of(explainer, node));
     redact(&label, buffer_text(&lines), NULL, 0);
     for (const char *at = buffer_string(&label); *at; at++) {

@@ -10,3 +10,6 @@ typedef struct ExplainStyle {
 } ExplainStyle;
 
 void explain(Buffer *out, const Plan *plan, ExplainStyle style);
+
+/* What a node is, and where in the script. It may hold a password. */
+void explain_add_heading(Buffer *out, const PlanNode *node);

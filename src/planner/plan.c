@@ -8,6 +8,7 @@ PlanNode *plan_node_new(PlanKind kind, const PlanNode *like, size_t input_count,
                        schema_new(0, arena),
                        ARENA_ARRAY(arena, PlanInput, input_count),
                        input_count,
+                       like->parallel,
                        .scan = {&usage_whole, .limit = -1},
                        .limit = -1,
                        .usage = &usage_whole,
@@ -91,6 +92,14 @@ bool plan_node_hides_inputs(const PlanNode *node) {
            node->kind == PLAN_AGGREGATE || node->kind == PLAN_PATHS || node->kind == PLAN_SCALAR;
 }
 
+double plan_node_guess_share(const PlanNode *node) {
+    static const double filtered_share = 0.3, grouped_share = 0.1, limited_share = 0.001;
+    return node->kind == PLAN_FILTER      ? filtered_share
+           : node->kind == PLAN_AGGREGATE ? grouped_share
+           : node->kind == PLAN_LIMIT     ? limited_share
+                                          : 1;
+}
+
 typedef struct Walk {
     Plan *plan;
     Arena scratch;
@@ -119,7 +128,7 @@ static void visit_list(Walk *walk, PlanNode *node, ExprList exprs) {
         visit_scalars(walk, node, exprs.at[i]);
 }
 
-static PlanNode *copy_node(const PlanNode *original, Arena *arena) {
+PlanNode *plan_node_copy(const PlanNode *original, Arena *arena) {
     PlanNode *node = arena_copy(arena, original, sizeof *node);
     node->inputs = arena_copy(arena, node->inputs, node->input_count * sizeof(PlanInput));
     for (size_t i = 0; i < node->input_count; i++)
@@ -132,7 +141,7 @@ static PlanNode *visit(Walk *walk, PlanNode *original) {
     if (node)
         return node;
     Plan *plan = walk->plan;
-    node = walk->copies ? copy_node(original, plan->arena) : original;
+    node = walk->copies ? plan_node_copy(original, plan->arena) : original;
     map_put_by_address(&walk->visited, original, node, &walk->scratch);
     node->consumer_count = node->scalar_count = 0;
     for (size_t i = 0; i < node->input_count; i++) {

@@ -56,6 +56,7 @@ struct PlanNode {
     const Schema *schema;
     PlanInput *inputs;
     size_t input_count;
+    size_t parallel; /* That statement's PARALLEL, or 0. */
 
     const Loader *loader;
     ScanRequest scan;
@@ -79,6 +80,8 @@ struct PlanNode {
     /* If there are any, AGGREGATE's keys are only a first step: these are computed from them, once
      * for each group, and are the keys that it merges on and gives. */
     ExprList final_keys;
+    /* For the halves of an AGGREGATE on a cluster: the folds' states follow the keys. */
+    bool gives_states, takes_states;
 
     /* Set by plan_refresh. */
     size_t id; /* Its place in Plan.nodes. */
@@ -100,9 +103,10 @@ typedef struct Plan {
     size_t scalar_count;
     PlanNode **nodes; /* Each after all that it depends on. */
     size_t node_count;
+    uint64_t first_split; /* Not 0 in a cluster's task, whose rows come after those of others. */
 } Plan;
 
-/* A node with the span and alias of `like`, and room for `input_count` inputs. */
+/* A node with the span, alias and PARALLEL of `like`, and room for `input_count` inputs. */
 PlanNode *plan_node_new(PlanKind kind, const PlanNode *like, size_t input_count, Arena *arena);
 
 /* A node on one input, with the schema that its kind implies (or else the input's). */
@@ -123,11 +127,17 @@ PlanNode *plan_sort_groups(PlanNode *groups, size_t key_count, Arena *arena);
 /* Columns `first` to `first + count` of `node`, as expressions. */
 ExprList plan_columns(const PlanNode *node, size_t first, size_t count, Span span, Arena *arena);
 
+/* With inputs and lists of expressions of its own. */
+PlanNode *plan_node_copy(const PlanNode *original, Arena *arena);
+
 /* Makes `node` do what `replacement` does, for all its consumers. */
 void plan_node_become(PlanNode *node, const PlanNode *replacement);
 
 /* Whether it sees its inputs only through its expressions. */
 bool plan_node_hides_inputs(const PlanNode *node);
+
+/* What it is taken to leave of its input's size, before any row has been seen. */
+double plan_node_guess_share(const PlanNode *node);
 
 /* Copies all that `stores` depend on. `scalars` holds every scalar's node, by index. */
 Plan *plan_new(PlanNode *const *stores, size_t store_count, PlanNode *const *scalars,

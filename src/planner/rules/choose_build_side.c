@@ -2,9 +2,6 @@
  * Sizes are guessed from the files. Without a guess it holds the second input, as Pig expects. */
 #include "planner/rules/rule.h"
 
-/* What a step is taken to leave of its input. */
-static const double filtered_share = 0.3, grouped_share = 0.1, limited_share = 0.001;
-
 static double guess_size(const Plan *plan, const PlanNode *node, const double *sizes) {
     if (node->kind == PLAN_LOAD) {
         int64_t size = node->loader->size ? node->loader->size(node->loader, plan->env) : -1;
@@ -13,10 +10,7 @@ static double guess_size(const Plan *plan, const PlanNode *node, const double *s
     double size = 0;
     for (size_t i = 0; i < node->input_count; i++)
         size += sizes[node->inputs[i].node->id];
-    return size * (node->kind == PLAN_FILTER      ? filtered_share
-                   : node->kind == PLAN_AGGREGATE ? grouped_share
-                   : node->kind == PLAN_LIMIT     ? limited_share
-                                                  : 1);
+    return size * plan_node_guess_share(node);
 }
 
 static void choose_build_side(Plan *plan) {
