@@ -146,6 +146,10 @@ static Value read_as_spelled(Text cell, Type type, Spelling spelling, Cast *cast
 }
 
 CellReading cell_read(Text cell, Type type, Spelling spelling, Cast *cast, Value *value) {
+    if (type == TYPE_DATETIME && serials_are_dates(spelling.serials) &&
+        cell_read(cell, TYPE_DOUBLE, spelling, cast, value) == CELL_READ &&
+        cell_read_serial(value->real, spelling.serials, cast->zone, value))
+        return CELL_READ;
     cell = without_spaces(cell);
     if (!spelling.decimal_mark && spelling.leans_to_point && !memchr(cell.bytes, ',', cell.length))
         spelling.decimal_mark = '.';

@@ -11,10 +11,18 @@ typedef enum DateOrder {
     DATES_AMERICAN, /* As MDY, but never with points, which is not how they are written there. */
 } DateOrder;
 
+/* A spreadsheet keeps a date as a serial number of days, from one of two starts. */
+typedef enum Serials { SERIALS_UNKNOWN, SERIALS_1900, SERIALS_1904, SERIALS_NONE } Serials;
+
+static inline bool serials_are_dates(Serials serials) {
+    return serials == SERIALS_1900 || serials == SERIALS_1904;
+}
+
 typedef struct Spelling {
     char decimal_mark; /* 0 if it is not known. */
     DateOrder dates;
     bool leans_to_point; /* With no known mark, 1.234 is taken at its word. 1,234 never is. */
+    Serials serials;
 } Spelling;
 
 /* Between them, these read all that can be read with no option. */
@@ -32,6 +40,9 @@ Type cell_type(Text cell, Spelling spelling, Cast *cast);
 
 /* For cell_read: the order is known. */
 bool cell_read_date(Text cell, DateOrder order, Zone zone, Value *datetime);
+
+/* Likewise. A fraction is the time of day, to the nearest second. */
+bool cell_read_serial(double days, Serials serials, Zone zone, Value *datetime);
 
 /* Only these are handed to the ISO parser, to which 45355 or 3-4-5 would be a date in an odd year.
  */

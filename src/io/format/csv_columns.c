@@ -146,12 +146,8 @@ static void add_table(Inference *inference, CsvTable *table, Zone zone) {
     for (size_t i = 0; i < inference->schema->count; i++) {
         size_t position =
             is_positional(table) ? i : csv_table_column(table, inference->schema->fields[i].name);
-        ColumnSurvey *total = &inference->totals[i];
-        for (Type type = 0; position < table->width && type < TYPE_COUNT; type++)
-            total->type_counts[type] += surveys[position].type_counts[type];
-        if (position < table->width && !total->first_text.length &&
-            surveys[position].first_text.length)
-            total->first_text = text_of(arena_string(arena, surveys[position].first_text));
+        if (position < table->width)
+            column_survey_add(&inference->totals[i], &surveys[position], arena);
     }
 }
 
@@ -236,9 +232,36 @@ static void note_near_miss(CsvLoader *loader, const char *name, const ColumnSurv
         counts[TYPE_LONG] + counts[TYPE_DOUBLE] + counts[TYPE_DATETIME] <
             2 * counts[TYPE_CHARARRAY])
         return;
-    NearMiss miss = {arena_printf(arena, "\"%s\"", name), cast_problem(type), text,
-                     counts[TYPE_CHARARRAY]};
-    ARENA_APPEND(arena, loader->near_misses, loader->near_miss_count, miss);
+    Cause cause = {loader->loader.spec.location_span, arena_printf(arena, "\"%s\"", name),
+                   cast_problem(type), "so the column is text"};
+    ARENA_APPEND(arena, loader->near_misses, loader->near_miss_count,
+                 (NearMiss){cause, value_bytearray(text), counts[TYPE_CHARARRAY]});
+}
+
+/* Only the script can say whether numbers are dates, and from which start they count. */
+static bool settle_serials(CsvLoader *loader, Field *field, SerialLook look, Arena *arena,
+                           Error *err) {
+
+    Serials serials = loader->options.spelling.serials;
+    if (look != LOOKS_NUMERIC && serials_are_dates(serials))
+        field->type = TYPE_DATETIME;
+    if (look == LOOKS_NUMERIC || serials != SERIALS_UNKNOWN)
+        return true;
+    Span span = loader->loader.spec.location_span;
+    const char *subject = arena_printf(arena, "\"%s\"", field->name);
+    if (look == LOOKS_AND_IS_NAMED_SERIAL) {
+        error_set(err, ERROR_DATA, span, "%s seems to hold dates as a spreadsheet's day numbers",
+                  subject);
+        return error_hint(err, "give CSV the option 'serials=1900' (the usual start), "
+                               "'serials=1904' or 'serials=none'");
+    }
+    Cause cause = {span, subject,
+                   "is read as numbers, but may be a spreadsheet's dates; CSV's option "
+                   "'serials=1900' or 'serials=none' settles that",
+                   .is_general = true};
+    ARENA_APPEND(arena, loader->near_misses, loader->near_miss_count,
+                 (NearMiss){cause, value_null(), 1});
+    return true;
 }
 
 bool csv_columns_infer(CsvLoader *loader, const Environment *env, Arena *arena, Error *err) {
@@ -257,6 +280,9 @@ bool csv_columns_infer(CsvLoader *loader, const Environment *env, Arena *arena, 
         Field *field = &inference.schema->fields[i];
         field->type = column_survey_type(&inference.totals[i], false);
         note_near_miss(loader, field->name, &inference.totals[i], arena);
+        if (!settle_serials(loader, field, column_survey_look(&inference.totals[i], field->name),
+                            arena, err))
+            return false;
     }
     loader->loader.schema = inference.schema;
     loader->is_inferred = true;

@@ -3,10 +3,10 @@
 
 #include "io/format/csv.h"
 
-/* A column whose values would be numbers or dates, but for a few. */
+/* A warning of a column that may have been meant to have another type than it was given. */
 typedef struct NearMiss {
-    const char *subject, *problem;
-    Text first_text;
+    Cause cause;
+    Value offender;
     size_t count;
 } NearMiss;
 

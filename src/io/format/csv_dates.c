@@ -134,3 +134,16 @@ bool cell_read_date(Text cell, DateOrder order, Zone zone, Value *datetime) {
     *datetime = value_datetime(instant, zone);
     return true;
 }
+
+/* Spreadsheets disagree about the days before March 1900, and end with the year 9999. */
+bool cell_read_serial(double days, Serials serials, Zone zone, Value *datetime) {
+    Date start = serials == SERIALS_1900 ? (Date){1899, 12, 30} : (Date){1904, 1, 1};
+    double day = days + (double)day_from_date(start);
+    int64_t instant;
+    if (!(days >= 0 && day >= (double)day_from_date((Date){1900, 3, 1}) &&
+          day < (double)day_from_date((Date){10000, 1, 1})) ||
+        !zone_instant(zone, llround(day * (double)DAY_MS / SECOND_MS) * SECOND_MS, &instant))
+        return false;
+    *datetime = value_datetime(instant, zone);
+    return true;
+}

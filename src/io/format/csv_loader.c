@@ -62,9 +62,12 @@ static Value convert_slowly(CsvDecoder *decoder, size_t column, size_t row) {
                    "the first rows suggested that type; give the right one with AS");
     } else if (reading == CELL_UNFIT) {
         bool is_serial = type == TYPE_DATETIME && type_is_number(cell_type(cell, spelling, &cast));
-        const char *problem = is_serial ? "is a number where a date should be" : cast_problem(type);
-        line_decoder_warn(lines, (Cause){NO_SPAN, lines->subjects[column], problem},
-                          value_bytearray(cell), row);
+        Cause cause = {NO_SPAN, lines->subjects[column],
+                       is_serial ? "is a number where a date should be" : cast_problem(type)};
+        if (is_serial && !spelling.serials)
+            cause.outcome =
+                "became null (the option 'serials=1900' reads a spreadsheet's day numbers)";
+        line_decoder_warn(lines, cause, value_bytearray(cell), row);
     }
     return value;
 }
@@ -217,10 +220,9 @@ static BlockSource *open_blocks(const Loader *base, const ScanRequest *request, 
     const CsvLoader *loader = (const CsvLoader *)base;
     for (size_t i = 0; i < loader->near_miss_count; i++) {
         const NearMiss *miss = &loader->near_misses[i];
-        Cause cause = {base->spec.location_span, miss->subject, miss->problem,
-                       "so the column is text"};
+
         for (size_t j = 0; j < miss->count; j++)
-            if (!context_warn(context, &cause, value_bytearray(miss->first_text), NULL, 0))
+            if (!context_warn(context, &miss->cause, miss->offender, NULL, 0))
                 return NULL;
     }
     return file_blocks_open_location(&base->spec, &loader->framing, &context->err);

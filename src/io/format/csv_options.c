@@ -12,6 +12,7 @@ typedef enum OptionName {
     ENCODING,
     DECIMAL,
     DATES,
+    SERIALS,
     SKIP,
     TOTALS,
     BOM,
@@ -29,6 +30,7 @@ static const struct {
     [ENCODING] = {"encoding", NULL, true},
     [DECIMAL] = {"decimal", ". ,", true},
     [DATES] = {"dates", "dmy mdy ymd", true},
+    [SERIALS] = {"serials", "1900 1904 none", true},
     [SKIP] = {"skip", NULL, true},
     [TOTALS] = {"totals", "keep skip", true},
     [BOM] = {"bom", "true false", false, true},
@@ -86,6 +88,9 @@ static bool set_option(CsvOptions *options, OptionName name, const char *value, 
         break;
     case DATES:
         options->spelling.dates = (DateOrder)choice;
+        break;
+    case SERIALS:
+        options->spelling.serials = (Serials)choice;
         break;
     case TOTALS:
         options->totals = (TotalsOption)choice;

@@ -7,6 +7,10 @@
 
 enum { AMERICAN = 1, EUROPEAN = 2, ENOUGH_CELLS = 50 };
 
+/* The serials of 1930 to 2059, and of 2010 to 2035. */
+enum { PLAUSIBLE_FROM = 10959, PLAUSIBLE_TO = 58441, RECENT_FROM = 40179, RECENT_TO = 49675 };
+enum { ENOUGH_SERIALS = 3 };
+
 typedef struct Votes {
     int numbers, dates; /* Sets of the two spellings. */
     size_t count, text_count, value_count;
@@ -67,6 +71,18 @@ static void hold_votes(CsvTable *table, ColumnSurvey *surveys, Cast *cast) {
         surveys[column].spelling = elect(table, &votes[column], &all);
 }
 
+static void count_serial(Text cell, ColumnSurvey *survey, Cast *cast) {
+    Value days;
+    if (cell_read(cell, TYPE_DOUBLE, survey->spelling, cast, &days) != CELL_READ)
+        return;
+    survey->plausible_days += days.real >= PLAUSIBLE_FROM && days.real < PLAUSIBLE_TO;
+    survey->recent_days += days.real >= RECENT_FROM && days.real < RECENT_TO;
+}
+
+static size_t number_count(const ColumnSurvey *survey) {
+    return survey->type_counts[TYPE_LONG] + survey->type_counts[TYPE_DOUBLE];
+}
+
 /* A row that is much too short is a note, and says nothing of its column. */
 static void count_types(const CsvTable *table, size_t column, ColumnSurvey *survey, Cast *cast) {
     const Splitter *splitter = &table->splitter;
@@ -75,6 +91,8 @@ static void count_types(const CsvTable *table, size_t column, ColumnSurvey *surv
         if (!cell.length || (row->field_count == 1 && table->width > 1))
             continue;
         Type type = cell_type(value_text(cell), survey->spelling, cast);
+        if (type_is_number(type) && survey->plausible_days == number_count(survey))
+            count_serial(value_text(cell), survey, cast);
         if (survey->type_counts[type]++ == 0 && type == TYPE_CHARARRAY)
             survey->first_text = value_text(cell);
         if (survey->type_counts[TYPE_CHARARRAY] >= ENOUGH_CELLS) {
@@ -106,4 +124,32 @@ Type column_survey_type(const ColumnSurvey *survey, bool ignores_text) {
                         ? type
                         : TYPE_CHARARRAY;
     return found;
+}
+
+/* Such as order_date, datum or created_at, and not updates or days. */
+static bool names_date(const char *name) {
+    static const char *const endings[] = {"date",  "datetime", "timestamp", "datum",
+                                          "fecha", "birthday", "_at",       "_on"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (text_ends_with(text_of(name), endings[i]))
+            return true;
+    return text_starts_with(text_of(name), "date_") || strcmp(name, "day") == 0;
+}
+
+SerialLook column_survey_look(const ColumnSurvey *survey, const char *name) {
+    size_t count = number_count(survey);
+    if (!type_is_number(column_survey_type(survey, false)) || survey->plausible_days < count)
+        return LOOKS_NUMERIC;
+    if (names_date(name))
+        return LOOKS_AND_IS_NAMED_SERIAL;
+    return survey->recent_days == count && count >= ENOUGH_SERIALS ? LOOKS_SERIAL : LOOKS_NUMERIC;
+}
+
+void column_survey_add(ColumnSurvey *total, const ColumnSurvey *survey, Arena *arena) {
+    for (Type type = 0; type < TYPE_COUNT; type++)
+        total->type_counts[type] += survey->type_counts[type];
+    total->plausible_days += survey->plausible_days;
+    total->recent_days += survey->recent_days;
+    if (!total->first_text.length && survey->first_text.length)
+        total->first_text = text_of(arena_string(arena, survey->first_text));
 }

@@ -40,10 +40,18 @@ typedef struct ColumnSurvey {
     Spelling spelling;
     size_t type_counts[TYPE_COUNT]; /* Of its cells, by cell_type. */
     Text first_text;
+    size_t plausible_days, recent_days; /* Its numbers that could be the serials of such dates. */
 } ColumnSurvey;
 
 /* Reads the table's rows. `surveys` has one for each column, with the first two members set. */
 void csv_table_survey(CsvTable *table, Zone zone, ColumnSurvey *surveys);
 
+/* Counts the cells of another file too. */
+void column_survey_add(ColumnSurvey *total, const ColumnSurvey *survey, Arena *arena);
+
 /* The type that holds all the cells, or all but the text if `ignores_text`. */
 Type column_survey_type(const ColumnSurvey *survey, bool ignores_text);
+
+/* Whether a column of numbers may be a spreadsheet's dates, by its values or also by its name. */
+typedef enum SerialLook { LOOKS_NUMERIC, LOOKS_SERIAL, LOOKS_AND_IS_NAMED_SERIAL } SerialLook;
+SerialLook column_survey_look(const ColumnSurvey *survey, const char *name);
