@@ -136,3 +136,12 @@ bool expr_evaluate(const Expr *expr, Context *context, Arena *arena, Value *valu
     evaluator_free(evaluator);
     return result != NULL;
 }
+
+bool expr_evaluate_cleanly(const Expr *expr, const Environment *env, Arena *arena, Value *value) {
+    atomic_bool never = false;
+    Context context = {.env = env, .cancelled = &never};
+    bool is_clean = !expr->is_volatile && expr_evaluate(expr, &context, arena, value) &&
+                    context.warnings.count == 0;
+    warnings_free(&context.warnings);
+    return is_clean;
+}

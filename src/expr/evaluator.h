@@ -17,3 +17,6 @@ void evaluator_free(Evaluator *evaluator);
 
 /* The value of an expression that reads no column, copied into `arena`. */
 bool expr_evaluate(const Expr *expr, Context *context, Arena *arena, Value *value);
+
+/* The same while a script is planned. False if it is volatile, or gives an error or a warning. */
+bool expr_evaluate_cleanly(const Expr *expr, const Environment *env, Arena *arena, Value *value);

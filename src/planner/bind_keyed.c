@@ -83,11 +83,9 @@ Relation *bind_join(Binder *binder, const AstRelation *ast, const Relation *inpu
     PlanNode *joined = inputs[0].node;
     add_relation_items(binder, &inputs[0], 0, inputs[0].alias, ast->span, &fields);
     for (size_t i = 1; i < ast->input_count; i++) {
-        PlanNode *node = plan_node_new(PLAN_JOIN, like, 2, arena);
-        node->inputs[0] = (PlanInput){joined, keys[0], ast->inputs[0].is_kept};
-        node->inputs[1] = (PlanInput){inputs[i].node, keys[i], ast->inputs[i].is_kept};
-        node->build_input = 1;
-        node->schema = schema_concat(joined->schema, inputs[i].node->schema, arena);
+        PlanNode *node =
+            plan_join(like, (PlanInput){joined, keys[0], ast->inputs[0].is_kept},
+                      (PlanInput){inputs[i].node, keys[i], ast->inputs[i].is_kept}, arena);
         for (size_t side = 0; side < 2; side++)
             if (node->inputs[side].is_kept && !inputs[1 - side].schema)
                 return bind_fail(binder, ast->span,

@@ -55,6 +55,15 @@ PlanNode *plan_unnest(const PlanNode *like, PlanNode *input, ExprList values,
     return node;
 }
 
+PlanNode *plan_join(const PlanNode *like, PlanInput first, PlanInput second, Arena *arena) {
+    PlanNode *node = plan_node_new(PLAN_JOIN, like, 2, arena);
+    node->inputs[0] = first;
+    node->inputs[1] = second;
+    node->build_input = 1;
+    node->schema = schema_concat(first.node->schema, second.node->schema, arena);
+    return node;
+}
+
 PlanNode *plan_distinct(const PlanNode *like, PlanNode *input, ExprList keys, Arena *arena) {
     PlanNode *node = plan_node_on(PLAN_AGGREGATE, like, input, keys, arena);
     node->key_count = keys.count;

@@ -118,6 +118,9 @@ PlanNode *plan_unnest(const PlanNode *like, PlanNode *input, ExprList values,
 /* What comes before a volatile part of an AND gets a node of its own, which rules can move. */
 PlanNode *plan_filter(const PlanNode *like, PlanNode *input, const Expr *condition, Arena *arena);
 
+/* It holds its second input. Without keys it is a CROSS. */
+PlanNode *plan_join(const PlanNode *like, PlanInput first, PlanInput second, Arena *arena);
+
 /* The rows of `input` without repeats, on `keys`; in no order. */
 PlanNode *plan_distinct(const PlanNode *like, PlanNode *input, ExprList keys, Arena *arena);
 

@@ -1,6 +1,7 @@
 #include "shell/illustrate.h"
 
 #include "base/redact.h"
+#include "io/row_loader.h"
 #include "io/transport/location.h"
 #include "planner/step.h"
 #include "shell/figures.h"
@@ -137,8 +138,8 @@ static Items example_of(const Input *input, Arena *arena) {
 static Plan *plan_on_example(const Search *search, Arena *arena) {
     Plan *plan = copy_plan(search->plan, arena);
     for (const Input *input = search->inputs; input < search->inputs + search->input_count; input++)
-        plan->nodes[input->load->id]->loader =
-            kept_rows_loader(input->load, example_of(input, arena), arena);
+        plan->nodes[input->load->id]->loader = row_loader_new(
+            input->load->loader, input->load->schema->count, example_of(input, arena), arena);
     return plan;
 }
 

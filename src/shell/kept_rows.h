@@ -19,6 +19,3 @@ PlanNode *kept_rows_store(KeptRows *kept, PlanNode *input, Arena *arena);
 Items kept_rows_read(KeptRows *kept, Arena *arena);
 
 void kept_rows_free(KeptRows *kept);
-
-/* A loader of such tuples, in place of the one that `load` has. */
-const Loader *kept_rows_loader(const PlanNode *load, Items rows, Arena *arena);

@@ -17,13 +17,8 @@ static const Expr *fold(const Expr *expr, void *data, Arena *arena) {
     if (!is_foldable(expr)) /* (1) */
         return expr;
     const Plan *plan = data;
-    atomic_bool never = false;
-    Context context = {.env = plan->env, .cancelled = &never};
     Value value;
-    bool is_clean =
-        expr_evaluate(expr, &context, arena, &value) && context.warnings.count == 0; /* (2) */
-    warnings_free(&context.warnings);
-    return is_clean
+    return expr_evaluate_cleanly(expr, plan->env, arena, &value) /* (2) */
                ? expr_new(arena, (Expr){EXPR_CONSTANT, expr->span, expr->field, .constant = value})
                : expr;
 }
