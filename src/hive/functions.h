@@ -58,3 +58,6 @@ const HiveType *hive_common_type(const HiveType *a, const HiveType *b, Arena *ar
 /* Converts two values to the one type in which "=" compares them, and so that they are equal
  * exactly when their keys (data/key.h) are. For the keys of a join. */
 bool hive_make_comparable(const HiveContext *context, HiveExpr *left, HiveExpr *right, Span span);
+
+/* The STRING that SELECT prints for a value. */
+HiveExpr hive_printed(const HiveContext *context, HiveExpr value, Span span);

@@ -23,7 +23,6 @@ typedef struct HiveBinder {
     void *data;
 
     Map bound; /* Of HiveRelation, by the address of what several INSERTs or mentions share. */
-    size_t node_count;
 } HiveBinder;
 
 /* A column that the query does not name is _c0, _c1 and so on, by its place. Two may have one name,
