@@ -116,6 +116,7 @@ Text unicode_to_case(Text text, LetterCase to, Arena *arena) {
     uint8_t *out = arena_alloc(arena, length);
     size_t simple_length = change_each_character(text, to, out);
     if (!simple_length)
-        (to == CASE_UPPER ? u8_toupper : u8_tolower)(in, text.length, NULL, NULL, out, &length);
+        memory_check((to == CASE_UPPER ? u8_toupper : u8_tolower)(in, text.length, NULL, NULL, out,
+                                                                  &length));
     return (Text){(const char *)out, simple_length ? simple_length : length};
 }

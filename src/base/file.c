@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/aftermath.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -79,18 +81,28 @@ bool folder_sync(const char *path, Error *err) {
 int file_open_temporary(const char *folder, Error *err) {
     Buffer path = {0};
     buffer_printf(&path, "%s/mpig-XXXXXX", folder);
-    int fd = mkostemp(path.bytes, O_CLOEXEC);
+    int fd = scratch_open_unnamed(path.bytes);
     if (fd < 0)
         error_errno(err, "create a temporary file in", folder);
-    else
-        unlink(path.bytes);
     buffer_free(&path);
     return fd;
 }
 
-bool file_exists(const char *path) {
+bool errno_is_fault(void) {
+    return errno != ENOENT && errno != ENOTDIR && errno != EISDIR && errno != ENAMETOOLONG &&
+           errno != ELOOP && errno != EACCES;
+}
+
+bool file_find(const char *path, bool *exists, Error *err) {
     struct stat status;
-    return lstat(path, &status) == 0;
+    *exists = lstat(path, &status) == 0;
+    return *exists || !errno_is_fault() || error_errno(err, "read", path);
+}
+
+bool file_exists(const char *path) {
+    bool exists;
+    Error ignored;
+    return !file_find(path, &exists, &ignored) || exists;
 }
 
 bool file_is_folder(const char *path) {
@@ -98,14 +110,20 @@ bool file_is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+static bool make_folder(const char *path) {
+    return mkdir(path, 0777) == 0 || (errno == EEXIST && file_is_folder(path));
+}
+
+/* Nothing is allocated once the first folder is made. */
 bool folder_create(const char *path, Error *err) {
-    if (file_is_folder(path))
+    if (make_folder(path))
         return true;
+    if (errno != ENOENT)
+        return error_errno(err, "create the folder", path);
     Arena arena = {0};
     const char *parent = path_folder(path, &arena);
     bool ok = (strcmp(parent, path) == 0 || folder_create(parent, err)) &&
-              (mkdir(path, 0777) == 0 || (errno == EEXIST && file_is_folder(path)) ||
-               error_errno(err, "create the folder", path));
+              (make_folder(path) || error_errno(err, "create the folder", path));
     arena_free(&arena);
     return ok;
 }
@@ -115,8 +133,11 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 }
 
 bool file_remove_tree(const char *path, Error *err) {
-    return nftw(path, remove_entry, TREE_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 ||
-           error_errno(err, "remove", path);
+    if (nftw(path, remove_entry, TREE_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0)
+        return true;
+    if (errno == ENOMEM)
+        memory_ran_out();
+    return error_errno(err, "remove", path);
 }
 
 char *path_folder(const char *path, Arena *arena) {

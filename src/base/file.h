@@ -27,6 +27,12 @@ bool folder_sync(const char *path, Error *err);
 /* A file in `folder` that has no name, so it is private and goes when the process does. Or -1. */
 int file_open_temporary(const char *folder, Error *err);
 
+/* Whether a call failed for another reason than that its path leads to no file that we may use. */
+bool errno_is_fault(void);
+
+/* Where a fault hides the answer, the first fails and the second says yes: data that is taken for
+ * absent would be passed over, or written over. */
+bool file_find(const char *path, bool *exists, Error *err);
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
 

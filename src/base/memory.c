@@ -36,9 +36,18 @@ void memory_prefer_huge_pages(void *memory, size_t size) {
     madvise((char *)memory - lead, ((lead + size) / HUGE_PAGE + 2) * HUGE_PAGE, MADV_HUGEPAGE);
 }
 
-static void *checked(void *memory, size_t size) {
+void memory_ran_out(void) {
+    memory_give_up("out of memory");
+}
+
+void *memory_check(void *memory) {
     if (!memory)
-        memory_give_up("out of memory");
+        memory_ran_out();
+    return memory;
+}
+
+static void *checked(void *memory, size_t size) {
+    memory_check(memory);
     if (size >= 2 * (size_t)HUGE_PAGE)
         memory_prefer_huge_pages(memory, size);
     return memory;

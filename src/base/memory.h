@@ -16,6 +16,10 @@ void memory_tune(size_t limit);
 void memory_on_exhaustion(void (*handler)(const char *reason));
 _Noreturn void memory_give_up(const char *reason);
 
+/* For what a library allocates, so that its failure is not taken for bad data. */
+_Noreturn void memory_ran_out(void);
+void *memory_check(void *memory);
+
 /* Uninitialised. Release with free(). */
 void *memory_alloc(size_t size);
 void *memory_zeroed(size_t count, size_t size);

@@ -100,6 +100,8 @@ static LoneClass lone_class_of(Regex *regex, Arena *arena) {
 }
 
 static RegexResult fail(Regex *regex, int code) {
+    if (code == PCRE2_ERROR_NOMEMORY || code == PCRE2_ERROR_HEAP_FAILED)
+        memory_ran_out();
     PCRE2_UCHAR reason[128];
     pcre2_get_error_message(code, reason, sizeof reason);
     Buffer quoted = {0};

@@ -83,15 +83,24 @@ static const NamedZone *add_zone(Text name, ZonePeriods periods) {
     return named;
 }
 
+/* Taking a fault for "no such zone" would put the machine on UTC, or make good values null. */
+static bool read_zone_file(const char *path, Buffer *contents) {
+    Error err;
+    if (file_read(path, contents, &err))
+        return true;
+    if (errno_is_fault())
+        memory_give_up(err.message);
+    return false;
+}
+
 /* Loads the zone called `name` from the file at `path`, or from a POSIX rule if that is NULL. */
 static bool intern(Text name, const char *path, Zone *zone) {
     pthread_mutex_lock(&registry_lock);
     const NamedZone *named = map_get(&zones_by_name, name);
     if (!named) {
         Buffer contents = {0};
-        Error ignored;
         ZonePeriods periods = {0};
-        if (path ? file_read(path, &contents, &ignored) &&
+        if (path ? read_zone_file(path, &contents) &&
                        zone_rules_from_file(buffer_text(&contents), &periods, &registry_arena)
                  : zone_rules_from_posix(name.bytes, &periods, &registry_arena))
             named = add_zone(name, periods);

@@ -2,6 +2,7 @@
 #include "io/transport/surroundings.h"
 #include "shell/check.h"
 #include "shell/dry_run.h"
+#include "shell/exhaustion.h"
 #include "shell/profiling.h"
 #include "shell/repl/repl.h"
 #include "shell/report.h"
@@ -33,14 +34,8 @@ static void cancel_entry(int signal_number) {
 static void do_nothing(int signal_number) {
 }
 
-static void exit_for_lack_of_memory(const char *reason) {
-    dprintf(STDERR_FILENO, "mpig: error: %s\n", reason);
-    _exit(EXIT_FAILED);
-}
-
 static void prepare_process(bool is_interactive, size_t memory_limit) {
     memory_tune(memory_limit);
-    memory_on_exhaustion(exit_for_lack_of_memory);
     void (*interrupt)(int) = is_interactive ? cancel_entry : cancel;
     sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt, .sa_flags = SA_RESTART}, NULL);
     if (!is_interactive)
@@ -132,6 +127,7 @@ static ExitCode run(const Options *options, Arena *arena) {
 }
 
 int main(int argc, char **argv) {
+    exhaustion_prepare();
     Arena arena = {0};
     Options options;
     Error err;

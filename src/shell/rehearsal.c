@@ -1,5 +1,6 @@
 #include "shell/rehearsal.h"
 
+#include "base/aftermath.h"
 #include "base/file.h"
 #include "io/registry.h"
 #include "io/sink.h"
@@ -187,8 +188,8 @@ bool rehearsal_command(Rehearsal *rehearsal, const Statement *statement, Error *
 /* It is remapped to itself, so that no --remap of a shorter prefix moves it. */
 static bool make_folder(Rehearsal *rehearsal, Error *err) {
     Environment *env = rehearsal->env;
-    rehearsal->folder =
-        mkdtemp(arena_printf(rehearsal->arena, "%s/mpig-XXXXXX", env->temporary_folder));
+    rehearsal->folder = scratch_folder_create(
+        arena_printf(rehearsal->arena, "%s/mpig-XXXXXX", env->temporary_folder));
     if (!rehearsal->folder)
         return error_errno(err, "create a folder in", env->temporary_folder);
     map_put(&env->remaps, text_of(rehearsal->folder), rehearsal->folder, rehearsal->arena);
@@ -249,5 +250,5 @@ void rehearsal_report_doubt(const Rehearsal *rehearsal) {
 
 void rehearsal_close(Rehearsal *rehearsal) {
     if (rehearsal->folder)
-        file_remove_tree(rehearsal->folder, &(Error){0});
+        scratch_remove(rehearsal->folder);
 }

@@ -1,5 +1,6 @@
 #include "shell/session.h"
 
+#include "base/aftermath.h"
 #include "base/file.h"
 #include "io/transport/remap.h"
 #include "shell/commands.h"
@@ -27,8 +28,10 @@ static bool read_bootup(Session *session) {
     const char *home = getenv("HOME");
     if (!path && home)
         path = arena_printf(session->arena, "%s/.pigbootup", home);
-    return session->options->commands || !path || !file_exists(path) ||
-           (session->bootup = source_read(path, session->arena, &session->err));
+    bool exists = false;
+    if (path && !session->options->commands && !file_find(path, &exists, &session->err))
+        return false;
+    return !exists || (session->bootup = source_read(path, session->arena, &session->err));
 }
 
 bool session_open(Session *session, const Options *options, atomic_bool *cancelled, Arena *arena) {
@@ -327,7 +330,7 @@ ExitCode session_report_failure(const Session *session) {
     rehearsal_report_doubt(&session->rehearsal);
     if (kind == ERROR_CANCELLED)
         return EXIT_INTERRUPTED;
-    if (session->committed_count)
+    if (session->committed_count || (aftermath_has_commit() && !session->env.is_rehearsal))
         return EXIT_PARTLY_FAILED;
     if (kind == ERROR_USAGE)
         return EXIT_BAD_ARGUMENTS;

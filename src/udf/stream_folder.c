@@ -1,5 +1,6 @@
 #include "udf/stream_folder.h"
 
+#include "base/aftermath.h"
 #include "base/file.h"
 #include "io/transport/file_system.h"
 #include "io/transport/input_file.h"
@@ -73,7 +74,7 @@ static bool make_private(StreamFolder *folder, const Environment *env, Arena *ar
         return false;
     const char *parent = access(".", W_OK) == 0 ? folder->current : env->temporary_folder;
     char *path = arena_printf(arena, "%s/.mpig-stream-XXXXXX", parent);
-    if (!mkdtemp(path))
+    if (!scratch_folder_create(path))
         return error_errno(err, "create a folder in", parent);
     folder->path = path;
     folder->is_private = true;
@@ -121,5 +122,7 @@ void stream_folder_close(StreamFolder *folder, Arena *arena) {
             is_spare &= rename(entries.at[i].path, path_join(folder->current, name, arena)) == 0;
     }
     if (is_spare)
-        file_remove_tree(folder->path, &ignored);
+        scratch_remove(folder->path);
+    else if (folder->is_private)
+        scratch_keep(folder->path);
 }

@@ -22,9 +22,18 @@ static CodecResult conclude(const bz_stream *stream, CodecFlow *flow, int result
     return result < 0 ? CODEC_FAILED : CODEC_MORE;
 }
 
-/* A stream that could not be initialised fails its first step. */
-static void *start_compressing(void) {
+static void *allocate(void *unused, int count, int size) {
+    return memory_alloc((size_t)count * (size_t)size);
+}
+
+static bz_stream *stream_new(void) {
     bz_stream *stream = NEW(bz_stream);
+    stream->bzalloc = allocate;
+    return stream;
+}
+
+static void *start_compressing(void) {
+    bz_stream *stream = stream_new();
     BZ2_bzCompressInit(stream, LARGEST_BLOCKS, 0, 0);
     return stream;
 }
@@ -40,7 +49,7 @@ static void end_compressing(void *stream) {
 }
 
 static void *start_decompressing(void) {
-    bz_stream *stream = NEW(bz_stream);
+    bz_stream *stream = stream_new();
     BZ2_bzDecompressInit(stream, 0, 0);
     return stream;
 }

@@ -21,6 +21,8 @@ struct Charset {
 Charset *charset_open(const char *encoding, Error *err) {
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1) {
+        if (errno == ENOMEM)
+            memory_ran_out();
         error_set(err, ERROR_SCRIPT, NO_SPAN, "the encoding \"%s\" is not known", encoding);
         error_hint(err, "common ones are windows-1252, latin1 and UTF-16; `iconv -l` lists all");
         return NULL;

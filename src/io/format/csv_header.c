@@ -112,8 +112,8 @@ static const char *name_of(Text cell, Arena *arena) {
     size_t length = 0;
     uint8_t *folded = bytes_are_ascii(cell.bytes, cell.length)
                           ? NULL
-                          : u8_casefold((const uint8_t *)cell.bytes, cell.length, NULL,
-                                        UNINORM_NFKD, NULL, &length);
+                          : memory_check(u8_casefold((const uint8_t *)cell.bytes, cell.length, NULL,
+                                                     UNINORM_NFKD, NULL, &length));
     if (folded)
         cell = (Text){(const char *)folded, length};
     char *name = arena_alloc(arena, cell.length + 1), *out = name;

@@ -1,5 +1,6 @@
 #include "io/mongo/dump_store.h"
 
+#include "base/aftermath.h"
 #include "base/file.h"
 #include "io/format/bson_text.h"
 #include "io/format/bson_writer.h"
@@ -18,7 +19,8 @@ enum { PENDING_MAX = 1 << 20 };
 
 typedef struct Rewrite {
     const WritePlan *plan;
-    const char *folder, *path, *metadata_path, *staging;
+    const char *folder, *path, *metadata_path;
+    const char *staging, *metadata_staging;
     Context *context;
     Arena arena;
 
@@ -69,7 +71,10 @@ static bool keep_document(Rewrite *self, Text document) {
 /* Through the framing, so that nothing is ever appended to a file that is cut off. */
 static bool keep_existing(Rewrite *self) {
     Context *context = self->context;
-    if (self->plan->replaces_contents || !file_exists(self->path))
+    bool exists = false;
+    if (!self->plan->replaces_contents && !file_find(self->path, &exists, &context->err))
+        return false;
+    if (!exists)
         return true;
     Listing listing = {0};
     if (!listing_add_path(&listing, self->path, &self->arena, &context->err))
@@ -112,33 +117,33 @@ static bool write_updates(Rewrite *self, Spool *spool) {
 }
 
 /* The staging file gets the permissions of the one that it will replace. */
-static bool begin_file(Rewrite *self, const char *path) {
+static bool begin_file(Rewrite *self, const char *staging, const char *path) {
     Error *err = &self->context->err;
     struct stat existing;
     bool exists = stat(path, &existing) == 0;
-    unlink(self->staging); /* Left by a run that was killed. */
-    self->fd = open(self->staging, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+    self->fd = -1;
+    if (!exists && errno_is_fault())
+        return error_errno(err, "read", path);
+    unlink(staging); /* Left by a run that was killed. */
+    scratch_file_announce(staging);
+    self->fd = open(staging, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
     if (self->fd < 0)
-        return error_errno(err, "create", self->staging);
+        return error_errno(err, "create", staging);
     return !exists || fchmod(self->fd, existing.st_mode & 0777) == 0 ||
-           error_errno(err, "set the permissions of", self->staging);
+           error_errno(err, "set the permissions of", staging);
 }
 
-static bool end_file(Rewrite *self, const char *path, bool is_whole) {
-    Error *err = &self->context->err;
+static bool end_file(Rewrite *self, const char *staging, bool is_whole) {
     if (!is_whole && self->fd >= 0)
         close(self->fd);
-    bool ok = is_whole && file_sync_and_close(self->fd, self->staging, err) &&
-              (rename(self->staging, path) == 0 || error_errno(err, "replace", path));
-    if (!ok)
-        unlink(self->staging);
-    return ok;
+    return is_whole && file_sync_and_close(self->fd, staging, &self->context->err);
 }
 
 static void find_paths(Rewrite *self) {
     self->path = dump_path(&self->plan->location, &self->arena);
     self->folder = path_folder(self->path, &self->arena);
     self->staging = arena_printf(&self->arena, "%s/.mpig-staging", self->folder);
+    self->metadata_staging = arena_printf(&self->arena, "%s-metadata", self->staging);
     self->metadata_path = arena_printf(&self->arena, "%.*s.metadata.json",
                                        (int)(strlen(self->path) - strlen(".bson")), self->path);
 }
@@ -146,7 +151,10 @@ static void find_paths(Rewrite *self) {
 static bool read_metadata(Rewrite *self, Text *metadata, Error *err) {
     Buffer json = {0};
     const char *path = self->metadata_path;
-    if (!file_exists(path))
+    bool exists;
+    if (!file_find(path, &exists, err))
+        return false;
+    if (!exists)
         buffer_add(&json, "{options: {}, indexes: []}");
     bool ok = (json.length || file_read(path, &json, err)) &&
               bson_parse_legacy_json(buffer_string(&json), path, &self->arena, metadata, err);
@@ -190,10 +198,9 @@ static void add_indexes(Rewrite *self, Buffer *out, BsonElement listed) {
     bson_end_document(out, start);
 }
 
-static bool write_metadata(Rewrite *self) {
+static bool stage_metadata(Rewrite *self) {
+    const char *staging = self->metadata_staging;
     Text old;
-    if (!self->plan->index_count && file_exists(self->metadata_path))
-        return true;
     if (!read_metadata(self, &old, &self->context->err))
         return false;
     Buffer metadata = {0};
@@ -207,23 +214,45 @@ static bool write_metadata(Rewrite *self) {
     bson_t document;
     command_view(&document, buffer_text(&metadata));
     char *json = bson_as_canonical_extended_json(&document, NULL);
-    bool ok = begin_file(self, self->metadata_path) &&
-              file_write_all(self->fd, self->staging, text_of(json), &self->context->err);
+    bool ok = begin_file(self, staging, self->metadata_path) &&
+              file_write_all(self->fd, staging, text_of(json), &self->context->err);
     bson_free(json);
     buffer_free(&metadata);
-    return end_file(self, self->metadata_path, ok);
+    return end_file(self, staging, ok);
+}
+
+static bool stage_documents(Rewrite *self, Spool *spool) {
+    return end_file(self, self->staging,
+                    begin_file(self, self->staging, self->path) &&
+                        (self->plan->updates ? write_updates : write_inserts)(self, spool) &&
+                        flush(self));
+}
+
+static bool replace_file(const char *staging, const char *path, Error *err) {
+    return rename(staging, path) == 0 || error_errno(err, "replace", path);
 }
 
 /* The documents go first: mongorestore can do without the metadata, but not the other way round. */
-static bool rewrite(Rewrite *self, Spool *spool) {
+static bool stage_and_publish(Rewrite *self, Spool *spool) {
     Error *err = &self->context->err;
-    bool is_whole = begin_file(self, self->path) &&
-                    (self->plan->updates ? write_updates : write_inserts)(self, spool) &&
-                    flush(self);
-    if (!end_file(self, self->path, is_whole))
+    bool had_metadata;
+    if (!file_find(self->metadata_path, &had_metadata, err))
+        return false;
+    bool writes_metadata = self->plan->index_count || !had_metadata;
+    if (!stage_documents(self, spool) || (writes_metadata && !stage_metadata(self)) ||
+        !replace_file(self->staging, self->path, err))
         return error_hint(err, "nothing was written");
-    return (write_metadata(self) && folder_sync(self->folder, err)) ||
+    aftermath_note_commit();
+    return ((!writes_metadata || replace_file(self->metadata_staging, self->metadata_path, err)) &&
+            folder_sync(self->folder, err)) ||
            error_hint(err, "all the documents were written to \"%s\"", self->path);
+}
+
+static bool rewrite(Rewrite *self, Spool *spool) {
+    bool ok = stage_and_publish(self, spool);
+    scratch_remove(self->staging);
+    scratch_remove(self->metadata_staging);
+    return ok;
 }
 
 bool dump_store_check(const WritePlan *plan, Error *err) {

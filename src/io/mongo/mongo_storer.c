@@ -1,5 +1,6 @@
 /* The mongo-hadoop connector's storers. They differ in their arguments and in the record that a row
  * becomes. The records are spooled, and then go to a server or to a dump. */
+#include "base/aftermath.h"
 #include "base/suggest.h"
 #include "data/format.h"
 #include "data/schema_parser.h"
@@ -53,8 +54,12 @@ static bool output_write(Output *output, Text bytes, Context *context) {
 static bool output_commit(Output *output, Context *context) {
     MongoOutput *self = (MongoOutput *)output;
     spool_complete(&self->spool);
-    return self->server ? server_store_commit(self->server, output->is_sorted, &context->err)
-                        : dump_store(&self->storer->plan, &self->spool, context);
+    if (!self->server)
+        return dump_store(&self->storer->plan, &self->spool, context);
+    if (!server_store_commit(self->server, output->is_sorted, &context->err))
+        return false;
+    aftermath_note_commit();
+    return true;
 }
 
 static void output_close(Output *output) {

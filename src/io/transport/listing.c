@@ -7,6 +7,7 @@
 #include "io/transport/location.h"
 
 #include <dirent.h>
+#include <errno.h>
 
 /* Looks for a name near the first part of `path` that is missing. */
 static bool hint_near_path(const char *path, Arena *arena, Error *err) {
@@ -156,9 +157,10 @@ bool listing_read_side_file(const char *location, const char *name, const char *
     const char *pattern = location_normalize(location_next_item(&location, arena), arena, &failure);
     if (!pattern || location_is_standard(pattern) || !file_system_of(pattern)->list)
         return true;
-    /* A server's failure may pass before the files are read, and the side file be missed. */
-    if (!find_side_file(pattern, name, &side, arena, &failure) && path_is_remote(pattern) &&
-        side.kind != ENTRY_DENIED) {
+    /* A fault may pass before the files are read, and the side file be missed. */
+    errno = ENOENT;
+    if (!find_side_file(pattern, name, &side, arena, &failure) &&
+        (path_is_remote(pattern) ? side.kind != ENTRY_DENIED : errno_is_fault())) {
         *err = failure;
         return false;
     }

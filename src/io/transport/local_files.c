@@ -24,8 +24,8 @@ static bool describe(int folder, const char *name, Entry *entry) {
 }
 
 static bool find_status(Entry *entry, Error *err) {
-    if (describe(AT_FDCWD, entry->path, entry) || entry->is_link || errno == ENOENT ||
-        errno == ENOTDIR)
+    if (describe(AT_FDCWD, entry->path, entry) || (entry->is_link && !errno_is_fault()) ||
+        errno == ENOENT || errno == ENOTDIR)
         return true;
     entry->kind = ENTRY_DENIED;
     return error_errno(err, "read", entry->path);
@@ -42,7 +42,7 @@ static bool list(const char *folder, Text prefix, Entries *entries, Arena *arena
             strncmp(name, prefix.bytes, prefix.length) != 0)
             continue;
         Entry entry = {path_join(folder, name, arena)};
-        if (describe(dirfd(stream), name, &entry) || entry.is_link)
+        if (describe(dirfd(stream), name, &entry) || (entry.is_link && !errno_is_fault()))
             ARENA_APPEND(arena, entries->at, entries->count, entry);
         else if (errno != ENOENT) /* Else it has just gone. */
             ok = error_errno(err, "read", entry.path);

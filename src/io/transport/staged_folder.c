@@ -1,5 +1,6 @@
 #include "io/transport/staged_folder.h"
 
+#include "base/aftermath.h"
 #include "base/file.h"
 #include "io/transport/location.h"
 #include "io/transport/s3_folder.h"
@@ -7,7 +8,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <unistd.h>
 
 bool staged_folder_check_path(const char *target, Error *err) {
     return path_check_writable(target, err) &&
@@ -27,17 +28,20 @@ bool staged_folder_check_target(const StagedFolder *folder, Entry *existing, Err
             staged_folder_fail_existing(folder->target, err));
 }
 
-static const char *existing_ancestor(const char *path, Arena *arena) {
+static const char *existing_ancestor(const char *path, Arena *arena, Error *err) {
     const char *parent = path_folder(path, arena);
-    return file_exists(parent) || strcmp(parent, path) == 0 ? parent
-                                                            : existing_ancestor(parent, arena);
+    bool exists;
+    if (!file_find(parent, &exists, err))
+        return NULL;
+    return exists || strcmp(parent, path) == 0 ? parent : existing_ancestor(parent, arena, err);
 }
 
 static bool stage_beside(StagedFolder *folder, const char *neighbour, Arena *arena, Error *err) {
-    char *pattern = arena_printf(arena, "%s/.mpig-XXXXXX",
-                                 path_is_remote(neighbour) ? surroundings.env->temporary_folder
-                                                           : existing_ancestor(neighbour, arena));
-    folder->wrapper = mkdtemp(pattern);
+    const char *place = path_is_remote(neighbour) ? surroundings.env->temporary_folder
+                                                  : existing_ancestor(neighbour, arena, err);
+    if (!place)
+        return false;
+    folder->wrapper = scratch_folder_create(arena_printf(arena, "%s/.mpig-XXXXXX", place));
     if (!folder->wrapper)
         return error_errno(err, "create the output", folder->target);
     folder->path = arena_printf(arena, "%s/output", folder->wrapper);
@@ -71,21 +75,41 @@ static bool publish(const StagedFolder *folder, Error *err) {
     return result == 0 || error_errno(err, exists ? "replace" : "create", folder->target);
 }
 
-bool staged_folder_commit(const StagedFolder *folder, Arena *arena, Error *err) {
-    if (path_is_remote(folder->target))
-        return s3_folder_publish(folder, arena, err);
+static bool sync_parents(const char *parent, const char *ancestor, Arena *arena, Error *err) {
+    return folder_sync(parent, err) &&
+           (strcmp(parent, ancestor) == 0 ||
+            sync_parents(path_folder(parent, arena), ancestor, arena, err));
+}
+
+static bool commit_locally(const StagedFolder *folder, Arena *arena, Error *err) {
     const char *parent = path_folder(folder->target, arena);
-    const char *ancestor = existing_ancestor(folder->target, arena);
-    bool ok = file_create(arena_printf(arena, "%s/_SUCCESS", folder->path), text_of(""), err) &&
-              folder_sync(folder->path, err) && folder_create(parent, err) && publish(folder, err);
-    for (; ok && strcmp(parent, ancestor) != 0; parent = path_folder(parent, arena))
-        ok = folder_sync(parent, err);
-    return ok && folder_sync(ancestor, err);
+    const char *ancestor = existing_ancestor(folder->target, arena, err);
+    if (!ancestor ||
+        !file_create(arena_printf(arena, "%s/_SUCCESS", folder->path), text_of(""), err) ||
+        !folder_sync(folder->path, err))
+        return false;
+    if (!folder_create(parent, err) || !publish(folder, err)) {
+        for (; strcmp(parent, ancestor) != 0; parent = path_folder(parent, arena))
+            rmdir(parent);
+        return false;
+    }
+    aftermath_note_commit();
+    return sync_parents(parent, ancestor, arena, err) ||
+           error_hint(err, "\"%s\" is in place, but may not survive a crash of the machine",
+                      folder->target);
+}
+
+bool staged_folder_commit(const StagedFolder *folder, Arena *arena, Error *err) {
+    if (!path_is_remote(folder->target))
+        return commit_locally(folder, arena, err);
+    if (!s3_folder_publish(folder, arena, err))
+        return false;
+    aftermath_note_commit();
+    return true;
 }
 
 void staged_folder_close(const StagedFolder *folder) {
-    Error ignored = {0};
     upload_free(folder->upload);
     if (folder->wrapper)
-        file_remove_tree(folder->wrapper, &ignored);
+        scratch_remove(folder->wrapper);
 }

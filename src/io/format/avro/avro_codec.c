@@ -71,11 +71,18 @@ static bool decompress_snappy(Text packed, Buffer *out) {
     return load_u32(packed.bytes + size) == snappy_checksum(buffer_text(out));
 }
 
+static bool xz_succeeded(lzma_ret result) {
+    if (result == LZMA_MEM_ERROR)
+        memory_ran_out();
+    return result == LZMA_OK;
+}
+
 static bool compress_xz(Text plain, int level, Buffer *out) {
     size_t room = lzma_stream_buffer_bound(plain.length);
     uint8_t *at = (uint8_t *)buffer_reserve(out, room);
-    return lzma_easy_buffer_encode(XZ_PRESET, LZMA_CHECK_CRC64, NULL, (const uint8_t *)plain.bytes,
-                                   plain.length, at, &out->length, room) == LZMA_OK;
+    return xz_succeeded(lzma_easy_buffer_encode(XZ_PRESET, LZMA_CHECK_CRC64, NULL,
+                                                (const uint8_t *)plain.bytes, plain.length, at,
+                                                &out->length, room));
 }
 
 static bool decompress_xz(Text packed, Buffer *out) {
@@ -86,7 +93,7 @@ static bool decompress_xz(Text packed, Buffer *out) {
             &(uint64_t){CHUNK_MAX}, 0, NULL, (const uint8_t *)packed.bytes, &(size_t){0},
             packed.length, (uint8_t *)out->bytes, &out->length, out->capacity);
     while (result == LZMA_BUF_ERROR && double_room(out));
-    return result == LZMA_OK;
+    return xz_succeeded(result);
 }
 
 /* Takes all of `in` through one frame of a file's codec. */
