@@ -12,6 +12,11 @@ const Usage *usage_of_key(const Usage *usage, Text key) {
     return !usage || usage->is_whole ? usage : map_get(&usage->keys, key);
 }
 
+size_t usage_tuple_width(const Usage *row) {
+    const Usage *tuple = usage_of_position(row, 0);
+    return !tuple ? 0 : tuple->is_whole ? SIZE_MAX : tuple->position_count;
+}
+
 Usage *usage_add_position(Usage *usage, size_t position, Arena *arena) {
     while (usage->position_count <= position)
         ARENA_APPEND(arena, usage->positions, usage->position_count, NULL);

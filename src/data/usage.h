@@ -19,6 +19,9 @@ extern const Usage usage_whole;
 const Usage *usage_of_position(const Usage *usage, size_t position);
 const Usage *usage_of_key(const Usage *usage, Text key);
 
+/* Where a row is one tuple: how many of its first fields hold all that is used, or SIZE_MAX. */
+size_t usage_tuple_width(const Usage *row);
+
 /* These mark a part as used, and return its Usage to be filled in. */
 Usage *usage_add_position(Usage *usage, size_t position, Arena *arena);
 Usage *usage_add_key(Usage *usage, Text key, Arena *arena);

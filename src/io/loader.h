@@ -65,6 +65,9 @@ typedef struct ScanRequest {
     /* Unless it is 0, reading stops once this many rows have passed the script's filters. */
     int64_t filtered_limit;
     Span limit_span; /* Of either limit. */
+
+    /* With no schema: the usage_tuple_width that the script implies, whichever rules are on. */
+    size_t expected_width;
 } ScanRequest;
 
 typedef struct Loader Loader;

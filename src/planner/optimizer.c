@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "planner/rules/rule.h"
+#include "udf/stream_command.h"
 
 #include <assert.h>
 
@@ -75,7 +76,22 @@ static bool is_sound(const Plan *plan) {
     return true;
 }
 
+/* A loader may refuse a file for being narrower, and no rule may decide whether a script fails. */
+static void note_expected_widths(Plan *plan) {
+    Plan *pruned = NULL;
+    for (size_t id = 0; id < plan->node_count; id++) {
+        PlanNode *node = plan->nodes[id];
+        const Loader *loader = node->command ? node->command->loader : node->loader;
+        if (!loader || loader->schema)
+            continue;
+        if (!pruned)
+            rule_prune_columns.change_plan(pruned = plan_copy(plan, plan->arena));
+        node->scan.expected_width = usage_tuple_width(pruned->nodes[id]->usage);
+    }
+}
+
 void optimize(Plan *plan, RuleSet set) {
+    note_expected_widths(plan);
     for (size_t pass = 0; pass < COUNT_OF(passes); pass++) {
         const Rule *rule = passes[pass];
         if (set.disabled >> pass & 1)

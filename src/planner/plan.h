@@ -146,5 +146,11 @@ double plan_node_guess_share(const PlanNode *node);
 Plan *plan_new(PlanNode *const *stores, size_t store_count, PlanNode *const *scalars,
                size_t scalar_count, const Environment *env, Arena *arena);
 
+/* Its nodes have the same ids. */
+static inline Plan *plan_copy(const Plan *plan, Arena *arena) {
+    return plan_new(plan->stores, plan->store_count, plan->scalars, plan->scalar_count, plan->env,
+                    arena);
+}
+
 /* Lists the nodes and their consumers again, after a change to the graph. */
 void plan_refresh(Plan *plan);

@@ -42,11 +42,6 @@ typedef struct Search {
     size_t *wanted; /* By store: how many rows the example must bring there. */
 } Search;
 
-static Plan *copy_plan(const Plan *plan, Arena *arena) {
-    return plan_new(plan->stores, plan->store_count, plan->scalars, plan->scalar_count, plan->env,
-                    arena);
-}
-
 static PlanNode *limit_to(size_t count, PlanNode *input, Arena *arena) {
     const Expr *constant = expr_constant(arena, input->span, value_long((int64_t)count));
     return plan_node_on(PLAN_LIMIT, input, input, expr_list_of(constant, arena), arena);
@@ -64,7 +59,7 @@ static bool run(const Search *search, Plan *plan, bool tells_warnings) {
 /* The rules find the filters, as they do for a loader. */
 static void find_inputs(Search *search) {
     const Plan *plan = search->plan;
-    Plan *ruled = copy_plan(plan, search->arena);
+    Plan *ruled = plan_copy(plan, search->arena);
     optimize(ruled, (RuleSet){0});
     search->inputs = ARENA_ARRAY(search->arena, Input, plan->node_count);
     for (size_t id = 0; id < plan->node_count; id++) {
@@ -136,7 +131,7 @@ static Items example_of(const Input *input, Arena *arena) {
 
 /* A copy whose LOADs give the example. Its nodes have the same ids. */
 static Plan *plan_on_example(const Search *search, Arena *arena) {
-    Plan *plan = copy_plan(search->plan, arena);
+    Plan *plan = plan_copy(search->plan, arena);
     for (const Input *input = search->inputs; input < search->inputs + search->input_count; input++)
         plan->nodes[input->load->id]->loader = row_loader_new(
             input->load->loader, input->load->schema->count, example_of(input, arena), arena);

@@ -249,9 +249,7 @@ static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Co
     BinDecoder *decoder = NEW(BinDecoder);
     chunk_decoder_init(&decoder->chunks, loader, request->usage, context);
     decoder->chunks.decoder = (Decoder){chunk_decoder_start, next_batch, chunk_decoder_free};
-    const Usage *tuple = usage_of_position(request->usage, 0);
-    if (tuple)
-        decoder->tuple_width_max = tuple->is_whole ? SIZE_MAX : tuple->position_count;
+    decoder->tuple_width_max = usage_tuple_width(request->usage);
     return &decoder->chunks.decoder;
 }
 

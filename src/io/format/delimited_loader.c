@@ -7,6 +7,7 @@ typedef struct DelimitedDecoder {
     LineDecoder lines;
     const DelimitedLoader *format;
     size_t tuple_width_max; /* With no schema, the fields after these are not used. */
+    size_t expected_width;
     Splitter splitter;
     const char *tagged_name;
     Value tag;
@@ -73,7 +74,7 @@ static void start_block(Decoder *base, const Block *block) {
     const DelimitedLoader *format = decoder->format;
     line_decoder_start(base, block);
     if (block->offset <= strlen(BYTE_ORDER_MARK) && !format->framing.fit)
-        delimited_check_separator(format, decoder->tuple_width_max, block->bytes, block->name,
+        delimited_check_separator(format, decoder->expected_width, block->bytes, block->name,
                                   &decoder->lines.context->err);
     if (format->tags.file != TAG_NONE && decoder->tagged_name != block->name) {
         decoder->tag = tag_of(format->tags.file, block->name, &decoder->lines.lasting);
@@ -92,9 +93,8 @@ static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Co
     line_decoder_init(&decoder->lines, loader, request->usage, context);
     decoder->lines.decoder = (Decoder){start_block, next_batch, free_decoder};
     decoder->format = (const DelimitedLoader *)loader;
-    const Usage *tuple = usage_of_position(request->usage, 0);
-    if (tuple)
-        decoder->tuple_width_max = tuple->is_whole ? SIZE_MAX : tuple->position_count;
+    decoder->tuple_width_max = usage_tuple_width(request->usage);
+    decoder->expected_width = request->expected_width;
     return &decoder->lines.decoder;
 }
 
