@@ -12,11 +12,26 @@ enum {
 
 struct Charset {
     iconv_t converter;
+    size_t unit_size;
     Buffer pending; /* Between calls, the start of a character. */
     Buffer converted;
     Text unread; /* Of `converted`. */
     bool has_ended;
 };
+
+/* The bytes of a letter: 2 in UTF-16. The first letter may come after a mark, so it writes two. */
+static size_t unit_size_of(const char *encoding) {
+    iconv_t writer = iconv_open(encoding, "UTF-8");
+    if ((intptr_t)writer == -1)
+        return 1;
+    char bytes[GROWTH_MAX], *end;
+    for (int i = 0; i < 2; i++) {
+        end = bytes;
+        iconv(writer, &(char *){"a"}, &(size_t){1}, &end, &(size_t){sizeof bytes});
+    }
+    iconv_close(writer);
+    return size_max((size_t)(end - bytes), 1);
+}
 
 Charset *charset_open(const char *encoding, Error *err) {
     iconv_t converter = iconv_open("UTF-8", encoding);
@@ -29,6 +44,7 @@ Charset *charset_open(const char *encoding, Error *err) {
     }
     Charset *charset = NEW(Charset);
     charset->converter = converter;
+    charset->unit_size = unit_size_of(encoding);
     return charset;
 }
 
@@ -48,8 +64,9 @@ static void convert_pending(Charset *charset) {
     out->length = 0;
     while (left && !convert(charset, &in, &left, out) && (errno != EINVAL || charset->has_ended)) {
         buffer_add_char(out, '\xFF');
-        in++;
-        left--;
+        size_t skipped = size_min(charset->unit_size, left); /* Less would misalign all the rest. */
+        in += skipped;
+        left -= skipped;
     }
     memmove(charset->pending.bytes, in, left);
     charset->pending.length = left;
