@@ -37,16 +37,25 @@ static bool encode(const FileStorer *file, const Batch *batch, Buffer *out, Cont
     return true;
 }
 
+static bool is_all_null(const Batch *batch, size_t row, bool holds_tuples) {
+    Value first = batch->columns[0][row];
+    if (holds_tuples && first.is_encoded)
+        return false;
+    size_t width = holds_tuples ? first.length : batch->width, i = 0;
+    while (i < width &&
+           value_is_null(holds_tuples ? value_items(first, NULL).at[i] : batch->columns[i][row]))
+        i++;
+    return i == width;
+}
+
 /* Nothing tells a row of nulls from the empty rows that CSV() passes over. */
 static bool encode_and_check(const FileStorer *file, const Batch *batch, Buffer *out,
                              Context *context) {
     Cause cause = {file->storer.spec.location_span, "every field", "is null",
                    "CSV() will skip that when it loads"};
     for (size_t row = 0; row < batch->count; row++) {
-        size_t column = 0;
-        while (column < batch->width && value_is_null(batch->columns[column][row]))
-            column++;
-        if (column == batch->width && !context_warn(context, &cause, value_null(), batch, row))
+        if (is_all_null(batch, row, !file->storer.spec.schema) &&
+            !context_warn(context, &cause, value_null(), batch, row))
             return false;
     }
     return encode(file, batch, out, context);

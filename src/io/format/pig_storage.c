@@ -125,6 +125,13 @@ const Loader *text_loader_new(const StorageSpec *spec, const Environment *env, A
     return &format->loader;
 }
 
+static size_t count_long_delimiters(Text rows, Text delimiter) {
+    size_t count = 0;
+    for (const char *at; (at = text_find(rows, delimiter)); count++)
+        rows = text_between(at + delimiter.length, text_end(rows));
+    return count;
+}
+
 /* Appends rows, and tells whether loading them again would give the same fields. */
 static bool add_rows(Buffer *out, const RowLayout *layout, const Schema *schema, const Batch *batch,
                      size_t first, size_t count) {
@@ -132,11 +139,14 @@ static bool add_rows(Buffer *out, const RowLayout *layout, const Schema *schema,
     size_t start = out->length;
     size_t delimiter_count = delimited_add_rows(out, layout, schema, batch, first, count);
     Text rows = text_from(buffer_text(out), start);
-    if (delimiter.length > 1)
-        return scanner_count(rows, '\n') == count;
     /* Rows of one field are how scripts write lines that they have laid out themselves. */
-    return scanner_count(rows, *(delimiter_count ? delimiter.bytes : "\n")) ==
-           delimiter_count + count;
+    if (!delimiter_count)
+        return scanner_count(rows, '\n') == count;
+    size_t marks = scanner_count(rows, delimiter.bytes[0]);
+    if (marks == delimiter_count * scanner_count(delimiter, delimiter.bytes[0]) + count)
+        return true;
+    return delimiter.length > 1 && scanner_count(rows, '\n') == count &&
+           count_long_delimiters(rows, delimiter) == delimiter_count;
 }
 
 bool pig_storage_add_rows(Buffer *out, const StorageSpec *spec, Text delimiter, const Batch *batch,
