@@ -1,6 +1,7 @@
 /* Digests and encodings of text, which is taken as UTF-8. */
 #include "stdlib/hashes.h"
 
+#include "base/base64.h"
 #include "base/hash.h"
 #include "base/utf8.h"
 #include "stdlib/hooks.h"
@@ -53,9 +54,8 @@ static void release_digester(void *digester) {
 static Value base64_of(Call *call, Text bytes) {
     if (bytes.length > INT_MAX / 2)
         return call_fail(call, "the text is longer than 1 GB");
-    uint8_t *out = arena_alloc(call->arena, bytes.length / 3 * 4 + 5);
-    int length = EVP_EncodeBlock(out, (const uint8_t *)bytes.bytes, (int)bytes.length);
-    return value_chararray((Text){(const char *)out, (size_t)length});
+    base64_encode(call_text(call), bytes);
+    return call_text_result(call);
 }
 
 Text call_digest(Call *call, const char *algorithm, Text bytes) {

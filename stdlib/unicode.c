@@ -8,33 +8,6 @@
 /* The most that a change of case can multiply a length by, says the Unicode standard. */
 enum { CASE_GROWTH_MAX = 3 };
 
-static size_t units_started_by(char byte) {
-    return ((byte & 0xC0) != 0x80) + ((uint8_t)byte >= 0xF0);
-}
-
-size_t utf16_length(Text text) {
-    if (bytes_are_ascii(text.bytes, text.length))
-        return text.length;
-    size_t units = 0;
-    for (size_t i = 0; i < text.length; i++)
-        units += units_started_by(text.bytes[i]);
-    return units;
-}
-
-size_t utf16_offset(Text text, size_t position) {
-    size_t offset = size_min(position, text.length);
-    if (bytes_are_ascii(text.bytes, offset))
-        return offset;
-    size_t units = 0;
-    for (offset = 0; offset < text.length; offset++) {
-        size_t started = units_started_by(text.bytes[offset]);
-        if (started && units >= position)
-            break;
-        units += started;
-    }
-    return offset;
-}
-
 Text utf16_slice(Text text, size_t start, size_t end, Arena *arena) {
     if (start == end)
         return text_of("");

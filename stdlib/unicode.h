@@ -2,14 +2,9 @@
  * Positions count UTF-16 units, so a character beyond U+FFFF takes two. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/utf8.h"
 
 typedef enum LetterCase { CASE_LOWER, CASE_UPPER } LetterCase;
-
-size_t utf16_length(Text text);
-
-/* The byte offset of the first character that starts at or after `position`, or the length. */
-size_t utf16_offset(Text text, size_t position);
 
 /* From `start` up to `end`, where start <= end <= the length. Half of a pair becomes "?". */
 Text utf16_slice(Text text, size_t start, size_t end, Arena *arena);

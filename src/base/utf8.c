@@ -86,3 +86,27 @@ void utf8_add_quoted(Buffer *out, Text text) {
     }
     buffer_add(out, text.length ? "...\"" : "\"");
 }
+
+size_t utf16_length(Text text) {
+    if (bytes_are_ascii(text.bytes, text.length))
+        return text.length;
+    size_t units = 0;
+    for (size_t i = 0; i < text.length; i++)
+        units += utf16_units_started_by(text.bytes[i]);
+    return units;
+}
+
+size_t utf16_offset(Text text, size_t position) {
+    const size_t word = sizeof(uint64_t);
+    size_t offset = 0, units = 0;
+    for (; offset < text.length; units += utf16_units_started_by(text.bytes[offset++])) {
+        while (units + word <= position && offset + word < text.length &&
+               bytes_are_ascii(text.bytes + offset, word)) {
+            offset += word;
+            units += word;
+        }
+        if (units >= position && utf16_units_started_by(text.bytes[offset]))
+            break;
+    }
+    return offset;
+}

@@ -38,3 +38,13 @@ char *utf8_put(char *out, uint32_t code_point); /* Gives the end of its four byt
 /* For showing data in a message: in double quotes, with control characters and invalid bytes
  * escaped, and cut short if it is long. */
 void utf8_add_quoted(Buffer *out, Text text);
+
+/* Java's positions count UTF-16 units, of which a character beyond U+FFFF takes two. */
+static inline size_t utf16_units_started_by(char byte) {
+    return ((byte & 0xC0) != 0x80) + ((unsigned char)byte >= 0xF0);
+}
+
+size_t utf16_length(Text text);
+
+/* The byte offset of the first character that starts at or after `position`, or the length. */
+size_t utf16_offset(Text text, size_t position);

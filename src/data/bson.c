@@ -113,7 +113,7 @@ static Value decimal_value(Text bytes, Arena *arena) {
 static Value regex_value(Text encoded, Arena *arena) {
     const char *flags = encoded.bytes + strlen(encoded.bytes) + 1;
     Text text = text_of(arena_printf(arena, "/%s/%s", encoded.bytes, flags));
-    return value_chararray(bson_valid_text(text, arena));
+    return value_chararray(utf8_valid_text(text, arena));
 }
 
 static Value stand_in(const BsonElement *element, Arena *arena) {
@@ -130,7 +130,7 @@ static Value stand_in(const BsonElement *element, Arena *arena) {
         return regex_value(element->value, arena);
     case BSON_TYPE_CODE:
     case BSON_TYPE_SYMBOL:
-        return value_chararray(bson_valid_text(bson_string(element->value), arena));
+        return value_chararray(utf8_valid_text(bson_string(element->value), arena));
     case BSON_TYPE_MINKEY:
         return value_chararray(text_of("MinKey"));
     case BSON_TYPE_MAXKEY:

@@ -113,11 +113,6 @@ static inline Value bson_encoded(Type type, Text document) {
     return value;
 }
 
-/* Servers store invalid UTF-8 without complaint. */
-static inline Text bson_valid_text(Text text, Arena *arena) {
-    return utf8_is_valid(text) ? text : utf8_repair(text, arena);
-}
-
 static inline Text bson_string(Text value) {
     return (Text){value.bytes + 4, value.length - 5};
 }
@@ -130,7 +125,7 @@ static inline Value bson_element_value(const BsonElement *element, Arena *arena)
     const char *bytes = element->value.bytes;
     switch (element->type) {
     case BSON_TYPE_UTF8:
-        return value_chararray(bson_valid_text(bson_string(element->value), arena));
+        return value_chararray(utf8_valid_text(bson_string(element->value), arena));
     case BSON_TYPE_INT32:
         return value_int((int32_t)load_u32(bytes));
     case BSON_TYPE_INT64:

@@ -16,6 +16,10 @@ typedef struct Cause {
     bool is_general;     /* It is about no rows in particular, and has no outcome. */
 } Cause;
 
+static inline Cause cause_not_utf8(Span span, const char *subject) {
+    return (Cause){span, subject, "is not UTF-8", "got U+FFFD for each bad byte"};
+}
+
 typedef struct Warning {
     Cause cause;
     uint64_t count;

@@ -74,7 +74,7 @@ Items value_decode_items(Value value, Arena *arena) {
     Value *items = values_alloc(arena, is_map ? 2 * count : count), *out = items;
     for (BsonWalk walk = bson_walk(value_text(value)); bson_next(&walk, &element);) {
         if (is_map)
-            *out++ = value_chararray(bson_valid_text(element.key, arena));
+            *out++ = value_chararray(utf8_valid_text(element.key, arena));
         *out++ = bson_member_value(value, &element, arena);
     }
     return (Items){items, is_map ? keep_distinct_keys(items, count, false) : count};

@@ -26,8 +26,7 @@ static void cast_slowly(Step *step, Value value, size_t row) {
         context_warn(evaluator->context, &cause, value, evaluator->input, row);
     }
     if (cast.lost_bytes) {
-        Cause cause = {step->expr->span, step->state, "is not UTF-8",
-                       "got U+FFFD for each bad byte"};
+        Cause cause = cause_not_utf8(step->expr->span, step->state);
         context_warn(evaluator->context, &cause, value, evaluator->input, row);
     }
 }

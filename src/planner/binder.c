@@ -184,9 +184,12 @@ PlanNode *binder_dump(Binder *binder, const Statement *statement) {
     const Relation *relation = bind_relation(binder, statement->relation, NULL);
     if (!relation)
         return NULL;
-    return store_node(binder, relation,
-                      printer_new(relation->schema, statement->span, binder->arena),
-                      statement->span);
+    return store_node(
+        binder, relation,
+        printer_new(
+            &(StorageSpec){.location = "-", .schema = relation->schema, .span = statement->span},
+            binder->arena),
+        statement->span);
 }
 
 /* "outer::nested" is an alias inside the block that made `outer`. */

@@ -1,9 +1,8 @@
 /* Reads the columns of BinStorage's chunks. */
 #include "base/utf8.h"
 #include "data/bignum.h"
+#include "data/calendar.h"
 #include "io/format/bin_storage.h"
-
-enum { OFFSET_MAX = 24 * 60 * 60 * 1000 };
 
 const Type bin_types[BIN_MIXED] = {
     [BIN_NULL] = TYPE_NULL,
@@ -36,7 +35,7 @@ static Zone take_named_zone(Wire *wire) {
 
 /* A zone whose rules have changed gives way to the stored offset. */
 static inline Value datetime_of(Wire *wire, int64_t instant, int64_t offset, Zone zone) {
-    if (offset < -OFFSET_MAX || offset > OFFSET_MAX)
+    if (offset < -DAY_MS || offset > DAY_MS)
         return refuse(wire);
     return value_datetime(instant, zone_offset(zone, instant) == offset ? zone : (Zone)offset);
 }

@@ -75,7 +75,7 @@ static Value to_chararray(const BsonElement *element, BsonConverter *converter) 
         return value_cast(bson_element_value(element, cast->arena),
                           &(Field){.type = TYPE_CHARARRAY}, cast);
     Text copy = {arena_copy(cast->arena, buffer_text(text).bytes, text->length), text->length};
-    return value_chararray(bson_valid_text(copy, cast->arena));
+    return value_chararray(utf8_valid_text(copy, cast->arena));
 }
 
 static Value to_object_id(const BsonElement *element, const Schema *fields, Arena *arena) {

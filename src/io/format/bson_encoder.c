@@ -185,13 +185,8 @@ static bool write_loose_values(Encoding *self, Items values) {
 }
 
 static bool has_key(Value map, Text key, Arena *arena) {
-    if (map.is_encoded)
-        return bson_find(value_text(map), key, &(BsonElement){0});
-    Items entries = value_items(map, arena);
-    for (size_t i = 0; i < entries.count; i += 2)
-        if (text_equal(value_text(entries.at[i]), key))
-            return true;
-    return false;
+    return map.is_encoded ? bson_find(value_text(map), key, &(BsonElement){0})
+                          : map_find_key(value_items(map, arena), key) != NULL;
 }
 
 static bool write_unnamed(Encoding *self) {

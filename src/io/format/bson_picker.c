@@ -133,7 +133,7 @@ static __attribute__((noinline)) bool warn_of_losses(BsonPicker *self, const Pic
                          ? value_bytearray(bson_string(element->value))
                          : bson_element_value(element, cast->arena);
     Cause mistyped = {self->span, subject_of(self, pick), cast_problem(pick->field.type)};
-    Cause garbled = {self->span, mistyped.subject, "is not UTF-8", "got U+FFFD for each bad byte"};
+    Cause garbled = cause_not_utf8(self->span, mistyped.subject);
     bool ok = (!cast->lost_value ||
                context_warn(self->context, &mistyped, offender, self->batch, self->row)) &&
               (!cast->lost_bytes ||
@@ -284,7 +284,7 @@ static bool take_whole_map(BsonPicker *self, const Pick *values, Text document, 
     for (BsonWalk walk = bson_walk(document);
          count < untyped.count && bson_next(&walk, &element);) {
         Value key = untyped.at[count];
-        if (!text_equal(value_text(key), bson_valid_text(element.key, arena)))
+        if (!text_equal(value_text(key), utf8_valid_text(element.key, arena)))
             continue; /* A repeated key. */
         entries[count++] = key;
         if (!take(self, values, &element, &entries[count++]))

@@ -30,26 +30,17 @@ BsonShape *bson_shapes_of(const Schema *schema, const char *unwrapped, Arena *ar
     return shapes;
 }
 
-static void add_u32(Buffer *out, size_t number) {
-    buffer_add_bytes(out, &(uint32_t){(uint32_t)number}, 4);
-}
-
-static void add_cstring(Buffer *out, Text text) {
-    buffer_add_text(out, text);
-    buffer_add_char(out, '\0');
-}
-
 /* Each of the `add_` functions that returns a bson_type_t appends a value and returns the type that
  * it wrote it as. BSON_TYPE_EOD is failure. */
 
 static bson_type_t add_string(Buffer *out, Text text, bson_type_t type) {
-    add_u32(out, text.length + 1);
-    add_cstring(out, text);
+    bson_add_u32(out, text.length + 1);
+    bson_add_cstring(out, text);
     return type;
 }
 
 static bson_type_t add_binary(Buffer *out, Text bytes, uint8_t subtype) {
-    add_u32(out, bytes.length);
+    bson_add_u32(out, bytes.length);
     buffer_add_char(out, (char)subtype);
     buffer_add_text(out, bytes);
     return BSON_TYPE_BINARY;
@@ -80,8 +71,8 @@ static bson_type_t add_regex(Buffer *out, Text text) {
     const char *slash = memrchr(text.bytes, '/', text.length);
     if (!slash || slash == text.bytes || memchr(text.bytes, 0, text.length))
         return add_string(out, text, BSON_TYPE_UTF8);
-    add_cstring(out, text_between(text.bytes + 1, slash));
-    add_cstring(out, text_between(slash + 1, text_end(text)));
+    bson_add_cstring(out, text_between(text.bytes + 1, slash));
+    bson_add_cstring(out, text_between(slash + 1, text_end(text)));
     return BSON_TYPE_REGEX;
 }
 
@@ -155,7 +146,7 @@ static bson_type_t add_value(BsonWriter *writer, Value value, const BsonShape *s
         buffer_add_char(out, (char)(value.integer != 0));
         return BSON_TYPE_BOOL;
     case TYPE_INT:
-        add_u32(out, (uint32_t)value.integer);
+        bson_add_u32(out, (uint32_t)value.integer);
         return BSON_TYPE_INT32;
     case TYPE_LONG:
         buffer_add_bytes(out, &value.integer, 8);
@@ -182,7 +173,7 @@ static bson_type_t add_value(BsonWriter *writer, Value value, const BsonShape *s
 
 void bson_add_key(Buffer *out, uint8_t type, Text key) {
     buffer_add_char(out, (char)type);
-    add_cstring(out, key);
+    bson_add_cstring(out, key);
 }
 
 void bson_add_element(Buffer *out, const BsonElement *element) {
@@ -212,7 +203,7 @@ bool bson_write_element(BsonWriter *writer, Text key, Value value, const BsonSha
 }
 
 size_t bson_begin_document(Buffer *out) {
-    add_u32(out, 0);
+    bson_add_u32(out, 0);
     return out->length - 4;
 }
 

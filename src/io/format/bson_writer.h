@@ -44,6 +44,15 @@ size_t bson_begin_document(Buffer *out);
 size_t bson_begin_nested(Buffer *out, uint8_t type, Text key);
 void bson_end_document(Buffer *out, size_t start);
 
+static inline void bson_add_u32(Buffer *out, size_t number) {
+    buffer_add_bytes(out, &(uint32_t){(uint32_t)number}, 4);
+}
+
+static inline void bson_add_cstring(Buffer *out, Text text) {
+    buffer_add_text(out, text);
+    buffer_add_char(out, '\0');
+}
+
 /* The start of an element, for the caller to add the value to. */
 void bson_add_key(Buffer *out, uint8_t type, Text key);
 void bson_add_element(Buffer *out, const BsonElement *element);

@@ -67,27 +67,6 @@ static bool parse_ranges(const StorageSpec *spec, Arena *arena, Ranges *ranges, 
     return true;
 }
 
-/* How many columns the character that starts with this byte takes. */
-static inline size_t columns_of(char byte) {
-    return ((byte & 0xC0) != 0x80) + ((unsigned char)byte >= 0xF0);
-}
-
-/* Of the first character that starts at or after `column`, or else the length. */
-static size_t offset_of_column(Text text, size_t column) {
-    size_t offset = 0, seen = 0;
-    for (; offset < text.length; seen += columns_of(text.bytes[offset++])) {
-        size_t word = sizeof(uint64_t);
-        while (seen + word <= column && offset + word < text.length &&
-               bytes_are_ascii(text.bytes + offset, word)) {
-            offset += word;
-            seen += word;
-        }
-        if (seen >= column && columns_of(text.bytes[offset]))
-            break;
-    }
-    return offset;
-}
-
 /* As text_trim, with no branch for each blank. The result is zeroed if nothing is left. */
 static inline Text trim_padding(Text field) {
     const char *start = NULL, *end = NULL;
@@ -111,9 +90,8 @@ static bool read_fields(RecordDecoder *decoder) {
     for (size_t i = 0; i < store->used_count; i++) {
         Range range = format->ranges[store->used[i]];
         size_t start =
-            is_ascii ? size_min(range.start, line.length) : offset_of_column(line, range.start);
-        size_t end =
-            is_ascii ? size_min(range.end, line.length) : offset_of_column(line, range.end);
+            is_ascii ? size_min(range.start, line.length) : utf16_offset(line, range.start);
+        size_t end = is_ascii ? size_min(range.end, line.length) : utf16_offset(line, range.end);
         decoder->fields[store->used[i]] = trim_padding((Text){line.bytes + start, end - start});
     }
     return true;
@@ -173,7 +151,7 @@ static size_t width_of(Text text) {
     for (const char *at = text.bytes + width; at < text_end(text); at++) {
         if (*at == '\n' || *at == '\r')
             return SIZE_MAX;
-        width += columns_of(*at);
+        width += utf16_units_started_by(*at);
     }
     return width;
 }
@@ -245,7 +223,7 @@ static bool add_header(const FileStorer *file, Buffer *out, Context *context) {
     for (size_t i = 0; i < schema->count; i++) {
         Text name = text_of(schema->fields[i].name ? schema->fields[i].name : "");
         for (size_t width = name.length; !add_aligned(out, ranges, i, name, false);)
-            name.length = offset_of_column(name, --width);
+            name.length = utf16_offset(name, --width);
     }
     buffer_add_char(out, '\n');
     return true;

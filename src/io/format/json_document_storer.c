@@ -14,8 +14,7 @@ typedef struct DocumentStorer {
 
 static bool encode(const FileStorer *file, const Batch *batch, Buffer *out, Context *context) {
     const DocumentStorer *storer = (const DocumentStorer *)file;
-    Cause cause = {file->storer.spec.location_span, "a field", "is not UTF-8",
-                   "got U+FFFD for each bad byte"};
+    Cause cause = cause_not_utf8(file->storer.spec.location_span, "a field");
     Buffer documents = {0};
     bool ok = bson_encode(storer->encoder, batch, &documents, context);
     const char *at = documents.bytes;

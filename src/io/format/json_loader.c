@@ -87,7 +87,7 @@ static bool read_record(JsonDecoder *decoder, size_t row) {
         check_rest_of_line(decoder, row);
     if (!decoder->binding && lines->store.batch.width > 1)
         decoder->fields[1] =
-            value_chararray(bson_valid_text(text_between(start, end), &lines->batch_arena));
+            value_chararray(utf8_valid_text(text_between(start, end), &lines->batch_arena));
     return true;
 }
 

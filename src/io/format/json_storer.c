@@ -98,8 +98,7 @@ static void add_other(Encoding *encoding, Value value, const Member *member) {
 
 static bool warn_of_bytes(const FileStorer *file, Value offender, const Batch *batch, size_t row,
                           Context *context) {
-    Cause cause = {file->storer.spec.location_span, "a field", "is not UTF-8",
-                   "got U+FFFD for each bad byte"};
+    Cause cause = cause_not_utf8(file->storer.spec.location_span, "a field");
     return context_warn(context, &cause, offender, batch, row);
 }
 

@@ -27,10 +27,6 @@ typedef struct Wrapper {
 
 static const char *read_document(Parser *parser, const char *at, const Picks *wanted);
 
-static void add_u32(Buffer *out, size_t number) {
-    buffer_add_bytes(out, &(uint32_t){(uint32_t)number}, 4);
-}
-
 static void set_length(Buffer *out, size_t start) {
     store_u32(out->bytes + start, (uint32_t)(out->length - start));
 }
@@ -40,22 +36,17 @@ static Text string_of(Parser *parser, Json value) {
     return value.kind == JSON_STRING ? json_text(value, &parser->scratch) : text_of("");
 }
 
-static void add_terminated(Buffer *out, Text text) {
-    buffer_add_text(out, text);
-    buffer_add_char(out, '\0');
-}
-
 static bool add_cstring(Parser *parser, Json string) {
     Text text = string_of(parser, string);
-    add_terminated(parser->out, text);
+    bson_add_cstring(parser->out, text);
     return string.kind == JSON_STRING &&
            !(string.has_escapes && memchr(text.bytes, 0, text.length));
 }
 
 static bson_type_t add_string(Parser *parser, Json string, bson_type_t type) {
     Text text = string_of(parser, string);
-    add_u32(parser->out, text.length + 1);
-    add_terminated(parser->out, text);
+    bson_add_u32(parser->out, text.length + 1);
+    bson_add_cstring(parser->out, text);
     return string.kind == JSON_STRING ? type : BSON_TYPE_EOD;
 }
 
@@ -71,7 +62,7 @@ static bson_type_t add_int32(Parser *parser, Json value, Json second) {
     int64_t number;
     if (!number_parse_integer(value.text, &number) || number != (int32_t)number)
         return BSON_TYPE_EOD;
-    add_u32(parser->out, (uint32_t)number);
+    bson_add_u32(parser->out, (uint32_t)number);
     return BSON_TYPE_INT32;
 }
 
@@ -114,7 +105,7 @@ static bson_type_t add_object_id(Parser *parser, Json value, Json second) {
 }
 
 static bson_type_t add_uuid(Parser *parser, Json value, Json second) {
-    add_u32(parser->out, BSON_UUID_SIZE);
+    bson_add_u32(parser->out, BSON_UUID_SIZE);
     buffer_add_char(parser->out, BSON_SUBTYPE_UUID);
     return add_hex(parser->out, string_of(parser, value), BSON_UUID_SIZE) ? BSON_TYPE_BINARY
                                                                           : BSON_TYPE_EOD;
@@ -143,10 +134,10 @@ static bson_type_t add_binary(Parser *parser, Json value, Json subtype) {
         base64.length / 4 * 3 - text_ends_with(base64, "=") - text_ends_with(base64, "==");
     bool repeats_size = high == 0 && low == BSON_SUBTYPE_BINARY_DEPRECATED;
     Buffer *out = parser->out;
-    add_u32(out, size + (repeats_size ? 4 : 0));
+    bson_add_u32(out, size + (repeats_size ? 4 : 0));
     buffer_add_char(out, (char)(high * 16 + low));
     if (repeats_size)
-        add_u32(out, size);
+        bson_add_u32(out, size);
     return (high | low) >= 0 && base64_decode(out, base64) ? BSON_TYPE_BINARY : BSON_TYPE_EOD;
 }
 
@@ -163,7 +154,7 @@ static bool add_unsigned(Parser *parser, Json value) {
     int64_t number;
     if (!number_parse_integer(value.text, &number) || number != (uint32_t)number)
         return false;
-    add_u32(parser->out, (size_t)number);
+    bson_add_u32(parser->out, (size_t)number);
     return true;
 }
 
@@ -177,7 +168,7 @@ static bson_type_t add_code(Parser *parser, Json code, Json scope) {
     if (scope.kind == JSON_NULL)
         return add_string(parser, code, BSON_TYPE_CODE);
     size_t start = parser->out->length;
-    add_u32(parser->out, 0);
+    bson_add_u32(parser->out, 0);
     if (!add_string(parser, code, BSON_TYPE_CODE) || scope.kind != JSON_OBJECT ||
         !read_document(parser, scope.text.bytes, NULL))
         return BSON_TYPE_EOD;
@@ -359,7 +350,7 @@ static inline char *begin_element(Parser *parser, const char *at) {
 }
 
 static bool begin_document(Parser *parser) {
-    add_u32(parser->out, 0);
+    bson_add_u32(parser->out, 0);
     if (++parser->depth > NESTING_MAX)
         parser->problem = "a document is nested too deeply";
     return parser->depth <= NESTING_MAX;

@@ -42,10 +42,6 @@ bool lines_skip_header(FileHead *head, Dialect dialect, Context *context) {
     return !context_failed(context);
 }
 
-BlockSource *lines_open(const Loader *loader, const ScanRequest *request, Context *context) {
-    return file_blocks_open_location(&loader->spec, &line_framing, &context->err);
-}
-
 uint64_t line_place_number(const Place *place) {
     struct stat status;
     if (location_is_standard(place->name) || stat(place->name, &status) || !S_ISREG(status.st_mode))
@@ -101,7 +97,7 @@ void line_decoder_init(LineDecoder *lines, const Loader *loader, const Usage *us
     lines->origin.locate = locate_row;
     lines->loader = loader;
     lines->context = context;
-    lines->encoding_advice = "got U+FFFD for each bad byte";
+
     batch_store_init(&lines->store, width, schema ? usage : &usage_whole, &lines->lasting);
     lines->store.batch.origin = &lines->origin;
     lines->subjects = schema_subjects(schema, width, &lines->lasting);
@@ -154,8 +150,8 @@ Value line_decoder_cast(LineDecoder *lines, Value value, const Field *to, size_t
         line_decoder_warn(lines, cause, value, row);
     }
     if (cast.lost_bytes) {
-        cause.problem = "is not UTF-8";
-        cause.outcome = lines->encoding_advice;
+        cause = cause_not_utf8(NO_SPAN, cause.subject);
+        cause.outcome = lines->encoding_advice ? lines->encoding_advice : cause.outcome;
         line_decoder_warn(lines, cause, value, row);
     }
     return result;

@@ -3,9 +3,8 @@
 #pragma once
 
 #include "base/scanner.h"
+#include "base/utf8.h"
 #include "io/transport/file_blocks.h"
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 #define CONVERT_UTF16 "convert it with: iconv -f UTF-16 -t UTF-8"
 
@@ -16,9 +15,6 @@ extern const Framing line_framing;
 
 /* For a Framing's `fit`: leaves out the file's first record. */
 bool lines_skip_header(FileHead *head, Dialect dialect, Context *context);
-
-/* A Loader's `open`. */
-BlockSource *lines_open(const Loader *loader, const ScanRequest *request, Context *context);
 
 /* The first line break at or after `at`, in a block. */
 static inline const char *line_end(const char *at) {
@@ -49,7 +45,7 @@ typedef struct LineDecoder {
     Context *context;
     BatchStore store;
     const char **subjects;       /* Each column's name, for warnings. */
-    const char *encoding_advice; /* The outcome, in the warning of bytes that are not UTF-8. */
+    const char *encoding_advice; /* Optional. The outcome, where bytes are not UTF-8. */
     Arena lasting, batch_arena;
     Buffer scratch;
 

@@ -115,8 +115,8 @@ const Loader *pig_storage_new_loader(const StorageSpec *spec, const Environment 
     return &format->loader;
 }
 
-const Loader *text_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
-                              Error *err) {
+static const Loader *text_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
+                                     Error *err) {
     if (!options_check_count(spec, 0, "TextLoader()", err))
         return NULL;
     DelimitedLoader *format =

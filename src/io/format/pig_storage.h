@@ -7,8 +7,6 @@ const Loader *pig_storage_new_loader(const StorageSpec *spec, const Environment 
                                      Error *err);
 const Storer *pig_storage_new_storer(const StorageSpec *spec, const Environment *env, Arena *arena,
                                      Error *err);
-const Loader *text_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,
-                              Error *err);
 
 /* Reads a delimiter as Pig does: itself, or \t, \xHEX or \uDECIMAL with the backslash kept. */
 bool pig_storage_parse_delimiter(const char *written, Span span, Arena *arena, Text *delimiter,

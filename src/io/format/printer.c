@@ -9,9 +9,9 @@ static bool encode(const FileStorer *printer, const Batch *batch, Buffer *out, C
     return true;
 }
 
-const Storer *printer_new(const Schema *schema, Span span, Arena *arena) {
+const Storer *printer_new(const StorageSpec *spec, Arena *arena) {
     FileStorer *printer = ARENA_NEW(arena, FileStorer);
-    file_storer_init(printer, &(StorageSpec){.location = "-", .schema = schema, .span = span});
+    file_storer_init(printer, spec);
     printer->encode = encode;
     return &printer->storer;
 }

@@ -1,6 +1,6 @@
-/* printer.h: the storer behind DUMP, which prints rows on standard output as Pig does. */
+/* printer.h: the storer behind DUMP and PigDump, which writes rows as tuples. */
 #pragma once
 
 #include "io/storer.h"
 
-const Storer *printer_new(const Schema *schema, Span span, Arena *arena);
+const Storer *printer_new(const StorageSpec *spec, Arena *arena);

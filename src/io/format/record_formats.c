@@ -1,10 +1,9 @@
 #include "io/format/record_formats.h"
 
-#include "io/format/delimited.h"
 #include "io/format/options.h"
 #include "io/format/pig_storage.h"
+#include "io/format/printer.h"
 #include "io/storage_class.h"
-#include "io/transport/file_storer.h"
 
 /* PigStorageSchema is PigStorage with "-schema". */
 static const StorageSpec *with_schema_option(const StorageSpec *spec, Arena *arena, Error *err) {
@@ -29,21 +28,9 @@ static const Storer *schema_storer_new(const StorageSpec *spec, const Environmen
     return spec ? pig_storage_new_storer(spec, env, arena, err) : NULL;
 }
 
-static bool encode_as_dumped(const FileStorer *storer, const Batch *batch, Buffer *out,
-                             Context *context) {
-    RowLayout layout = {text_of("("), text_of(","), text_of(")\n")};
-    delimited_add_rows(out, &layout, storer->storer.spec.schema, batch, 0, batch->count);
-    return true;
-}
-
 static const Storer *pig_dump_new(const StorageSpec *spec, const Environment *env, Arena *arena,
                                   Error *err) {
-    if (!options_check_count(spec, 0, "PigDump()", err))
-        return NULL;
-    FileStorer *storer = ARENA_NEW(arena, FileStorer);
-    file_storer_init(storer, spec);
-    storer->encode = encode_as_dumped;
-    return &storer->storer;
+    return options_check_count(spec, 0, "PigDump()", err) ? printer_new(spec, arena) : NULL;
 }
 
 const StorageClass record_classes[] = {

@@ -7,7 +7,7 @@ Text record_as_utf8(RecordDecoder *decoder, Text record) {
     if (utf8_is_valid(record))
         return record;
     Arena *arena = &decoder->lines.batch_arena;
-    Cause cause = {NO_SPAN, "a record", "is not UTF-8", "got U+FFFD for each bad byte"};
+    Cause cause = cause_not_utf8(NO_SPAN, "a record");
     line_decoder_warn(&decoder->lines, cause, value_bytearray(record), decoder->row);
     record = utf8_repair(record, arena);
     char *padded = arena_zeroed(arena, record.length + BLOCK_PADDING);

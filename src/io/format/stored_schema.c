@@ -63,9 +63,6 @@ static bool parse_schema(Json json, Arena *arena, const Schema **schema) {
 
 static bool read_schema(const char *path, Buffer *text, Arena *arena, const Schema **schema,
                         Error *err) {
-    for (size_t i = 0; i < text->length; i++)
-        if (is_space(text->bytes[i]))
-            text->bytes[i] = ' ';
     buffer_repeat(text, '\0', 1 + JSON_PADDING);
     Json json;
     if (json_read(json_skip_blanks(text->bytes), &json, 0) && parse_schema(json, arena, schema))

@@ -152,9 +152,7 @@ static size_t read_records(AvroDecoder *decoder, size_t row) {
             break;
         }
         if (reader->lost_bytes)
-            warn(decoder,
-                 (Cause){NO_SPAN, "a string", "is not UTF-8", "got U+FFFD for each bad byte"}, NULL,
-                 row);
+            warn(decoder, cause_not_utf8(NO_SPAN, "a string"), NULL, row);
         if (drops_field)
             warn(decoder,
                  (Cause){NO_SPAN, "a field", "is not in the schema of this LOAD", "was left out"},

@@ -3,7 +3,6 @@
 #include "base/map.h"
 #include "base/utf8.h"
 #include "data/number.h"
-#include "io/format/lines.h"
 
 static const AvroType bare_types[AVRO_KIND_COUNT] = {
     [AVRO_NULL] = {AVRO_NULL, "null"},
@@ -189,11 +188,11 @@ static void blank_comments(char *at) {
 }
 
 bool avro_read_json(Text text, Arena *arena, Json *json) {
-    text = text_from(text, text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
-    char *line = arena_zeroed(arena, text.length + 1 + JSON_PADDING);
-    memcpy(line, text.bytes, text.length);
-    blank_comments(line);
-    const char *end = json_read(json_skip_blanks(line), json, 0);
+    text = utf8_without_mark(text);
+    char *padded = arena_zeroed(arena, text.length + 1 + JSON_PADDING);
+    memcpy(padded, text.bytes, text.length);
+    blank_comments(padded);
+    const char *end = json_read(json_skip_blanks(padded), json, 0);
     return end && !*json_skip_blanks(end);
 }
 

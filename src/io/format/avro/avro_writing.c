@@ -1,9 +1,10 @@
 #include "io/format/avro/avro_writing.h"
 
+#include "data/calendar.h"
 #include "data/number.h"
 #include "io/format/wire.h"
 
-enum { MILLISECONDS_IN_DAY = 24 * 60 * 60 * 1000 };
+static bool write_value(AvroWriter *writer, const AvroType *type, Value value);
 
 static bool refuse(AvroWriter *writer, const AvroType *type, Value value) {
     writer->misfit_name = NULL;
@@ -22,7 +23,7 @@ static bool datetime_to_integer(Value time, const char *logical, int64_t *number
     if (is_date || text_starts_with(name, "local-"))
         *number = zone_wall_time(time.zone, time.integer);
     if (is_date)
-        *number = *number / MILLISECONDS_IN_DAY - (*number % MILLISECONDS_IN_DAY < 0);
+        *number = day_of(*number);
     int64_t scale = text_ends_with(name, "-micros")  ? 1000
                     : text_ends_with(name, "-nanos") ? 1000000
                                                      : 1;
@@ -99,9 +100,9 @@ static bool write_record(AvroWriter *writer, const AvroType *type, Value value) 
         const AvroMember *field = &type->members[i];
         if (fields.count && write_quickly(writer->out, field->type, &fields.at[i]))
             continue;
-        if (!avro_write(writer, field->type,
-                        fields.count ? fields.at[i]
-                                     : map_lookup(value, text_of(field->name), arena))) {
+        if (!write_value(writer, field->type,
+                         fields.count ? fields.at[i]
+                                      : map_lookup(value, text_of(field->name), arena))) {
             writer->misfit_name = writer->misfit_name ? writer->misfit_name : field->name;
             return false;
         }
@@ -113,15 +114,15 @@ bool avro_write_row(AvroWriter *writer, const AvroType *type, Value tuple) {
     const AvroType *row = avro_without_null(type);
     Items fields = value_items(tuple, writer->cast.arena);
     if (fields.count != 1)
-        return avro_write(writer, type, tuple);
+        return write_value(writer, type, tuple);
     size_t start = writer->out->length;
     if (row->kind == AVRO_RECORD && row->member_count == 1) {
-        bool is_written = avro_write(writer, type, tuple);
+        bool is_written = write_value(writer, type, tuple);
         if (is_written || !type_is_nested(fields.at->type))
             return is_written;
         writer->out->length = start;
     }
-    return avro_write(writer, type, fields.at[0]);
+    return write_value(writer, type, fields.at[0]);
 }
 
 static bool write_items(AvroWriter *writer, const AvroType *type, Value value) {
@@ -134,8 +135,8 @@ static bool write_items(AvroWriter *writer, const AvroType *type, Value value) {
     for (size_t i = 0; i < items.count; i++) {
         if (is_map)
             wire_add_text(writer->out, value_text(items.at[i++]));
-        if (!(value.type == TYPE_BAG ? avro_write_row : avro_write)(writer, type->members->type,
-                                                                    items.at[i]))
+        if (!(value.type == TYPE_BAG ? avro_write_row : write_value)(writer, type->members->type,
+                                                                     items.at[i]))
             return false;
     }
     wire_add_long(writer->out, 0);
@@ -157,14 +158,14 @@ static bool write_union(AvroWriter *writer, const AvroType *type, Value value) {
                 (branch->kind == AVRO_NULL && !wants_natural))
                 continue;
             wire_add_long(writer->out, (int64_t)i);
-            if (avro_write(writer, branch, value))
+            if (write_value(writer, branch, value))
                 return true;
             writer->out->length = start;
         }
     return has_choice && refuse(writer, type, value);
 }
 
-bool avro_write(AvroWriter *writer, const AvroType *type, Value value) {
+static bool write_value(AvroWriter *writer, const AvroType *type, Value value) {
     switch (type->kind) {
     case AVRO_NULL:
         return value_is_null(value) || refuse(writer, type, value);

@@ -16,7 +16,5 @@ typedef struct AvroWriter {
     const AvroType *misfit_type;
 } AvroWriter;
 
-bool avro_write(AvroWriter *writer, const AvroType *type, Value value);
-
 /* A tuple of one field stands for that field, unless a record of one field is wanted. */
 bool avro_write_row(AvroWriter *writer, const AvroType *type, Value tuple);
