@@ -1,6 +1,7 @@
 #include "base/bash.h"
 
 #include "base/file.h"
+#include "base/journal.h"
 #include "base/process.h"
 
 #include <errno.h>
@@ -37,7 +38,7 @@ static bool wait_for(pid_t child, Error *err) {
                      WEXITSTATUS(status));
 }
 
-bool bash_run(const char *command, Buffer *output, Error *err) {
+static bool run(const char *command, Buffer *output, Error *err) {
     pid_t child;
     if (!output)
         return start(command, -1, &child, err) && wait_for(child, err);
@@ -49,6 +50,11 @@ bool bash_run(const char *command, Buffer *output, Error *err) {
     bool was_read = has_started && file_read_rest(ends[0], "the command's output", output, err);
     close(ends[0]);
     return has_started && wait_for(child, err) && was_read;
+}
+
+bool bash_run(const char *command, Buffer *output, Error *err) {
+    Fact effect = {.answer = output, .err = err};
+    return fact_end(&effect, fact_begin(&effect) && run(command, output, err));
 }
 
 void bash_add_word(Buffer *line, const char *word) {

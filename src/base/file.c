@@ -1,11 +1,13 @@
 #include "base/file.h"
 
 #include "base/aftermath.h"
+#include "base/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -29,13 +31,18 @@ bool file_read_rest(int fd, const char *name, Buffer *out, Error *err) {
     return true;
 }
 
-bool file_read(const char *path, Buffer *out, Error *err) {
+static bool read_whole(const char *path, Buffer *out, Error *err) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_errno(err, "open", path);
     bool ok = file_read_rest(fd, path, out, err);
     close(fd);
     return ok;
+}
+
+bool file_read(const char *path, Buffer *out, Error *err) {
+    Fact fact = {"the contents of", path, out, err};
+    return fact_end(&fact, fact_begin(&fact) && read_whole(path, out, err));
 }
 
 bool file_write_all(int fd, const char *name, Text bytes, Error *err) {
@@ -95,7 +102,8 @@ bool errno_is_fault(void) {
 
 bool file_find(const char *path, bool *exists, Error *err) {
     struct stat status;
-    *exists = lstat(path, &status) == 0;
+    Fact fact = {"the existence of", path};
+    *exists = fact_end(&fact, fact_begin(&fact) && lstat(path, &status) == 0);
     return *exists || !errno_is_fault() || error_errno(err, "read", path);
 }
 
@@ -107,7 +115,22 @@ bool file_exists(const char *path) {
 
 bool file_is_folder(const char *path) {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    Fact fact = {"the kind of", path};
+    return fact_end(&fact,
+                    fact_begin(&fact) && stat(path, &status) == 0 && S_ISDIR(status.st_mode));
+}
+
+const char *path_real(const char *path, Arena *arena) {
+    char resolved[PATH_MAX];
+    Buffer answer = {0};
+    Fact fact = {"the real path of", path, &answer};
+    bool exists = fact_begin(&fact) && realpath(path, resolved);
+    if (exists)
+        buffer_add(&answer, resolved);
+    exists = fact_end(&fact, exists);
+    const char *real = exists ? arena_string(arena, buffer_text(&answer)) : NULL;
+    buffer_free(&answer);
+    return real;
 }
 
 static bool make_folder(const char *path) {

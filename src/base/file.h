@@ -36,6 +36,9 @@ bool file_find(const char *path, bool *exists, Error *err);
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
 
+/* As realpath. */
+const char *path_real(const char *path, Arena *arena);
+
 /* Like `mkdir -p` and `rm -r`. */
 bool folder_create(const char *path, Error *err);
 bool file_remove_tree(const char *path, Error *err);

@@ -29,6 +29,7 @@ struct Source {
     size_t piece_count; /* Zero in a text that the user wrote. */
     const char *macro;  /* The macro that this text is an expansion of, if any... */
     Span call;          /* ...and where it was called. */
+    int64_t number;     /* In the journal, or 0. */
 };
 
 /* The piece that holds one byte of a derived text. */

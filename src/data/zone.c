@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 
+#include "base/journal.h"
 #include "data/zone_rules.h"
 
 #include <pthread.h>
@@ -93,25 +94,45 @@ static bool read_zone_file(const char *path, Buffer *contents) {
     return false;
 }
 
-/* Loads the zone called `name` from the file at `path`, or from a POSIX rule if that is NULL. */
+/* Loads the zone called `name` from the file at `path`, or from a POSIX rule if that is NULL.
+ * A journal gets the file even if it was loaded before, since its replay may not have loaded it. */
 static bool intern(Text name, const char *path, Zone *zone) {
     pthread_mutex_lock(&registry_lock);
     const NamedZone *named = map_get(&zones_by_name, name);
-    if (!named) {
-        Buffer contents = {0};
-        ZonePeriods periods = {0};
-        if (path ? read_zone_file(path, &contents) &&
-                       zone_rules_from_file(buffer_text(&contents), &periods, &registry_arena)
-                 : zone_rules_from_posix(name.bytes, &periods, &registry_arena))
-            named = add_zone(name, periods);
-        buffer_free(&contents);
-    }
+    Buffer contents = {0};
+    ZonePeriods periods = {0};
+    bool is_read = path && (!named || journal_in_use()) && read_zone_file(path, &contents);
+    if (!named &&
+        (path ? is_read && zone_rules_from_file(buffer_text(&contents), &periods, &registry_arena)
+              : zone_rules_from_posix(name.bytes, &periods, &registry_arena)))
+        named = add_zone(name, periods);
+    buffer_free(&contents);
     pthread_mutex_unlock(&registry_lock);
     if (!named)
         return false;
     *recent_slot(name) = named;
     *zone = named->zone;
     return true;
+}
+
+size_t zone_named_count(void) {
+    pthread_mutex_lock(&registry_lock);
+    size_t count = zones_by_name.count;
+    pthread_mutex_unlock(&registry_lock);
+    return count;
+}
+
+const char *zone_name_at(size_t index) {
+    return named_zones[index]->name;
+}
+
+bool zone_find_loaded(Text name, Zone *zone) {
+    pthread_mutex_lock(&registry_lock);
+    const NamedZone *named = map_get(&zones_by_name, name);
+    pthread_mutex_unlock(&registry_lock);
+    if (named)
+        *zone = named->zone;
+    return named != NULL;
 }
 
 bool zone_find(Text name, Zone *zone) {
@@ -122,14 +143,14 @@ bool zone_find(Text name, Zone *zone) {
     if (name.length && (name.bytes[0] == '+' || name.bytes[0] == '-'))
         return zone_read_offset(&name, zone) && name.length == 0;
     const NamedZone *recent = *recent_slot(name);
-    if (recent && text_is(name, recent->name)) {
+    if (recent && text_is(name, recent->name) && !journal_in_use()) {
         *zone = recent->zone;
         return true;
     }
     /* The name may come from data, and must not lead out of the database. */
     if (memchr(name.bytes, '.', name.length) || memchr(name.bytes, 0, name.length))
         return false;
-    const char *database = getenv("TZDIR");
+    const char *database = variable_get("TZDIR");
     Buffer path = {0};
     buffer_printf(&path, "%s/%.*s", database ? database : DATABASE, TEXT_ARGS(name));
     bool found = intern(name, path.bytes, zone);
@@ -138,15 +159,16 @@ bool zone_find(Text name, Zone *zone) {
 }
 
 static bool zone_of_file(const char *path, Zone *zone) {
-    char *target = realpath(path, NULL);
+    Arena arena = {0};
+    const char *target = path_real(path, &arena);
     const char *inside = target ? strstr(target, "zoneinfo/") : NULL;
     bool found = intern(text_of(inside ? inside + strlen("zoneinfo/") : path), path, zone);
-    free(target);
+    arena_free(&arena);
     return found;
 }
 
 bool zone_of_process(Zone *zone, Error *err) {
-    const char *name = getenv("TZ");
+    const char *name = variable_get("TZ");
     *zone = ZONE_UTC;
     if (!name) {
         zone_of_file("/etc/localtime", zone); /* A machine without one is on UTC. */

@@ -22,6 +22,11 @@ bool zone_find(Text name, Zone *zone);
 /* The zone that TZ names, or else the machine's. */
 bool zone_of_process(Zone *zone, Error *err);
 
+/* The named zones that this process has loaded, which count from ZONE_FIRST_NAMED. */
+size_t zone_named_count(void);
+const char *zone_name_at(size_t index);
+bool zone_find_loaded(Text name, Zone *zone);
+
 int32_t zone_named_offset(Zone zone, int64_t instant);
 
 /* Milliseconds east of UTC. */

@@ -1,14 +1,21 @@
 /* LOAD: each block of the source is a split. */
 #include "exec/operator.h"
+#include "io/splits.h"
 
 typedef struct Load {
     Operator base;
     BlockSource *source;
+    ScanRequest scan;
 } Load;
 
 static bool open_load(Operator *op, Context *context) {
     const PlanNode *node = op->node;
-    return (((Load *)op)->source = node->loader->open(node->loader, &node->scan, context)) != NULL;
+    Load *load = (Load *)op;
+    load->scan = node->scan;
+    load->source =
+        (node->scan.split.length ? split_open(node->loader, &load->scan, context)
+                                 : node->loader->open(node->loader, &node->scan, context));
+    return load->source != NULL;
 }
 
 bool stage_emit_block(Stage *stage, Decoder *decoder, const Block *block) {

@@ -68,6 +68,12 @@ typedef struct ScanRequest {
 
     /* With no schema: the usage_tuple_width that the script implies, whichever rules are on. */
     size_t expected_width;
+
+    /* For io/splits.h, and one at most is set. A loader heeds both or neither. With the first,
+     * `open` adds the input's splits there, and what it returns is only closed. With the second it
+     * reads that split alone. */
+    struct Splits *splits;
+    Text split;
 } ScanRequest;
 
 typedef struct Loader Loader;

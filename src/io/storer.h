@@ -24,6 +24,11 @@ struct Output {
     bool (*compress)(const Output *output, Text bytes, Buffer *out, Context *context);
     bool (*write_compressed)(Output *output, Text bytes, Context *context);
 
+    /* For io/parts.h. A part has the first in place of `commit`; closing then keeps what it staged.
+     * A shared output has the second in place of `write`, and takes what the first appended. */
+    bool (*finish)(Output *part, Buffer *receipt, Context *context);
+    bool (*adopt)(Output *shared, Text receipt, Context *context);
+
     bool is_sorted; /* The script asked for the order that the rows come in. Set after `open`. */
 };
 
@@ -45,6 +50,12 @@ struct Storer {
      * batch, on any thread, but appends only a line for each of the first few writes. */
     bool (*check)(const Storer *storer, TargetState state, Buffer *effect, Context *context);
     bool (*rehearse)(const Storer *storer, const Batch *batch, Buffer *out, Context *context);
+
+    /* Optional, for io/parts.h: an output that other processes can stage parts of. The first is in
+     * place of `open`, and appends what they need for the second. Either may give NULL and no
+     * error, and the rows then go to the first process. */
+    Output *(*open_shared)(const Storer *storer, Buffer *ticket, Context *context);
+    Output *(*open_part)(const Storer *storer, Text ticket, size_t number, Context *context);
 };
 
 /* Checks the options, and allocates only from `arena`. */

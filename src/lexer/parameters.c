@@ -1,6 +1,7 @@
 #include "lexer/parameters.h"
 
 #include "base/bash.h"
+#include "base/journal.h"
 #include "base/suggest.h"
 #include "base/utf8.h"
 #include "lexer/lexer.h"
@@ -321,6 +322,7 @@ static Source *derive(Substitution *pass, const char *end) {
     *derived =
         (Source){pass->source->name, {NULL, pass->out.length}, pass->pieces, pass->piece_count};
     derived->text.bytes = buffer_finish(&pass->out, arena);
+    journal_number_source(derived);
     return derived;
 }
 

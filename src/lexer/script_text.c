@@ -3,6 +3,7 @@
 #include "lexer/parameters.h"
 
 #include "base/file.h"
+#include "base/journal.h"
 #include "base/utf8.h"
 #include "lexer/lexer.h"
 
@@ -37,6 +38,7 @@ const Source *source_new(const char *name, Text text, Arena *arena, Error *err) 
     Source *source = ARENA_NEW(arena, Source);
     source->name = arena_string(arena, text_of(name));
     source->text = text = (Text){arena_string(arena, text), text.length};
+    journal_number_source(source);
     if (utf8_is_valid(text))
         return source;
     const char *invalid = first_invalid_outside_comments(source);

@@ -330,9 +330,8 @@ static const char *find_import(const Parser *parser, const char *location, Span 
 /* A file is read once, however often and by whatever path it is named. */
 static bool import(Parser *parser, const char *path, Span span) {
     ParserState *state = parser->parse->state;
-    char resolved[PATH_MAX];
     const char *built_in = file_exists(path) ? NULL : library_macros(path);
-    const char *real_path = built_in ? path : realpath(path, resolved);
+    const char *real_path = built_in ? path : path_real(path, parser->arena);
     if (!real_path)
         return error_errno(parser->err, "import", path);
     if (map_get(&state->imported, text_of(real_path)))

@@ -43,10 +43,8 @@ static bool save(const Request *request, Text text, const Environment *env, Aren
     return file_overwrite(path, text, err);
 }
 
-bool inspect_stores(Session *session, const Statement *statement, PlanNode *const *stores,
-                    size_t count) {
-    if (session->binder.is_only_checked)
-        return true;
+static bool show(Session *session, const Statement *statement, PlanNode *const *stores,
+                 size_t count) {
     Request request = read_options(statement);
     if (request.path && session->env.is_rehearsal) {
         report_note(statement->span, "rehearsal", "this is shown in place of being saved by -out");
@@ -70,4 +68,11 @@ bool inspect_stores(Session *session, const Statement *statement, PlanNode *cons
     buffer_free(&text);
     arena_free(&arena);
     return ok;
+}
+
+bool inspect_stores(Session *session, const Statement *statement, PlanNode *const *stores,
+                    size_t count) {
+    Fact effect = {.err = &session->err};
+    return session->binder.is_only_checked ||
+           fact_end(&effect, fact_begin(&effect) && show(session, statement, stores, count));
 }

@@ -5,6 +5,7 @@
 #include "shell/exhaustion.h"
 #include "shell/profiling.h"
 #include "shell/repl/repl.h"
+#include "shell/replay.h"
 #include "shell/report.h"
 #include "stdlib/manual.h"
 
@@ -109,6 +110,8 @@ static ExitCode run(const Options *options, Arena *arena) {
     bool is_interactive = options->action == ACTION_RUN && !options->script_path &&
                           !options->commands && isatty(STDIN_FILENO);
     prepare_process(is_interactive, options->env.memory_budget);
+    if (!options->is_cluster || options->env.is_rehearsal)
+        journal_free(journal_in_use());
     Session session;
     surroundings = (Surroundings){&session.env, &cancelled};
     ExitCode code = EXIT_OK;
@@ -132,10 +135,12 @@ int main(int argc, char **argv) {
     Options options;
     Error err;
     ExitCode code = EXIT_BAD_ARGUMENTS;
-    if (!options_parse(&options, argc, argv, &arena, &err))
+    if (!replay_parse_options(&options, argc, argv, &arena, &err))
         report_error(&err);
     else
         code = options.action >= ACTION_HELP ? inform(options.action) : run(&options, &arena);
+    if (journal_in_use())
+        journal_free(journal_in_use());
     arena_free(&arena);
     return (int)code;
 }

@@ -2,6 +2,7 @@
 
 #include "base/allowance.h"
 #include "base/file.h"
+#include "base/journal.h"
 #include "base/pool.h"
 #include "base/suggest.h"
 #include "data/number.h"
@@ -301,7 +302,7 @@ static const Option *find_option(const char *argument, const char **value, Error
 }
 
 static const char *variable_or(const char *name, const char *otherwise) {
-    const char *value = getenv(name);
+    const char *value = variable_get(name);
     return value && value[0] ? value : otherwise;
 }
 

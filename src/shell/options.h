@@ -27,6 +27,7 @@ typedef struct Options {
     RuleSet rules;
     bool stores_one_by_one;
     bool shows_stats;
+    bool is_cluster;
 
     const char *location, *loader; /* To profile, and what --using names. Either may be NULL. */
     const char *html_path;

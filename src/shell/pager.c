@@ -1,6 +1,7 @@
 #include "shell/pager.h"
 
 #include "base/file.h"
+#include "base/journal.h"
 #include "base/waiting.h"
 #include "shell/progress.h"
 #include "shell/terminal.h"
@@ -126,10 +127,16 @@ bool pager_close(Pager *pager, Error *err) {
     return error_hint(err, "PAGER names it; if that is empty, none is used");
 }
 
-bool pager_show(Buffer *text, bool may_page, atomic_bool *cancelled, Error *err) {
+static bool show(Text text, bool may_page, atomic_bool *cancelled, Error *err) {
     Pager pager;
     pager_open(&pager, may_page, cancelled);
-    bool is_written = pager_write(&pager, buffer_text(text), err);
-    buffer_free(text);
+    bool is_written = pager_write(&pager, text, err);
     return pager_close(&pager, err) && (is_written || pager.was_left);
+}
+
+bool pager_show(Buffer *text, bool may_page, atomic_bool *cancelled, Error *err) {
+    Fact effect = {.err = err};
+    bool ok = fact_begin(&effect) && show(buffer_text(text), may_page, cancelled, err);
+    buffer_free(text);
+    return fact_end(&effect, ok);
 }

@@ -80,7 +80,9 @@ bool profile_statement(Session *session, const Statement *statement) {
     if (!compute(session, statement, &profile))
         return false;
     const char *alias = statement->relation->alias.text;
-    bool ok = show(session, &profile, alias ? alias : "Profile");
+    Fact effect = {.err = &session->err};
+    bool ok = fact_end(&effect,
+                       fact_begin(&effect) && show(session, &profile, alias ? alias : "Profile"));
     profile_free(&profile);
     return ok;
 }

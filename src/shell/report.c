@@ -1,6 +1,7 @@
 #include "shell/report.h"
 
 #include "base/file.h"
+#include "base/journal.h"
 #include "base/redact.h"
 #include "shell/terminal.h"
 
@@ -14,7 +15,8 @@ enum { LINE_SHOWN_MAX = 160 };
 
 static void write_to_stderr(Buffer *text) {
     Error ignored;
-    file_write_all(STDERR_FILENO, "standard error", buffer_text(text), &ignored);
+    if (!journal_is_replaying())
+        file_write_all(STDERR_FILENO, "standard error", buffer_text(text), &ignored);
     buffer_free(text);
 }
 
@@ -142,7 +144,10 @@ void report_warnings(const Warnings *warnings) {
 bool report_output(Buffer *text, Error *err) {
     Buffer redacted = {0};
     redact(&redacted, buffer_text(text), NULL, 0);
-    bool ok = file_write_all(STDOUT_FILENO, "standard output", buffer_text(&redacted), err);
+    Fact effect = {.err = err};
+    bool ok =
+        fact_end(&effect, fact_begin(&effect) && file_write_all(STDOUT_FILENO, "standard output",
+                                                                buffer_text(&redacted), err));
     buffer_free(&redacted);
     buffer_free(text);
     return ok;

@@ -3,6 +3,7 @@
 #include "io/registry.h"
 #include "io/transport/remap.h"
 #include "shell/progress.h"
+#include "shell/replay.h"
 #include "shell/report.h"
 #include "shell/settings.h"
 #include "shell/stats.h"
@@ -42,7 +43,12 @@ static bool run(Session *session, PlanNode *const *stores, size_t count, size_t 
     bool shows_stats = session->options->shows_stats;
     stats->written = shows_stats ? segment_plan(session, stores, count, &stats->arena) : NULL;
     stats->meter = prepare(session, plan, shows_stats);
-    bool ok = run_watched(session, stats->meter, &result);
+    if (replay_takes_plan(session, plan))
+        return false;
+    bool (*runner)(Session *, Meter *, JobResult *) =
+        session->run_elsewhere ? session->run_elsewhere : run_watched;
+    Fact job = {.err = &session->err};
+    bool ok = fact_end(&job, fact_begin(&job) && runner(session, stats->meter, &result));
     if (ok || result.committed_count)
         report_warnings(&result.warnings);
     *committed_count += result.committed_count;
@@ -54,7 +60,7 @@ static bool run(Session *session, PlanNode *const *stores, size_t count, size_t 
 }
 
 static bool finish(Stats *stats, bool ok) {
-    if (ok && stats->written)
+    if (ok && stats->written && !journal_is_replaying())
         stats_report(stats);
     arena_free(&stats->arena);
     return ok;
@@ -125,5 +131,9 @@ bool segment_dump(Session *session, PlanNode *dump) {
     dump->storer = &display.sink.storer;
     bool ok = run(session, &dump, 1, &(size_t){0}, &stats);
     dump->storer = printer;
-    return finish(&stats, display_close(&display, ok, &session->shown, &session->err));
+    ok = display_close(&display, ok, &session->shown, &session->err);
+    Fact outcome = {"the end of a DUMP",
+                    .err = &session->err}; /* To leave a pager is no failure. */
+    fact_begin(&outcome);
+    return finish(&stats, fact_end(&outcome, ok));
 }

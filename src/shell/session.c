@@ -7,6 +7,7 @@
 #include "shell/help.h"
 #include "shell/inspect.h"
 #include "shell/profiling.h"
+#include "shell/replay.h"
 #include "shell/report.h"
 #include "shell/segment.h"
 #include "shell/settings.h"
@@ -25,7 +26,7 @@ static Binder new_binder(Session *session) {
 
 static bool read_bootup(Session *session) {
     const char *path = environment_setting(&session->env, "pig.load.default.statements");
-    const char *home = getenv("HOME");
+    const char *home = variable_get("HOME");
     if (!path && home)
         path = arena_printf(session->arena, "%s/.pigbootup", home);
     bool exists = false;
@@ -38,6 +39,7 @@ bool session_open(Session *session, const Options *options, atomic_bool *cancell
     *session = (Session){
         arena, options, cancelled, options->env,
         .parameters = {.arena = arena, .skips_commands = options->action == ACTION_CHECK}};
+    session->journal = journal_in_use();
     session->parser.parameters = &session->parameters;
     session->python.cancelled = cancelled;
     session->rehearsal = (Rehearsal){arena, &session->env};
@@ -248,9 +250,11 @@ static bool run_command(Session *session, const Statement *statement) {
         return command_check(statement, &session->err);
     if (!segment_end(session))
         return false;
-    return session->env.is_rehearsal
-               ? rehearsal_command(&session->rehearsal, statement, &session->err)
-               : command_run(statement, &session->env, &session->err);
+    if (session->env.is_rehearsal)
+        return rehearsal_command(&session->rehearsal, statement, &session->err);
+    Fact effect = {.err = &session->err};
+    return fact_end(&effect,
+                    fact_begin(&effect) && command_run(statement, &session->env, &session->err));
 }
 
 static bool set(Session *session, const Statement *statement) {
@@ -310,6 +314,8 @@ bool session_start(Session *session, const Source *source) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     session->env.now = now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    replay_note_source(source);
+    journal_fix_number("the time", &session->env.now);
     const Source *bootup = session->bootup;
     session->bootup = NULL;
     return (!bootup || run_statements(session, bootup)) && run_statements(session, source);

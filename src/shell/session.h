@@ -4,7 +4,9 @@
  * they are planned, run and committed together. */
 #pragma once
 
+#include "base/journal.h"
 #include "base/pool.h"
+#include "exec/job.h"
 #include "parser/parser.h"
 #include "planner/binder.h"
 #include "shell/display.h"
@@ -42,10 +44,15 @@ typedef struct Session {
     size_t pending_count;
     size_t committed_count;
     Rehearsal rehearsal;
-    size_t script_depth; /* Of run and exec. */
+    Journal *journal;      /* If its segments are for a cluster. */
+    struct Replay *replay; /* If it only leads a worker to one of those. */
+    size_t script_depth;   /* Of run and exec. */
     bool has_bad_syntax, has_quit;
     bool is_interactive; /* Somebody is at the terminal, so long output may wait in a pager. */
     Shown shown;         /* By the last DUMP. */
+
+    /* Called in place of running a segment's optimised plan in this process, if set. */
+    bool (*run_elsewhere)(struct Session *session, Meter *meter, JobResult *result);
 
     /* Called in place of carrying a statement out, if set. */
     bool (*intercept)(struct Session *session, const Statement *statement, void *data);

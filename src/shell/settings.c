@@ -1,5 +1,6 @@
 #include "shell/settings.h"
 
+#include "base/journal.h"
 #include "base/suggest.h"
 #include "parser/parser.h"
 #include "planner/binder.h"
@@ -100,5 +101,6 @@ bool settings_read_file(Environment *env, const char *path, Arena *arena, Error 
 bool settings_prepare(Environment *env, Error *err) {
     if (getrandom(&env->random_seed, sizeof env->random_seed, 0) < 0)
         return error_errno(err, "read", "the random number source");
+    journal_fix_number("the random seed", (int64_t *)&env->random_seed);
     return environment_setting(env, zone_key) || zone_of_process(&env->zone, err);
 }

@@ -60,7 +60,8 @@ static void read_blocks(void *argument, size_t worker) {
 static bool read_all(const char *location, const char *ending, Buffer *out, Error *err) {
     Framing framing = {frame, ending};
     Reading *reading = NEW(Reading);
-    reading->source = file_blocks_open_location(&(StorageSpec){location}, &framing, err);
+    reading->source = file_blocks_open_location(&(StorageSpec){location}, &framing,
+                                                &(ScanRequest){0}, &(Context){0});
     assert_non_null(reading->source);
     Pool *pool = pool_new(THREADS);
     pool_run(pool, read_blocks, reading);

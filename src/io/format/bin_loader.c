@@ -254,7 +254,7 @@ static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Co
 }
 
 static BlockSource *open_files(const Loader *loader, const ScanRequest *request, Context *context) {
-    return file_blocks_open_location(&loader->spec, &bin_framing, &context->err);
+    return file_blocks_open_location(&loader->spec, &bin_framing, request, context);
 }
 
 /* The types of the first file. A bad location is an error only if it comes to be read. */

@@ -3,7 +3,7 @@
  * from how values lie in memory. */
 #pragma once
 
-#include "io/format/wire.h"
+#include "base/wire.h"
 #include "io/storer.h"
 
 #define BIN_MAGIC "\x89mpig\r\n\x1a"

@@ -91,8 +91,11 @@ static BlockSource *open_source(const Loader *loader, const ScanRequest *request
     Arena arena = {0};
     Backup backup;
     BlockSource *source = NULL;
-    if (find_backup((const BackupLoader *)loader, context->env, &backup, &arena, &context->err))
-        source = backup_open(&backup);
+    if (request->split.length)
+        source = backup_open_split(request->split, context);
+    else if (find_backup((const BackupLoader *)loader, context->env, &backup, &arena,
+                         &context->err))
+        source = backup_open(&backup, request, context);
     if (!source)
         error_locate(&context->err, loader->spec.location_span);
     arena_free(&arena);

@@ -3,7 +3,7 @@
  * the header and so can say what is wrong. */
 #pragma once
 
-#include "io/format/wire.h"
+#include "base/wire.h"
 #include "io/transport/file_blocks.h"
 
 /* No chunk is as long as this, so a greater length is damage. */

@@ -168,11 +168,13 @@ static const Framing *sample_file(const Framing *framing, FileHead *head, Contex
 }
 
 static bool sample(Inference *inference, const Environment *env, Error *err) {
-    BlockSource *source =
-        file_blocks_open_location(&inference->loader->loader.spec, &inference->framing, err);
-    if (!source)
-        return false;
     Context context = {.env = env, .cancelled = surroundings.cancelled};
+    BlockSource *source = file_blocks_open_location(
+        &inference->loader->loader.spec, &inference->framing, &(ScanRequest){0}, &context);
+    if (!source) {
+        *err = context.err;
+        return false;
+    }
     Block block = {0};
     for (size_t size = 0, count = 0; size < FILE_HEAD_SIZE && count < SAMPLED_FILES_MAX &&
                                      source->read(source, &block, &context) == READ_OK;

@@ -225,7 +225,7 @@ static BlockSource *open_blocks(const Loader *base, const ScanRequest *request, 
             if (!context_warn(context, &miss->cause, miss->offender, NULL, 0))
                 return NULL;
     }
-    return file_blocks_open_location(&base->spec, &loader->framing, &context->err);
+    return file_blocks_open_location(&base->spec, &loader->framing, request, context);
 }
 
 const Loader *csv_loader_new(const StorageSpec *spec, const Environment *env, Arena *arena,

@@ -106,6 +106,11 @@ static size_t frame_records(const Framing *framing, Text bytes, const char **dam
     return scanner_whole_records(bytes, format_of(framing)->rules.dialect);
 }
 
+static size_t find_start(const Framing *framing, Text head, Text bytes) {
+    bool spans_lines = format_of(framing)->rules.dialect.quoting == QUOTING_ACROSS_LINES;
+    return spans_lines ? 0 : lines_find_start(framing, head, bytes);
+}
+
 static const Framing *skip_header(const Framing *framing, FileHead *head, Context *context) {
     const DelimitedLoader *format = format_of(framing);
     Text lines = {head->bytes.bytes, scanner_whole_records(head->bytes, (Dialect){'\n'})};
@@ -130,7 +135,7 @@ void delimited_loader_skip_header(DelimitedLoader *format, size_t count) {
 static BlockSource *open_blocks(const Loader *loader, const ScanRequest *request,
                                 Context *context) {
     const DelimitedLoader *format = (const DelimitedLoader *)loader;
-    return file_blocks_open_location(&loader->spec, &format->framing, &context->err);
+    return file_blocks_open_location(&loader->spec, &format->framing, request, context);
 }
 
 DelimitedLoader *delimited_loader_new(const StorageSpec *spec, const Schema *schema, Arena *arena) {
@@ -140,7 +145,8 @@ DelimitedLoader *delimited_loader_new(const StorageSpec *spec, const Schema *sch
                               .open = open_blocks,
                               .new_decoder = new_decoder,
                               .size = file_blocks_size};
-    format->framing = (Framing){frame_records, .ending = "\n", .preamble = BYTE_ORDER_MARK};
+    format->framing = (Framing){frame_records, .ending = "\n", .preamble = BYTE_ORDER_MARK,
+                                .find_start = find_start};
     format->rules.dialect.delimiter = '\n';
     return format;
 }

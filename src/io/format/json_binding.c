@@ -69,3 +69,21 @@ void binding_sample(Binding *binding, Json object, Arena *scratch) {
         binding->has_positional |= binding->fields[i].is_positional;
     }
 }
+
+void binding_save(const Binding *binding, Buffer *out) {
+    buffer_add_char(out, (char)binding->has_known_name);
+    for (const BoundField *at = binding->fields; at < binding->fields + binding->count; at++) {
+        buffer_add_char(out, (char)at->is_positional);
+        if (at->inner)
+            binding_save(at->inner, out);
+    }
+}
+
+void binding_load(Binding *binding, Wire *wire) {
+    binding->has_known_name = wire_take_byte(wire);
+    for (BoundField *at = binding->fields; at < binding->fields + binding->count; at++) {
+        binding->has_positional |= at->is_positional = wire_take_byte(wire);
+        if (at->inner)
+            binding_load(at->inner, wire);
+    }
+}

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/wire.h"
 #include "data/json.h"
 #include "data/schema.h"
 
@@ -31,6 +32,10 @@ Binding *binding_new(const Schema *schema, bool is_of_table, Arena *arena);
 
 /* Adds an object to the sample. */
 void binding_sample(Binding *binding, Json object, Arena *scratch);
+
+/* What the sample has settled, for a Binding of the same schema in another process. */
+void binding_save(const Binding *binding, Buffer *out);
+void binding_load(Binding *binding, Wire *wire);
 
 /* The field that is named `key`, or NULL. */
 BoundField *binding_find(const Binding *binding, Json key, Arena *scratch);

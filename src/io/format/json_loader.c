@@ -6,6 +6,7 @@
 #include "io/format/json_values.h"
 #include "io/format/options.h"
 #include "io/format/stored_schema.h"
+#include "io/splits.h"
 #include "io/storage_class.h"
 
 #include <pthread.h>
@@ -192,15 +193,36 @@ static void close_source(BlockSource *base) {
     free(source);
 }
 
+/* Each split carries what the start of the whole input has settled. */
+static bool settle_for_splits(JsonSource *source, Splits *splits, Context *context) {
+    Block block = {0};
+    while (!source->sampled->is_settled && read_block(&source->source, &block, context) == READ_OK)
+        continue;
+    block.storage.length = 0;
+    binding_save(source->sampled->binding, &block.storage);
+    splits_prefix(splits, buffer_text(&block.storage));
+    buffer_free(&block.storage);
+    return !context_failed(context);
+}
+
 static BlockSource *open_source(const Loader *loader, const ScanRequest *request,
                                 Context *context) {
-    BlockSource *files = file_blocks_open_location(&loader->spec, &json_framing, &context->err);
+    SampledBinding *sampled = ((const JsonLoader *)loader)->sampled;
+    ScanRequest own = *request;
+    if (sampled && own.split.length) {
+        Wire settled = wire_of(split_take_prefix(&own.split));
+        binding_load(sampled->binding, &settled);
+        sampled->is_settled = true;
+    }
+    BlockSource *files = file_blocks_open_location(&loader->spec, &json_framing, &own, context);
     if (!files)
         return NULL;
     JsonSource *source = NEW(JsonSource);
-    *source =
-        (JsonSource){{read_block, close_source}, files, ((const JsonLoader *)loader)->sampled};
-    return &source->source;
+    *source = (JsonSource){{read_block, close_source}, files, sampled};
+    if (!sampled || !request->splits || settle_for_splits(source, request->splits, context))
+        return &source->source;
+    close_source(&source->source);
+    return NULL;
 }
 
 static JsonLoader *new_loader(const StorageSpec *spec, const Schema *schema, Arena *arena) {

@@ -109,7 +109,23 @@ static size_t frame_records(const Framing *framing, Text bytes, const char **dam
     return (size_t)(cut - bytes.bytes);
 }
 
-const Framing json_framing = {.frame = frame_records, .ending = "\n", .preamble = BYTE_ORDER_MARK};
+/* As in last_record_on_new_line. */
+static size_t find_start(const Framing *framing, Text head, Text bytes) {
+    const char *end = text_end(bytes);
+    if (starts_array(skip_blanks_until(head.bytes, text_end(head)), text_end(head), '['))
+        return 0;
+    for (const char *at = bytes.bytes; (at = memchr(at, '}', (size_t)(end - at)));) {
+        const char *next = skip_blanks_until(++at, end), *line = next;
+        while (line > at && !is_line_break(line[-1]))
+            line--;
+        if (line > at && next < end && *next == '{')
+            return (size_t)(line - bytes.bytes);
+    }
+    return 0;
+}
+
+const Framing json_framing = {
+    .frame = frame_records, .ending = "\n", .preamble = BYTE_ORDER_MARK, .find_start = find_start};
 
 JsonRecords json_records(const Block *block) {
     Text bytes = block->bytes.length ? block->bytes : text_of("");

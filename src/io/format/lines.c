@@ -15,7 +15,15 @@ static size_t frame_lines(const Framing *framing, Text bytes, const char **damag
     return scanner_whole_records(bytes, (Dialect){'\n'});
 }
 
-const Framing line_framing = {frame_lines, .ending = "\n", .preamble = BYTE_ORDER_MARK};
+size_t lines_find_start(const Framing *framing, Text head, Text bytes) {
+    for (size_t i = 1; i < bytes.length; i++)
+        if (bytes.bytes[i - 1] == '\n' || (bytes.bytes[i - 1] == '\r' && bytes.bytes[i] != '\n'))
+            return i;
+    return 0;
+}
+
+const Framing line_framing = {frame_lines, .ending = "\n", .preamble = BYTE_ORDER_MARK,
+                              .find_start = lines_find_start};
 
 bool lines_refuse_utf16(Text start, const char *name, const char *advice, Error *err) {
     if (!text_starts_with(start, "\xFF\xFE") && !text_starts_with(start, "\xFE\xFF"))

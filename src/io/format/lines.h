@@ -13,6 +13,9 @@ bool lines_refuse_utf16(Text start, const char *name, const char *advice, Error 
 
 extern const Framing line_framing;
 
+/* For any framing whose records hold no line break. */
+size_t lines_find_start(const Framing *framing, Text head, Text bytes);
+
 /* For a Framing's `fit`: leaves out the file's first record. */
 bool lines_skip_header(FileHead *head, Dialect dialect, Context *context);
 

@@ -102,7 +102,7 @@ static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Co
 
 static BlockSource *open_files(const Loader *loader, const ScanRequest *request, Context *context) {
     const Framing *framing = &((const RecordLoader *)loader)->framing;
-    return file_blocks_open_location(&loader->spec, framing, &context->err);
+    return file_blocks_open_location(&loader->spec, framing, request, context);
 }
 
 void record_loader_init(RecordLoader *format, const StorageSpec *spec, const Schema *schema,

@@ -4,6 +4,7 @@
 #include "io/format/bson_decoder.h"
 #include "io/format/json_records.h"
 #include "io/mongo/archive.h"
+#include "io/transport/file_splits.h"
 #include "io/transport/file_system.h"
 #include "io/transport/input_file.h"
 
@@ -91,10 +92,40 @@ bool backup_find_form(const Listing *listing, BackupForm *form, Error *err) {
     return true;
 }
 
-BlockSource *backup_open(const Backup *backup) {
-    const Listing *listing = &backup->listing;
-    if (backup_is_archive(backup->form))
-        return archive_open(backup);
-    return file_blocks_open(listing,
-                            backup->form == BACKUP_JSON ? &json_framing : &bson_file_framing);
+static const Framing *framing_of(BackupForm form) {
+    return backup_is_archive(form) ? NULL
+           : form == BACKUP_JSON   ? &json_framing
+                                   : &bson_file_framing;
+}
+
+static bool list_splits(const Backup *backup, Splits *splits, Context *context) {
+    if (!file_splits_list(&backup->listing, framing_of(backup->form), splits, context))
+        return false;
+    Buffer prefix = {0};
+    wire_add_long(&prefix, backup->form);
+    wire_add_string(&prefix, backup->collection);
+    wire_add_long(&prefix, backup->allows_missing);
+    splits_prefix(splits, buffer_text(&prefix));
+    buffer_free(&prefix);
+    return true;
+}
+
+BlockSource *backup_open(const Backup *backup, const ScanRequest *request, Context *context) {
+    if (request->splits && !list_splits(backup, request->splits, context))
+        return NULL;
+    const Framing *framing = framing_of(backup->form);
+    return framing ? file_blocks_open(&backup->listing, framing) : archive_open(backup);
+}
+
+BlockSource *backup_open_split(Text split, Context *context) {
+    Arena arena = {0};
+    Wire prefix = wire_of(split_take_prefix(&split));
+    Backup backup = {.form = (BackupForm)wire_take_int(&prefix)};
+    backup.collection = wire_take_string(&prefix, &arena);
+    backup.allows_missing = wire_take_long(&prefix);
+    BlockSource *source = listing_add_split(&backup.listing, split, &arena, &context->err)
+                              ? backup_open(&backup, &(ScanRequest){0}, context)
+                              : NULL;
+    arena_free(&arena);
+    return source;
 }

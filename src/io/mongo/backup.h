@@ -40,5 +40,9 @@ typedef struct Backup {
     bool allows_missing;
 } Backup;
 
-/* The backup is copied. */
-BlockSource *backup_open(const Backup *backup);
+/* The backup is copied. Its splits are listed too, if the request asks for that. An archive is not
+ * cut, since only the whole has a checksum. */
+BlockSource *backup_open(const Backup *backup, const ScanRequest *request, Context *context);
+
+/* One of those splits. */
+BlockSource *backup_open_split(Text split, Context *context);

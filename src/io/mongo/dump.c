@@ -172,7 +172,11 @@ static bool find_backup(const MongoLocation *location, Backup *backup, Arena *ar
             check_file_name(location, arena, err));
 }
 
-BlockSource *dump_blocks_open(const MongoLocation *location, const Query *query, Error *err) {
+BlockSource *dump_blocks_open(const MongoLocation *location, const Query *query,
+                              const ScanRequest *request, Context *context) {
+    Error *err = &context->err;
+    if (request->split.length)
+        return backup_open_split(request->split, context);
     if (query->setting) {
         error_set(err, ERROR_SCRIPT, NO_SPAN, "%s needs a server, and \"%s\" is a dump",
                   query->setting, location->folder);
@@ -181,7 +185,8 @@ BlockSource *dump_blocks_open(const MongoLocation *location, const Query *query,
     }
     Arena arena = {0};
     Backup backup = {.collection = location->name, .allows_missing = query->allows_missing};
-    BlockSource *source = find_backup(location, &backup, &arena, err) ? backup_open(&backup) : NULL;
+    BlockSource *source =
+        find_backup(location, &backup, &arena, err) ? backup_open(&backup, request, context) : NULL;
     arena_free(&arena);
     return source;
 }

@@ -15,7 +15,8 @@ const char *dump_path(const MongoLocation *location, Arena *arena);
 Text dump_file_stem(const char *path);
 
 /* Its blocks are BSON_BACK_TO_BACK. */
-BlockSource *dump_blocks_open(const MongoLocation *location, const Query *query, Error *err);
+BlockSource *dump_blocks_open(const MongoLocation *location, const Query *query,
+                              const ScanRequest *request, Context *context);
 
 /* Refuses a location that a STORE could not write to. Changes nothing. */
 bool dump_check_writable(const MongoLocation *location, Error *err);

@@ -20,7 +20,7 @@ static BlockSource *open_dump(const Loader *loader, const ScanRequest *request, 
     Query query;
     BlockSource *source = NULL;
     if (query_plan(&self->mapping, request, context->env, &arena, &query, &context->err))
-        source = dump_blocks_open(&self->location, &query, &context->err);
+        source = dump_blocks_open(&self->location, &query, request, context);
     arena_free(&arena);
     return source;
 }

@@ -1,6 +1,7 @@
 #include "io/transport/file_blocks.h"
 
 #include "base/turnstile.h"
+#include "io/transport/file_splits.h"
 #include "io/transport/file_system.h"
 #include "io/transport/input_file.h"
 
@@ -11,12 +12,12 @@
 enum {
     PIECE_SIZE = 256 << 10, /* Stays in a core's cache between being read and being decoded. */
     HEADROOM = 32 << 10,    /* Before a piece, for the start of its first record. */
-    RECORD_MAX = 1 << 30,   /* Lengths in a block then fit in 32 bits. */
     REMOTE_FILES_AHEAD = 16,
 };
 
 typedef struct SharedFile {
     const char *path;
+    Extent extent;
     InputFile *input; /* Open by its first piece's claim, and until its last piece's turn. */
     uint64_t piece_count;
 
@@ -50,9 +51,49 @@ typedef struct Piece {
     bool is_last;
 } Piece;
 
+const Framing *framing_for_file(const Framing *framing, const Extent *file, FileHead *head,
+                                uint64_t *first_record, Context *context) {
+    const char *preamble = framing->preamble ? framing->preamble : "";
+    Extent start = *file;
+    start.start = 0;
+    start.end = size_min((uint64_t)file->size, strlen(preamble) + FILE_HEAD_SIZE + 1);
+    Buffer read = {0};
+    bool ok = input_file_read_extent(&start, &read, context);
+    size_t length = read.length;
+    buffer_repeat(&read, 0, BLOCK_PADDING);
+    Text bytes = {buffer_finish(&read, head->arena), length};
+    *first_record = text_starts_with(bytes, preamble) ? strlen(preamble) : 0;
+    bytes = text_from(bytes, *first_record);
+    *head = (FileHead){file->path,
+                       {bytes.bytes, size_min(bytes.length, FILE_HEAD_SIZE)},
+                       bytes.length <= FILE_HEAD_SIZE,
+                       head->arena};
+    const Framing *own = !ok ? NULL : framing->fit ? framing->fit(framing, head, context) : framing;
+    *first_record += head->first_record;
+    return own;
+}
+
+/* What the head gives cause to warn of is for the file's first split to tell. */
+static bool fit_cut_file(const Framing *framing, SharedFile *file, Context *context) {
+    Extent *extent = &file->extent;
+    uint64_t first_record = 0;
+    Context own = {context->env, .cancelled = context->cancelled, .split = context->split};
+    file->framing = framing->fit
+                        ? framing_for_file(framing, extent, &(FileHead){.arena = &file->arena},
+                                           &first_record, &own)
+                        : framing;
+    if (!extent->start)
+        warnings_merge(&context->warnings, &own.warnings);
+    warnings_free(&own.warnings);
+    file->offset = extent->start = size_max(extent->start, first_record);
+    if (!file->framing)
+        context->err = own.err;
+    return file->framing != NULL;
+}
+
 /* Opens the current file, and the remote ones that follow it, so that their waits overlap. Those
  * grow in number with the files read, since a LIMIT may want no more than the first. */
-static bool open_files(FileBlocks *blocks, Error *err) {
+static bool open_files(FileBlocks *blocks, Context *context) {
     size_t current = blocks->current_file;
     size_t end =
         size_min(current + 1 + size_min(4 * current, REMOTE_FILES_AHEAD), blocks->file_count);
@@ -60,7 +101,8 @@ static bool open_files(FileBlocks *blocks, Error *err) {
         SharedFile *file = &blocks->files[blocks->opened_count];
         if (blocks->opened_count > current && !path_is_remote(file->path))
             break;
-        if (!(file->input = input_file_open(file->path, err)))
+        if ((extent_is_cut(&file->extent) && !fit_cut_file(blocks->framing, file, context)) ||
+            !(file->input = input_file_open_extent(&file->extent, &context->err)))
             return false;
     }
     return true;
@@ -70,7 +112,7 @@ static ReadResult claim_piece(FileBlocks *blocks, Block *block, Piece *piece, Co
     if (blocks->current_file == blocks->file_count || blocks->has_failed)
         return READ_END;
     SharedFile *file = &blocks->files[blocks->current_file];
-    if (file->piece_count == 0 && !open_files(blocks, &context->err))
+    if (file->piece_count == 0 && !open_files(blocks, context))
         return READ_FAILED;
     if (file->piece_count == 0 &&
         !input_file_set_encoding(file->input, blocks->framing->encoding, &context->err))
@@ -158,7 +200,9 @@ static bool frame_piece(const Framing *framing, const Piece *piece, Block *block
     block->framing = file->framing;
     block->bytes = bytes;
     block->offset = file->offset;
-    if (bytes.length == 0)
+    bool ends_at_cut = piece->is_last && extent_is_cut(&file->extent) &&
+                       file->extent.end < (uint64_t)file->extent.size;
+    if (bytes.length == 0 || ends_at_cut)
         return true;
 
     const char *damage = NULL;
@@ -247,8 +291,15 @@ BlockSource *file_blocks_open(const Listing *listing, const Framing *framing) {
     blocks->files = ARENA_ARRAY(&blocks->arena, SharedFile, listing->count);
     blocks->file_count = listing->count;
     blocks->size = listing->size;
-    for (size_t i = 0; i < listing->count; i++)
-        blocks->files[i].path = arena_string(&blocks->arena, text_of(listing->paths[i]));
+    for (size_t i = 0; i < listing->count; i++) {
+        SharedFile *file = &blocks->files[i];
+        const Extent *extent = listing_extent(listing, i);
+        if (extent_is_cut(extent))
+            file->extent = *extent;
+        if (file->extent.version)
+            file->extent.version = arena_string(&blocks->arena, text_of(extent->version));
+        file->path = file->extent.path = arena_string(&blocks->arena, text_of(listing->paths[i]));
+    }
     if (listing->feed) {
         blocks->files->path = listing->feed->name;
         blocks->files->input = input_file_open_feed(listing->feed);
@@ -259,11 +310,16 @@ BlockSource *file_blocks_open(const Listing *listing, const Framing *framing) {
 }
 
 BlockSource *file_blocks_open_location(const StorageSpec *spec, const Framing *framing,
-                                       Error *err) {
+                                       const ScanRequest *request, Context *context) {
+    Error *err = &context->err;
     Arena arena = {0};
     Listing listing = {spec->folder, .test = spec->folder_test, .feed = spec->feed};
     BlockSource *source = NULL;
-    if (listing_add_location(&listing, spec->location, &arena, err))
+    bool is_listed = request->split.length
+                         ? listing_add_split(&listing, request->split, &arena, err)
+                         : listing_add_location(&listing, spec->location, &arena, err);
+    if (is_listed &&
+        (!request->splits || file_splits_list(&listing, framing, request->splits, context)))
         source = file_blocks_open(&listing, framing);
     else
         error_locate(err, spec->location_span);

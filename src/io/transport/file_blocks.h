@@ -12,7 +12,10 @@
 /* At least this many bytes after a block's last may be read, whatever they hold. */
 enum { BLOCK_PADDING = 64 };
 
-enum { FILE_HEAD_SIZE = 250 << 10 };
+enum {
+    FILE_HEAD_SIZE = 250 << 10,
+    RECORD_MAX = 1 << 30, /* Lengths in a block then fit in 32 bits. */
+};
 
 /* The first FILE_HEAD_SIZE bytes of a file, after its preamble. */
 typedef struct FileHead {
@@ -38,13 +41,24 @@ typedef struct Framing {
     /* Optional, for a format whose files differ. Gives the framing of one, or NULL on failure. */
     const struct Framing *(*fit)(const struct Framing *framing, FileHead *head, Context *context);
     bool fits_empty_files;
+
+    /* Optional. `bytes` come from anywhere in a file that starts with `head`. Returns the first
+     * place after their start at which a record is sure to begin, or 0 if there is none. */
+    size_t (*find_start)(const struct Framing *framing, Text head, Text bytes);
 } Framing;
+
+/* Reads the head of a file that can be cut into `head`, which has only its arena, and gives the
+ * file's own framing and the offset of its first record. NULL on failure. */
+const Framing *framing_for_file(const Framing *framing, const Extent *file, FileHead *head,
+                                uint64_t *first_record, Context *context);
 
 /* No file is opened before the first read. The listing is copied, but `framing` is not. */
 BlockSource *file_blocks_open(const Listing *listing, const Framing *framing);
 
-/* Lists a LOAD's location and opens it. NULL if that fails. */
-BlockSource *file_blocks_open_location(const StorageSpec *spec, const Framing *framing, Error *err);
+/* Lists a LOAD's location and opens it, and heeds what the request says of splits. NULL if that
+ * fails. */
+BlockSource *file_blocks_open_location(const StorageSpec *spec, const Framing *framing,
+                                       const ScanRequest *request, Context *context);
 
 /* A Loader's `size`, for one whose location names files. */
 int64_t file_blocks_size(const Loader *loader, const Environment *env);

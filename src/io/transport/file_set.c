@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/pool.h"
 #include "io/transport/compression.h"
+#include "io/transport/staged_parts.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -77,13 +78,14 @@ static bool write_members(FileSet *set, size_t least, Error *err) {
 static Member *add_member(FileSet *set, Text path, Error *err) {
     Arena *arena = &set->arena;
     Member *member = ARENA_NEW(arena, Member);
-    member->staged_path = arena_printf(arena, "%s/%.*s", set->folder->path, TEXT_ARGS(path));
-    member->name = arena_printf(arena, "%s/%.*s", set->folder->target, TEXT_ARGS(path));
+    const char *name = staged_part_name(arena_string(arena, path), set->part_number, arena);
+    member->staged_path = path_join(set->folder->path, name, arena);
+    member->name = path_join(set->folder->target, name, arena);
     map_put(&set->files, path, member, arena);
     buffer_add_text(&member->held, buffer_text(&set->header));
     set->held_size += set->header.length;
     bool ok = codec_for_path(member->name, &member->codec, err) &&
-              folder_create(path_folder(member->staged_path, arena), err);
+              staged_folder_make_parents(set->folder, name, arena, err);
     return ok ? member : NULL;
 }
 

@@ -8,11 +8,12 @@
 #include "base/map.h"
 #include "io/transport/staged_folder.h"
 
-/* Zero all but the first three. */
+/* Zero all but the first four. */
 typedef struct FileSet {
     const StagedFolder *folder;
     size_t thread_count;
-    Buffer header; /* What each file starts with. It is freed with the set. */
+    size_t part_number; /* As staged_parts.h puts it in names. */
+    Buffer header;      /* What each file starts with. It is freed with the set. */
     Map files;
     size_t held_size;
     Arena arena;

@@ -5,7 +5,7 @@
 #include "io/transport/compression.h"
 #include "io/transport/file_set.h"
 #include "io/transport/location.h"
-#include "io/transport/staged_folder.h"
+#include "io/transport/staged_parts.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -25,6 +25,7 @@ typedef struct FileOutput {
     StagedFolder folder;
     const char *part_name; /* As it will be known, for messages. */
     int fd;
+    Upload *upload; /* In place of that. */
     size_t unflushed_size;
     const Codec *codec;
     void *frame;
@@ -39,8 +40,8 @@ static bool encode(const Output *base, const Batch *batch, Buffer *out, Context 
 }
 
 static bool write_raw(FileOutput *output, Text bytes, Error *err) {
-    if (output->folder.upload)
-        return upload_write(output->folder.upload, bytes, err);
+    if (output->upload)
+        return upload_write(output->upload, bytes, err);
     if (!file_write_all(output->fd, output->part_name, bytes, err))
         return false;
     output->unflushed_size += bytes.length;
@@ -134,14 +135,29 @@ static bool finish_part(FileOutput *output, Context *context) {
         return false;
     int fd = output->fd;
     output->fd = -1;
-    return output->folder.upload || file_sync_and_close(fd, output->part_name, &context->err);
+    return output->upload || file_sync_and_close(fd, output->part_name, &context->err);
+}
+
+static bool finish_files(FileOutput *output, Context *context) {
+    return output->storer->has_sections ? file_set_finish(&output->files, &context->err)
+                                        : output->folder.is_shared || finish_part(output, context);
+}
+
+static bool finish_staged_part(Output *base, Buffer *receipt, Context *context) {
+    FileOutput *output = (FileOutput *)base;
+    return finish_files(output, context) &&
+           staged_part_finish(&output->folder, receipt, &output->arena, &context->err);
+}
+
+static bool adopt_part(Output *base, Text receipt, Context *context) {
+    FileOutput *output = (FileOutput *)base;
+    return staged_folder_adopt(&output->folder, receipt, &output->arena, &context->err);
 }
 
 static bool commit_folder(Output *base, Context *context) {
     FileOutput *output = (FileOutput *)base;
     Error *err = &context->err;
-    bool ok = output->storer->has_sections ? file_set_finish(&output->files, err)
-                                           : finish_part(output, context);
+    bool ok = finish_files(output, context);
     for (size_t i = 0; ok && i < output->storer->side_file_count; i++) {
         const SideFile *side = &output->storer->side_files[i];
         ok = file_create(staged_path(output, side->name), side->contents, err);
@@ -164,14 +180,15 @@ static void close_output(Output *base) {
     free(output);
 }
 
-static bool open_part(FileOutput *output, const char *path, Error *err) {
+static bool open_part(FileOutput *output, Error *err) {
+    const char *path = output->folder.target;
     const FileStorer *storer = output->storer;
     Arena *arena = &output->arena;
     if (!storer->publish && !codec_for_path(path_name(path, arena), &output->codec, err))
         return false;
     const char *name =
-        arena_printf(arena, "part-%c-00000%s%s", storer->storer.spec.follows_shuffle ? 'r' : 'm',
-                     storer->part_suffix ? storer->part_suffix : "",
+        arena_printf(arena, "part-%c-%05zu%s%s", storer->storer.spec.follows_shuffle ? 'r' : 'm',
+                     output->files.part_number, storer->part_suffix ? storer->part_suffix : "",
                      output->codec ? output->codec->extension : "");
     output->part_name = arena_printf(arena, "%s/%s", path, name);
     if (output->codec) {
@@ -180,8 +197,7 @@ static bool open_part(FileOutput *output, const char *path, Error *err) {
         output->output.write_compressed = write_frame;
     }
     if (path_is_remote(path) && !storer->publish) {
-        output->folder.upload = upload_new(output->part_name);
-        output->folder.upload_path = output->part_name;
+        output->upload = staged_folder_add_upload(&output->folder, name, arena);
         return true;
     }
     output->fd = open(staged_path(output, name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -191,14 +207,15 @@ static bool open_part(FileOutput *output, const char *path, Error *err) {
 static bool open_folder(FileOutput *output, Error *err) {
     const FileStorer *storer = output->storer;
     const char *path = location_normalize(storer->storer.spec.location, &output->arena, err);
-    output->output.write = storer->has_sections ? write_sections : write_part;
-    output->output.commit = commit_folder;
-    output->files.folder = &output->folder;
     return path &&
            (storer->publish ? staged_folder_open_inside(&output->folder, path, &output->arena, err)
                             : staged_folder_open(&output->folder, path, storer->overwrites,
-                                                 &output->arena, err)) &&
-           (storer->has_sections || open_part(output, path, err));
+                                                 &output->arena, err));
+}
+
+static bool begin_files(FileOutput *output, Context *context) {
+    return (output->storer->has_sections || open_part(output, &context->err)) &&
+           write_edge(output, output->storer->add_header, context);
 }
 
 /* The header waits for the first rows, so that a run which fails at once prints nothing. */
@@ -223,20 +240,51 @@ static bool open_standard(FileOutput *output, Error *err) {
            error_set(err, ERROR_SCRIPT, NO_SPAN, "several files cannot go to standard output");
 }
 
-static Output *open_output(const Storer *storer, Context *context) {
+static FileOutput *new_output(const Storer *base, const Environment *env) {
+    const FileStorer *storer = (const FileStorer *)base;
     FileOutput *output = NEW(FileOutput);
-    output->output = (Output){.encode = encode, .close = close_output};
-    output->storer = (const FileStorer *)storer;
-    output->fd = -1;
-    output->files.thread_count = context->env->thread_count;
-    if (location_is_standard(storer->spec.location)
-            ? open_standard(output, &context->err)
-            : open_folder(output, &context->err) &&
-                  write_edge(output, output->storer->add_header, context))
+    *output =
+        (FileOutput){{encode, storer->has_sections ? write_sections : write_part, commit_folder,
+                      close_output, .finish = finish_staged_part, .adopt = adopt_part},
+                     storer,
+                     .fd = -1,
+                     .files = {&output->folder, env->thread_count}};
+    return output;
+}
+
+static Output *keep_if_open(FileOutput *output, bool is_open, Context *context) {
+    if (is_open)
         return &output->output;
-    error_locate(&context->err, storer->spec.location_span);
+    if (context_failed(context))
+        error_locate(&context->err, output->storer->storer.spec.location_span);
     close_output(&output->output);
     return NULL;
+}
+
+static Output *open_output(const Storer *storer, Context *context) {
+    FileOutput *output = new_output(storer, context->env);
+    bool is_open = location_is_standard(storer->spec.location)
+                       ? open_standard(output, &context->err)
+                       : open_folder(output, &context->err) && begin_files(output, context);
+    return keep_if_open(output, is_open, context);
+}
+
+static Output *open_shared(const Storer *storer, Buffer *ticket, Context *context) {
+    FileOutput *output = new_output(storer, context->env);
+    bool is_open = !location_is_standard(storer->spec.location) &&
+                   open_folder(output, &context->err) &&
+                   !(output->storer->publish && path_is_remote(output->folder.target)) &&
+                   staged_folder_share(&output->folder, ticket, &output->arena);
+    return keep_if_open(output, is_open, context);
+}
+
+static Output *open_staged_part(const Storer *storer, Text ticket, size_t number,
+                                Context *context) {
+    FileOutput *output = new_output(storer, context->env);
+    output->files.part_number = number;
+    bool is_open = staged_part_open(&output->folder, ticket, &output->arena, &context->err) &&
+                   begin_files(output, context);
+    return keep_if_open(output, is_open, context);
 }
 
 static bool check_folder(const FileStorer *storer, TargetState state, Buffer *effect, Arena *arena,
@@ -292,8 +340,12 @@ static bool rehearse(const Storer *base, const Batch *batch, Buffer *out, Contex
 }
 
 void file_storer_init(FileStorer *storer, const StorageSpec *spec) {
-    storer->storer =
-        (Storer){.spec = *spec, .open = open_output, .check = check_target, .rehearse = rehearse};
+    storer->storer = (Storer){.spec = *spec,
+                              .open = open_output,
+                              .check = check_target,
+                              .rehearse = rehearse,
+                              .open_shared = open_shared,
+                              .open_part = open_staged_part};
 }
 
 const FileStorer *file_storer_of(const Storer *storer) {

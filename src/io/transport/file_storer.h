@@ -45,6 +45,7 @@ void file_storer_init(FileStorer *storer, const StorageSpec *spec);
 const FileStorer *file_storer_of(const Storer *storer);
 
 /* What is appended between these two goes to the file at `path`, which is relative to the output
- * and must stay inside it. Its folders are made, and its own extension says how to compress it. */
+ * and must stay inside it. Its folders are made, and its own extension says how to compress it.
+ * Its name should hold "0000", where a task of a cluster puts its own number. */
 size_t file_section_begin(Buffer *out, Text path);
 void file_section_end(Buffer *out, size_t section);

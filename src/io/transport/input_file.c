@@ -1,5 +1,6 @@
 #include "io/transport/input_file.h"
 
+#include "base/journal.h"
 #include "io/codec/charset.h"
 #include "io/transport/file_system.h"
 #include "io/transport/location.h"
@@ -20,8 +21,10 @@ struct InputFile {
     int fd;
     RemoteReader *remote; /* In place of `fd`. */
     Feed *feed;           /* Likewise. */
+    Journal *journal;     /* If one was in use when it was opened, each read is a fact. */
     int64_t size;
-    uint64_t position;
+    uint64_t start, position; /* The first is in the file on disk, and the second counts from it. */
+    bool is_cut;
     const Codec *codec;
     void *frame; /* The decompressor's state. NULL between frames. */
     Buffer compressed;
@@ -44,6 +47,8 @@ static bool open_local(InputFile *file, Error *err) {
                            : open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file->fd < 0)
         return error_errno(err, "open", file->path);
+    if (file->is_cut)
+        return true;
     struct stat status;
     if (!file->codec && !is_standard && fstat(file->fd, &status) == 0 && S_ISREG(status.st_mode) &&
         status.st_blocks)
@@ -51,11 +56,20 @@ static bool open_local(InputFile *file, Error *err) {
     return true;
 }
 
-InputFile *input_file_open_as(const char *path, const Codec *codec, Error *err) {
+static bool open_stored(InputFile *file, const Extent *extent, Error *err) {
+    if (path_is_remote(file->path))
+        return (file->remote = remote_reader_open(extent, err)) != NULL;
+    if ((file->is_cut = extent_is_cut(extent)))
+        file->size = (int64_t)(extent->end - extent->start);
+    return open_local(file, err);
+}
+
+static InputFile *open_file(const Extent *extent, const Codec *codec, Error *err) {
     InputFile *file = NEW(InputFile);
-    *file = (InputFile){.path = path, .size = -1, .codec = codec};
-    if (path_is_remote(path) ? !(file->remote = remote_reader_open(path, err))
-                             : !open_local(file, err)) {
+    *file = (InputFile){extent->path,  -1, .journal = journal_in_use(), .size = -1, extent->start,
+                        .codec = codec};
+    Fact fact = {"the opening of", file->path, .err = err};
+    if (!fact_end(&fact, fact_begin(&fact) && open_stored(file, extent, err))) {
         free(file);
         return NULL;
     }
@@ -64,9 +78,18 @@ InputFile *input_file_open_as(const char *path, const Codec *codec, Error *err) 
     return file;
 }
 
+InputFile *input_file_open_as(const char *path, const Codec *codec, Error *err) {
+    return open_file(&(Extent){path}, codec, err);
+}
+
+InputFile *input_file_open_extent(const Extent *extent, Error *err) {
+    return extent_is_cut(extent) ? open_file(extent, NULL, err)
+                                 : input_file_open(extent->path, err);
+}
+
 InputFile *input_file_open_feed(Feed *feed) {
     InputFile *file = NEW(InputFile);
-    *file = (InputFile){.path = feed->name, .feed = feed, .size = -1};
+    *file = (InputFile){.path = feed->name, .fd = -1, .feed = feed, .size = -1};
     return file;
 }
 
@@ -75,7 +98,7 @@ bool input_file_set_encoding(InputFile *file, const char *encoding, Error *err) 
 }
 
 int64_t input_file_size(const InputFile *file) {
-    return file->charset ? -1 : file->size;
+    return file->charset || file->journal ? -1 : file->size;
 }
 
 uint64_t input_file_position(const InputFile *file) {
@@ -85,7 +108,8 @@ uint64_t input_file_position(const InputFile *file) {
 bool input_file_read_at(const InputFile *file, uint64_t offset, char *out, size_t length,
                         Error *err) {
     for (size_t done = 0; done < length;) {
-        ssize_t count = pread(file->fd, out + done, length - done, (off_t)(offset + done));
+        ssize_t count =
+            pread(file->fd, out + done, length - done, (off_t)(file->start + offset + done));
         if (count < 0)
             return error_errno(err, "read", file->path);
         if (count == 0)
@@ -94,6 +118,13 @@ bool input_file_read_at(const InputFile *file, uint64_t offset, char *out, size_
         done += (size_t)count;
     }
     return true;
+}
+
+static bool read_stretch(InputFile *file, Buffer *out, size_t most, Error *err) {
+    size_t length = size_min(most, (uint64_t)file->size - file->position);
+    bool ok = input_file_read_at(file, file->position, buffer_reserve(out, length), length, err);
+    out->length += ok ? length : 0;
+    return ok;
 }
 
 static bool receive(InputFile *file, Buffer *out, size_t most, Context *context) {
@@ -105,6 +136,8 @@ static bool receive(InputFile *file, Buffer *out, size_t most, Context *context)
     while (!*context->cancelled) {
         if (file->remote)
             return remote_reader_read(file->remote, out, most, &context->err);
+        if (file->is_cut)
+            return read_stretch(file, out, most, &context->err);
         struct pollfd wanted = {.fd = file->fd, .events = POLLIN};
         if (poll(&wanted, 1, CANCEL_POLL_MS) <= 0)
             continue;
@@ -121,7 +154,8 @@ static bool receive(InputFile *file, Buffer *out, size_t most, Context *context)
 
 static bool read_raw(InputFile *file, Buffer *out, size_t most, Context *context) {
     size_t before = out->length;
-    bool ok = receive(file, out, most, context);
+    Fact fact = {"the next bytes of", file->path, out, &context->err};
+    bool ok = fact_end(&fact, fact_begin(&fact) && receive(file, out, most, context));
     file->position += out->length - before;
     return ok;
 }
@@ -179,9 +213,18 @@ void input_file_close(InputFile *file) {
     buffer_free(&file->compressed);
     if (file->remote)
         remote_reader_close(file->remote);
-    else if (!file->feed)
+    else if (file->fd >= 0)
         close(file->fd);
     free(file);
+}
+
+bool input_file_read_extent(const Extent *extent, Buffer *out, Context *context) {
+    InputFile *file = input_file_open_extent(extent, &context->err);
+    for (size_t known = out->length;
+         file && input_file_read(file, out, POURED_CHUNK, context) && out->length > known;)
+        known = out->length;
+    input_file_close(file);
+    return !context_failed(context);
 }
 
 bool input_file_pour(const char *path, const Codec *codec, TakeBytes take, void *taker,

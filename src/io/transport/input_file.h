@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "data/context.h"
 #include "io/codec/codec.h"
+#include "io/transport/extent.h"
 
 typedef struct InputFile InputFile;
 
@@ -12,6 +13,12 @@ InputFile *input_file_open(const char *path, Error *err);
 
 /* With this codec, or with none, whatever the extension. */
 InputFile *input_file_open_as(const char *path, const Codec *codec, Error *err);
+
+/* A cut extent is read as if it were all of the file. Its path must outlive the file. */
+InputFile *input_file_open_extent(const Extent *extent, Error *err);
+
+/* Appends all of one. */
+bool input_file_read_extent(const Extent *extent, Buffer *out, Context *context);
 
 /* Bytes that the reader's own caller hands in. A read takes all that is there, however much that
  * is, and finding nothing means the end. */

@@ -35,8 +35,11 @@ static bool fail_absent(const char *path, Arena *arena, Error *err) {
     return hint_near_path(path, arena, err);
 }
 
-static void add_file(Listing *listing, const char *path, int64_t size, Arena *arena) {
-    ARENA_APPEND(arena, listing->paths, listing->count, path);
+void listing_add_extent(Listing *listing, const Extent *extent, Arena *arena) {
+    int64_t size = extent_is_cut(extent) ? (int64_t)(extent->end - extent->start) : extent->size;
+    ARENA_APPEND(arena, listing->paths, listing->count, extent->path);
+    map_put(&listing->extents, text_of(extent->path), arena_copy(arena, extent, sizeof *extent),
+            arena);
     listing->size = size < 0 || listing->size < 0 ? -1 : listing->size + size;
 }
 
@@ -81,7 +84,8 @@ static bool add_entry(Listing *listing, const Entry *entry, Arena *arena, Error 
     if (entry->kind == ENTRY_FOLDER)
         return !wants_folder(listing, text_of(entry->path), arena) ||
                add_folder(listing, entry->path, arena, err);
-    add_file(listing, entry->path, entry->kind == ENTRY_FILE ? entry->size : -1, arena);
+    Extent extent = {entry->path, entry->kind == ENTRY_FILE ? entry->size : -1, entry->modified};
+    listing_add_extent(listing, &extent, arena);
     return true;
 }
 
@@ -115,7 +119,7 @@ static bool add_matches(Listing *listing, const char *pattern, Arena *arena, Err
 
 static bool add_item(Listing *listing, const char *item, Arena *arena, Error *err) {
     if (location_is_standard(item)) {
-        add_file(listing, item, -1, arena);
+        listing_add_extent(listing, &(Extent){item, -1}, arena);
         return true;
     }
     const char *path = location_normalize(item, arena, err);

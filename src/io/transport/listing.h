@@ -6,6 +6,8 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/map.h"
+#include "io/transport/extent.h"
 
 struct Listing;
 
@@ -24,7 +26,15 @@ typedef struct Listing {
     int64_t size;      /* Of all the files as they are stored. Negative if one is a pipe. */
     FolderTest *test;  /* Optional. So is its `wants`. */
     struct Feed *feed; /* Optional. It is read in place of the one file. */
+    Map extents;       /* By path. */
 } Listing;
+
+static inline const Extent *listing_extent(const Listing *listing, size_t index) {
+    return map_get(&listing->extents, text_of(listing->paths[index]));
+}
+
+/* The extent is copied, but not its strings. */
+void listing_add_extent(Listing *listing, const Extent *extent, Arena *arena);
 
 /* These add to a listing, which starts zeroed. A missing path or an empty glob is an error. */
 bool listing_add_location(Listing *listing, const char *location, Arena *arena, Error *err);

@@ -128,11 +128,11 @@ const char *location_next_item(const char **list, Arena *arena) {
 }
 
 const char *path_resolve(const char *path, Arena *arena) {
-    char resolved[PATH_MAX];
     if (location_scheme(path).length)
         return path;
-    if (realpath(path, resolved))
-        return arena_string(arena, text_of(resolved));
+    const char *real = path_real(path, arena);
+    if (real)
+        return real;
     const char *folder = path_folder(path, arena), *name = path_name(path, arena);
     if (strcmp(folder, path) == 0)
         return path;

@@ -3,6 +3,7 @@
 #include "io/transport/errand.h"
 #include "io/transport/file_system.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -23,7 +24,8 @@ struct RemoteReader {
     Fetch *fetches[RANGES_AT_ONCE]; /* A ring, of those from `taken_count` to `started_count`. */
     size_t started_count, taken_count;
     uint64_t asked_size, given_size;
-    RangeRead first; /* Without its bytes. */
+    uint64_t end;    /* Of the extent, if that is cut; or else 0. */
+    RangeRead first; /* Without its bytes. For a cut extent, what every range must say. */
     Buffer at_hand;
     size_t position; /* In `at_hand`. */
     atomic_bool abandoned;
@@ -61,16 +63,23 @@ static bool run_fetch(Errand *errand, Error *err) {
 static bool start_fetch(RemoteReader *reader, size_t length, Error *err) {
     Fetch *fetch = NEW(Fetch);
     fetch->reader = reader;
+    length = reader->end ? size_min(length, reader->end - reader->asked_size) : length;
     fetch->read = (RangeRead){reader->path, reader->asked_size, length, &reader->abandoned,
-                              reader->started_count ? NULL : hand_over};
+                              reader->started_count || reader->end ? NULL : hand_over};
     reader->fetches[reader->started_count++ % RANGES_AT_ONCE] = fetch;
     reader->asked_size += length;
     return errand_start(&fetch->errand, run_fetch, err);
 }
 
-RemoteReader *remote_reader_open(const char *path, Error *err) {
+RemoteReader *remote_reader_open(const Extent *extent, Error *err) {
     RemoteReader *reader = NEW(RemoteReader);
-    reader->path = path;
+    reader->path = extent->path;
+    if (extent_is_cut(extent)) {
+        reader->asked_size = extent->start;
+        reader->end = extent->end;
+        reader->first.file_size = extent->size;
+        snprintf(reader->first.version, sizeof reader->first.version, "%s", extent->version);
+    }
     pthread_mutex_init(&reader->lock, NULL);
     pthread_cond_init(&reader->changed, NULL);
     if (start_fetch(reader, FIRST_RANGE, err))
@@ -81,8 +90,8 @@ RemoteReader *remote_reader_open(const char *path, Error *err) {
 
 static bool read_ahead(RemoteReader *reader, Error *err) {
     size_t wanted = size_min(reader->given_size / READ_PER_RANGE, RANGES_AT_ONCE);
-    while (reader->taken_count && !reader->first.is_whole &&
-           reader->asked_size < (uint64_t)reader->first.file_size &&
+    uint64_t end = reader->end ? reader->end : (uint64_t)reader->first.file_size;
+    while (reader->taken_count && !reader->first.is_whole && reader->asked_size < end &&
            reader->started_count - reader->taken_count < wanted)
         if (!start_fetch(reader, RANGE_SIZE, err))
             return false;
@@ -102,7 +111,7 @@ static bool take_overflow(RemoteReader *reader) {
 }
 
 static bool check_range(const RangeRead *read, const RangeRead *first, Error *err) {
-    if (read->offset == 0 && read->is_whole)
+    if (read->offset == 0 && first->is_whole)
         return true;
     if (read->file_size != first->file_size || strcmp(read->version, first->version) != 0)
         return fail_file_changed(read->path, err);
@@ -121,7 +130,7 @@ static bool take_next(RemoteReader *reader, Error *err) {
     Fetch *fetch = reader->fetches[reader->taken_count++ % RANGES_AT_ONCE];
     bool ok = errand_wait(&fetch->errand, err);
     reader->at_hand = fetch->read.bytes;
-    if (reader->taken_count == 1)
+    if (reader->taken_count == 1 && !reader->end)
         reader->first = fetch->read;
     ok = ok && check_range(&fetch->read, &reader->first, err);
     free(fetch);

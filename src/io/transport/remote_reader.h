@@ -5,11 +5,12 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "io/transport/extent.h"
 
 typedef struct RemoteReader RemoteReader;
 
-/* Asks for the first range, and does not wait for it. `path` must outlive the reader. */
-RemoteReader *remote_reader_open(const char *path, Error *err);
+/* Asks for the first range, and does not wait for it. The extent's path must outlive the reader. */
+RemoteReader *remote_reader_open(const Extent *extent, Error *err);
 
 /* Appends up to `most` of the next bytes, and none only at the end. */
 bool remote_reader_read(RemoteReader *reader, Buffer *out, size_t most, Error *err);

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+static atomic_bool is_used;
+
 typedef struct Profile {
     const char *name;
     bool exists;
@@ -104,6 +106,7 @@ bool s3_is_name(Text name) {
 }
 
 bool s3_account_find(Url url, S3Account *account, Arena *arena, Error *err) {
+    is_used = true;
     Profile profile = {either(variable("AWS_PROFILE"), "default")};
     if (!read_profile(variable("AWS_CONFIG_FILE"), "config", &profile, arena, err) ||
         !read_profile(variable("AWS_SHARED_CREDENTIALS_FILE"), "credentials", &profile, arena,
@@ -125,6 +128,27 @@ bool s3_account_find(Url url, S3Account *account, Arena *arena, Error *err) {
                          account->region);
     return s3_is_name(url.host) ||
            error_set(err, ERROR_IO, NO_SPAN, "an S3 location must start with a bucket's name");
+}
+
+bool s3_account_export(Map *variables, Arena *arena, Error *err) {
+    S3Account account;
+    if (!is_used)
+        return true;
+    if (!s3_account_find(url_split("s3://any"), &account, arena, err))
+        return false;
+    const char *const pairs[][2] = {
+        {"AWS_ACCESS_KEY_ID", account.key},
+        {"AWS_SECRET_ACCESS_KEY", account.secret},
+        {"AWS_SESSION_TOKEN", account.key ? either(account.token, "") : NULL},
+        {"AWS_PROFILE", account.key ? "" : NULL},
+        {"AWS_REGION", account.region},
+        {"AWS_ENDPOINT_URL_S3", account.endpoint},
+        {"AWS_CA_BUNDLE", account.ca_bundle},
+    };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (pairs[i][1])
+            map_put(variables, text_of(pairs[i][0]), pairs[i][1], arena);
+    return true;
 }
 
 const char *s3_bucket_url(const S3Account *account, Text bucket, Arena *arena) {

@@ -4,6 +4,7 @@
  * other host is ever asked. With no key, requests are anonymous. */
 #pragma once
 
+#include "base/map.h"
 #include "io/transport/location.h"
 
 /* Any but `region` may be NULL. */
@@ -13,6 +14,10 @@ typedef struct S3Account {
 } S3Account;
 
 bool s3_account_find(Url url, S3Account *account, Arena *arena, Error *err);
+
+/* If this process has used S3, adds the variables that give another the same account. An empty
+ * value stands for none. */
+bool s3_account_export(Map *variables, Arena *arena, Error *err);
 
 /* The URL to which "/" and a key are added. */
 const char *s3_bucket_url(const S3Account *account, Text bucket, Arena *arena);

@@ -13,7 +13,7 @@ static const char folder_marker[] = "_$folder$";
 typedef struct KeyListing {
     const char *folder;
     Text prefix; /* Of the names in the folder. */
-    bool is_deep, keeps_markers, wants_one;
+    bool is_deep, is_cleanup, keeps_markers, wants_one;
     Entries *entries;
     Arena *arena;
     const char *next_page; /* NULL after the last. */
@@ -62,7 +62,8 @@ static bool read_page(KeyListing *listing, S3Call *call, Error *err) {
 }
 
 static bool list_page(KeyListing *listing, Error *err) {
-    S3Call call = {{listing->wants_one ? "look for" : "list", listing->folder},
+    S3Call call = {{listing->wants_one ? "look for" : "list", listing->folder,
+                    .must_finish = listing->is_cleanup},
                    .is_for_bucket = true};
     Arena *arena = &call.arena;
     const char *path = url_split(listing->folder).path, *token = listing->next_page;
@@ -98,9 +99,10 @@ static bool list_deep(const char *folder, Entries *entries, Arena *arena, Error 
         err);
 }
 
-bool s3_list_objects(const char *folder, Entries *objects, Arena *arena, Error *err) {
+bool s3_list_objects(const char *folder, bool is_cleanup, Entries *objects, Arena *arena,
+                     Error *err) {
     return list_keys(&(KeyListing){folder, text_of(""), .is_deep = true, .keeps_markers = true,
-                                   .entries = objects, .arena = arena},
+                                   .is_cleanup = is_cleanup, .entries = objects, .arena = arena},
                      err);
 }
 
@@ -200,7 +202,7 @@ static bool remove_tree(const Entry *entry, Error *err) {
         return s3_remove_object(entry->path, false, err);
     Arena arena = {0};
     Entries objects = {0};
-    bool ok = s3_list_objects(entry->path, &objects, &arena, err) &&
+    bool ok = s3_list_objects(entry->path, false, &objects, &arena, err) &&
               s3_remove_objects(objects, false, err) &&
               s3_remove_object(entry->path, false, err); /* Which may mark the folder. */
     arena_free(&arena);

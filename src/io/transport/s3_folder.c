@@ -44,8 +44,9 @@ static bool plan_transfers(Publication *self, Arena *arena, Error *err) {
         ARENA_APPEND(arena, transfers->sources.at, transfers->sources.count, *file);
         ARENA_APPEND(arena, self->written.at, self->written.count, target);
     }
-    if (folder->upload)
-        ARENA_APPEND(arena, self->written.at, self->written.count, (Entry){folder->upload_path});
+    for (size_t i = 0; i < folder->upload_count; i++)
+        ARENA_APPEND(arena, self->written.at, self->written.count,
+                     (Entry){upload_path(folder->uploads[i])});
     return true;
 }
 
@@ -56,7 +57,7 @@ static bool find_old(Publication *self, Arena *arena, Error *err) {
     for (size_t i = 0; i < self->written.count; i++)
         map_put(&kept, text_of(self->written.at[i].path), self, arena);
     map_put(&kept, text_of(self->unfinished_mark), self, arena);
-    if (!s3_list_objects(self->folder->target, &objects, arena, err))
+    if (!s3_list_objects(self->folder->target, false, &objects, arena, err))
         return false;
     for (size_t i = 0; i < objects.count; i++)
         if (!map_get(&kept, text_of(objects.at[i].path)))
@@ -64,13 +65,22 @@ static bool find_old(Publication *self, Arena *arena, Error *err) {
     return true;
 }
 
+static bool flush_nth(void *uploads, size_t index, Error *err) {
+    return upload_flush(((Upload **)uploads)[index], err);
+}
+
+static bool publish_nth(void *uploads, size_t index, Error *err) {
+    return upload_publish(((Upload **)uploads)[index], err);
+}
+
 static bool send_all(Publication *self, bool replaces, Error *err) {
-    Upload *upload = self->folder->upload;
-    bool needs_mark = replaces || self->data.sources.count + (upload != NULL) > 1;
+    const StagedFolder *folder = self->folder;
+    bool needs_mark = replaces || self->data.sources.count + folder->upload_count > 1;
     return (!needs_mark || s3_put_object(self->unfinished_mark, text_of(""), err)) &&
            (!replaces || s3_remove_object(self->success_mark, false, err)) &&
            upload_all(&self->hidden, err) && upload_all(&self->data, err) &&
-           (!upload || upload_publish(upload, err)) && s3_remove_objects(self->old, false, err) &&
+           errands_for_each(folder->upload_count, publish_nth, folder->uploads, err) &&
+           s3_remove_objects(self->old, false, err) &&
            (!needs_mark || s3_remove_object(self->unfinished_mark, false, err)) &&
            s3_put_object(self->success_mark, text_of(""), err);
 }
@@ -80,7 +90,7 @@ bool s3_folder_publish(const StagedFolder *folder, Arena *arena, Error *err) {
                         .unfinished_mark = path_join(folder->target, UNFINISHED_MARK, arena)};
     Entry existing;
     if (!plan_transfers(&self, arena, err) ||
-        (folder->upload && !upload_flush(folder->upload, err)) ||
+        !errands_for_each(folder->upload_count, flush_nth, folder->uploads, err) ||
         !staged_folder_check_target(folder, &existing, err) ||
         (existing.kind == ENTRY_FOLDER && !find_old(&self, arena, err)))
         return false;

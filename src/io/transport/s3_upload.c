@@ -3,6 +3,7 @@
 #include "io/transport/errand.h"
 #include "io/transport/s3_call.h"
 #include "io/transport/s3_files.h"
+#include "io/transport/s3_ledger.h"
 
 #include <libxml/entities.h>
 #include <openssl/evp.h>
@@ -21,8 +22,9 @@ typedef struct Part {
 } Part;
 
 struct Upload {
-    const char *path;
-    const char *query; /* With the id of the multipart upload, while there is one. */
+    const char *path, *ledger;
+    const char *query; /* With the id of the multipart upload, once there is one. */
+    bool is_settled;   /* It has been published, or handed over. */
     Buffer held;
     Part parts[PARTS_AT_ONCE];
     size_t part_count;
@@ -31,10 +33,23 @@ struct Upload {
     Arena arena;
 };
 
-Upload *upload_new(const char *path) {
+Upload *upload_new_in_ledger(const char *path, const char *ledger) {
     Upload *upload = NEW(Upload);
     upload->path = path;
+    upload->ledger = ledger;
     return upload;
+}
+
+Upload *upload_new(const char *path) {
+    return upload_new_in_ledger(path, NULL);
+}
+
+const char *upload_path(const Upload *upload) {
+    return upload->path;
+}
+
+const char *upload_query(const Upload *upload) {
+    return upload->query;
 }
 
 static bool begin_multipart(Upload *upload, Error *err) {
@@ -49,7 +64,8 @@ static bool begin_multipart(Upload *upload, Error *err) {
             arena_printf(&upload->arena, "uploadId=%s", url_escape(text_of(id), "", &call.arena));
     buffer_add(&upload->manifest, "<CompleteMultipartUpload>");
     return s3_finish(&call, *id || http_fail(&call.request, &call.reply,
-                                             "the server gave the upload no id", err));
+                                             "the server gave the upload no id", err)) &&
+           (!upload->ledger || s3_ledger_enter(upload->ledger, upload->path, upload->query, err));
 }
 
 static bool send_part(Errand *errand, Error *err) {
@@ -104,7 +120,8 @@ bool upload_write(Upload *upload, Text bytes, Error *err) {
 }
 
 bool upload_flush(Upload *upload, Error *err) {
-    bool ok = !upload->query || !upload->held.length || send_held(upload, err);
+    bool must_send = upload->query ? upload->held.length > 0 : upload->ledger != NULL;
+    bool ok = !must_send || send_held(upload, err);
     for (size_t i = 0; ok && i < PARTS_AT_ONCE; i++)
         ok = collect_part(upload, &upload->parts[(upload->part_count + i) % PARTS_AT_ONCE], err);
     return ok;
@@ -139,9 +156,29 @@ bool upload_publish(Upload *upload, Error *err) {
         ok = s3_check(&call, err) &&
              (s3_reply_element(&call, "CompleteMultipartUploadResult") ||
               http_fail(&call.request, &call.reply, "the server did not confirm the upload", err));
-    if (ok)
-        upload->query = NULL;
+    upload->is_settled = ok;
     return s3_finish(&call, ok);
+}
+
+void upload_hand_over(Upload *upload, Buffer *out) {
+    wire_add_string(out, upload->path);
+    wire_add_string(out, upload->query);
+    wire_add_text(out, buffer_text(&upload->manifest));
+    wire_add_text(out, buffer_text(&upload->digests));
+    upload->is_settled = true;
+}
+
+Upload *upload_take_over(Wire *wire) {
+    Upload *upload = NEW(Upload);
+    upload->path = wire_take_string(wire, &upload->arena);
+    upload->query = wire_take_string(wire, &upload->arena);
+    buffer_add_text(&upload->manifest, wire_take_text(wire));
+    buffer_add_text(&upload->digests, wire_take_text(wire));
+    return upload;
+}
+
+void upload_abort(const char *path, const char *query) {
+    s3_perform(&(S3Call){{"abort", path, "DELETE", .must_finish = true}, query}, &(Error){0});
 }
 
 void upload_free(Upload *upload) {
@@ -153,9 +190,8 @@ void upload_free(Upload *upload) {
         errand_wait(&part->errand, &ignored);
         buffer_free(&part->bytes);
     }
-    if (upload->query)
-        s3_perform(&(S3Call){{"abort", upload->path, "DELETE", .must_finish = true}, upload->query},
-                   &ignored);
+    if (upload->query && !upload->is_settled)
+        upload_abort(upload->path, upload->query);
     buffer_free(&upload->held);
     buffer_free(&upload->manifest);
     buffer_free(&upload->digests);

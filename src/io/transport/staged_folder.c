@@ -4,10 +4,13 @@
 #include "base/file.h"
 #include "io/transport/location.h"
 #include "io/transport/s3_folder.h"
+#include "io/transport/s3_ledger.h"
 #include "io/transport/surroundings.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool staged_folder_check_path(const char *target, Error *err) {
@@ -36,16 +39,33 @@ static const char *existing_ancestor(const char *path, Arena *arena, Error *err)
     return exists || strcmp(parent, path) == 0 ? parent : existing_ancestor(parent, arena, err);
 }
 
+bool staged_folder_make(StagedFolder *folder, const char *parent, Arena *arena, Error *err) {
+    folder->wrapper = scratch_folder_create(arena_printf(arena, "%s/.mpig-XXXXXX", parent));
+    folder->path = folder->wrapper ? path_join(folder->wrapper, "output", arena) : NULL;
+    return (folder->path && mkdir(folder->path, 0777) == 0) ||
+           error_errno(err, "create the output", folder->target);
+}
+
+bool staged_folder_make_parents(const StagedFolder *folder, const char *name, Arena *arena,
+                                Error *err) {
+    for (const char *end = name; (end = strchr(end, '/')); end++) {
+        const char *parent = arena_string(arena, text_between(name, end));
+        if (mkdir(path_join(folder->path, parent, arena), 0777) != 0 && errno != EEXIST)
+            return error_errno(err, "create the folder", path_join(folder->target, parent, arena));
+    }
+    return true;
+}
+
+Upload *staged_folder_add_upload(StagedFolder *folder, const char *name, Arena *arena) {
+    Upload *upload = upload_new_in_ledger(path_join(folder->target, name, arena), folder->ledger);
+    ARENA_APPEND(arena, folder->uploads, folder->upload_count, upload);
+    return upload;
+}
+
 static bool stage_beside(StagedFolder *folder, const char *neighbour, Arena *arena, Error *err) {
     const char *place = path_is_remote(neighbour) ? surroundings.env->temporary_folder
                                                   : existing_ancestor(neighbour, arena, err);
-    if (!place)
-        return false;
-    folder->wrapper = scratch_folder_create(arena_printf(arena, "%s/.mpig-XXXXXX", place));
-    if (!folder->wrapper)
-        return error_errno(err, "create the output", folder->target);
-    folder->path = arena_printf(arena, "%s/output", folder->wrapper);
-    return folder_create(folder->path, err);
+    return place && staged_folder_make(folder, place, arena, err);
 }
 
 bool staged_folder_open(StagedFolder *folder, const char *target, bool overwrites, Arena *arena,
@@ -108,8 +128,22 @@ bool staged_folder_commit(const StagedFolder *folder, Arena *arena, Error *err) 
     return true;
 }
 
+/* Under another name, a task that is still running can add nothing while it is being removed. */
+static void remove_shared(const char *wrapper) {
+    Arena arena = {0};
+    const char *moved = arena_printf(&arena, "%s-ended", wrapper);
+    if (rename(wrapper, moved) == 0)
+        scratch_remove(moved);
+    arena_free(&arena);
+}
+
 void staged_folder_close(const StagedFolder *folder) {
-    upload_free(folder->upload);
+    if (folder->is_shared && folder->ledger)
+        s3_ledger_close(folder->ledger, folder->uploads, folder->upload_count);
+    else if (folder->is_shared)
+        remove_shared(folder->wrapper);
+    for (size_t i = 0; i < folder->upload_count; i++)
+        upload_free(folder->uploads[i]);
     if (folder->wrapper)
         scratch_remove(folder->wrapper);
 }

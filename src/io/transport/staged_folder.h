@@ -13,9 +13,12 @@ typedef struct StagedFolder {
     const char *wrapper; /* Hidden and private. It holds `path`, which has the usual permissions. */
     bool overwrites;
 
-    /* On S3, the writer may set these for one file that is sent as it is written. */
-    Upload *upload;
-    const char *upload_path;
+    Upload *
+        *uploads; /* On S3, the files that are sent as they are written, and are not in `path`. */
+    size_t upload_count;
+
+    bool is_shared; /* These two are for staged_parts.h. */
+    const char *ledger;
 } StagedFolder;
 
 /* These give the reasons for which a target is refused: one that can never be written, and one that
@@ -29,6 +32,15 @@ bool staged_folder_open(StagedFolder *folder, const char *target, bool overwrite
 
 /* For a caller that moves the files itself. They are staged inside `target`, if that exists. */
 bool staged_folder_open_inside(StagedFolder *folder, const char *target, Arena *arena, Error *err);
+
+/* The last step of that: makes the wrapper, in `parent`. */
+bool staged_folder_make(StagedFolder *folder, const char *parent, Arena *arena, Error *err);
+
+/* Makes the folders on the way to a file in it. It fails once the owner has removed the folder. */
+bool staged_folder_make_parents(const StagedFolder *folder, const char *name, Arena *arena,
+                                Error *err);
+
+Upload *staged_folder_add_upload(StagedFolder *folder, const char *name, Arena *arena);
 
 /* Finds what is at the target now, and refuses that unless the folder `overwrites`. */
 bool staged_folder_check_target(const StagedFolder *folder, Entry *existing, Error *err);

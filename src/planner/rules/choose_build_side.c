@@ -1,10 +1,21 @@
 /* choose_build_side.c: a JOIN holds its smaller input in memory, and streams the other past it.
  * Sizes are guessed from the files. Without a guess it holds the second input, as Pig expects. */
+#include "base/journal.h"
 #include "planner/rules/rule.h"
+
+/* A journal gets the sum, not the listing. */
+static int64_t input_size(const Loader *loader, const Environment *env) {
+    bool is_asked = loader->size && !journal_is_replaying();
+    Journal *journal = journal_use(NULL);
+    int64_t size = is_asked ? loader->size(loader, env) : -1;
+    journal_use(journal);
+    journal_fix_number("the size of an input", &size);
+    return size;
+}
 
 static double guess_size(const Plan *plan, const PlanNode *node, const double *sizes) {
     if (node->kind == PLAN_LOAD) {
-        int64_t size = node->loader->size ? node->loader->size(node->loader, plan->env) : -1;
+        int64_t size = input_size(node->loader, plan->env);
         return size < 0 ? INFINITY : (double)size;
     }
     double size = 0;

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/file.h"
+#include "base/journal.h"
 #include "udf/python/python.h"
 
 #include <fcntl.h>
@@ -37,30 +38,35 @@ static void publish_worker(void) {
         close(file);
 }
 
-Interpreter *interpreter_start(const char *program, const char *folder, Error *err) {
+static bool start_child(Child *child, const char *program, const char *folder, Error *err) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, publish_worker);
     if (worker_error.kind) {
         *err = worker_error;
-        return NULL;
+        return false;
     }
     /* With one seed, hash() and the order of a set are the same in every worker and every run. */
     ChildSpec spec = {(const char *[]){program, "-B", worker_path, NULL}, folder,
                       .variables =
                           (const char *[]){"PYTHONHASHSEED=0", "PYTHONIOENCODING=utf-8", NULL},
                       .has_side_pipes = true};
-    Child child;
-    if (!child_start(&child, &spec, err)) {
-        error_hint(err, "name the interpreter with SET " PYTHON_KEY " 'PATH';");
+    return child_start(child, &spec, err) ||
+           error_hint(err, "name the interpreter with SET " PYTHON_KEY " 'PATH';");
+}
+
+Interpreter *interpreter_start(const char *program, const char *folder, Error *err) {
+    Child child = {0};
+    bool is_stand_in = journal_is_replaying();
+    if (!is_stand_in && !start_child(&child, program, folder, err))
         return NULL;
-    }
     Interpreter *interpreter = NEW(Interpreter);
-    *interpreter = (Interpreter){child, program};
+    *interpreter = (Interpreter){child, program, .is_stand_in = is_stand_in};
     return interpreter;
 }
 
 Pickler *interpreter_request(Interpreter *interpreter, const char *method) {
     arena_reset(&interpreter->scratch);
+    interpreter->method = method;
     interpreter->request.length = 0;
     buffer_repeat(&interpreter->request, 0, HEADER_SIZE);
     interpreter->pickler = (Pickler){&interpreter->request, &interpreter->scratch};
@@ -89,7 +95,6 @@ static bool exchange(Interpreter *interpreter, const atomic_bool *cancelled, Err
 
     Text unsent = buffer_text(&interpreter->request);
     Buffer *reply = &interpreter->reply;
-    reply->length = 0;
     while (reply->length < HEADER_SIZE || reply->length - HEADER_SIZE < load_u64(reply->bytes)) {
         if (interpreter->child.output < 0)
             return fail_dead(interpreter, cancelled, err);
@@ -116,7 +121,9 @@ static bool read_reply(Interpreter *interpreter, Reply *reply, Items *values, Er
 bool interpreter_ask(Interpreter *interpreter, Reply *reply, Error *err) {
     Items values;
     reply->failed_row = -1;
-    if (!exchange(interpreter, reply->cancelled, err) ||
+    interpreter->reply.length = 0;
+    Fact fact = {"Python's answer to", interpreter->method, &interpreter->reply, err};
+    if (!fact_end(&fact, fact_begin(&fact) && exchange(interpreter, reply->cancelled, err)) ||
         !read_reply(interpreter, reply, &values, err)) {
         child_stop(&interpreter->child);
         return false;

@@ -9,7 +9,8 @@
 
 typedef struct Interpreter {
     Child child; /* It is stopped by any failure but an exception. */
-    const char *program;
+    const char *program, *method;
+    bool is_stand_in; /* For a journal's replay: it has no process. */
     Buffer request, reply;
     Arena scratch; /* Lasts until the next request. */
     Pickler pickler;

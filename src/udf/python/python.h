@@ -32,5 +32,16 @@ const char *python_engine(const char *name);
 bool python_register(PythonFiles *files, const PythonSpec *spec, const Environment *env,
                      Map *functions, Arena *arena, Error *err);
 
+/* What the files need on another machine: folders that must exist, and files and whole folders. */
+typedef struct PythonNeeds {
+    const char **folders, **paths;
+    size_t folder_count, path_count;
+} PythonNeeds;
+
+bool python_list_needs(PythonFiles *files, PythonNeeds *needs, Arena *arena, Error *err);
+
+/* From now on, processes find those in a copy of the file system under `root`. */
+void python_move_under(PythonFiles *files, const char *root, Arena *arena);
+
 /* Ends every process. */
 void python_close(PythonFiles *files);

@@ -1,6 +1,9 @@
 #include "udf/python/python_file.h"
 
+#include "base/file.h"
+#include "base/journal.h"
 #include "base/waiting.h"
+#include "io/transport/file_system.h"
 #include "io/transport/input_file.h"
 #include "io/transport/location.h"
 #include "io/transport/remap.h"
@@ -13,12 +16,15 @@ enum { PATIENCE_MICROSECONDS = 30000 };
 struct PythonFile {
     PythonSpec spec;
     const char *program, *folder;
-    Text source; /* Read once, so that every process runs the same code. */
+    const char *place; /* Of the file, from the root. NULL if it is remote. */
+    Text source;       /* Read once, so that every process runs the same code. */
     const atomic_bool *cancelled;
     pthread_mutex_t lock;
     pthread_cond_t is_given_back;
+    bool has_started;
     int64_t patience; /* What is left of PATIENCE_MICROSECONDS. */
     Interpreter *idle;
+    Interpreter *stand_in; /* In a replay, until that is over. */
     PythonFile *earlier;
 };
 
@@ -51,8 +57,10 @@ static Interpreter *start(const PythonFile *file, Reply *reply, Error *err) {
 }
 
 Interpreter *python_file_borrow(PythonFile *file, const atomic_bool *cancelled, Error *err) {
+    if (journal_is_replaying())
+        return file->stand_in;
     pthread_mutex_lock(&file->lock);
-    while (!file->idle && file->patience > 0) {
+    while (!file->idle && file->has_started && file->patience > 0) {
         int64_t before = monotonic_microseconds();
         wait_briefly(&file->is_given_back, &file->lock);
         file->patience -= monotonic_microseconds() - before;
@@ -60,6 +68,7 @@ Interpreter *python_file_borrow(PythonFile *file, const atomic_bool *cancelled, 
     Interpreter *interpreter = file->idle;
     if (interpreter)
         file->idle = interpreter->next;
+    file->has_started = true;
     pthread_mutex_unlock(&file->lock);
     if (interpreter)
         return interpreter;
@@ -70,6 +79,8 @@ Interpreter *python_file_borrow(PythonFile *file, const atomic_bool *cancelled, 
 }
 
 void python_file_give_back(PythonFile *file, Interpreter *interpreter) {
+    if (interpreter->is_stand_in)
+        return;
     if (!interpreter->child.pid) {
         interpreter_free(interpreter, file->cancelled);
         return;
@@ -117,15 +128,56 @@ bool python_register(PythonFiles *files, const PythonSpec *spec, const Environme
                          .patience = PATIENCE_MICROSECONDS,
                          .earlier = files->latest};
     Reply reply = {arena, .cancelled = files->cancelled};
-    if (!read_source(file, env, arena, err) || !(file->idle = start(file, &reply, err))) {
+    Interpreter *first = read_source(file, env, arena, err) ? start(file, &reply, err) : NULL;
+    if (!first) {
         err->kind = err->kind == ERROR_DATA ? ERROR_SCRIPT : err->kind;
         return false;
     }
+    *(first->is_stand_in ? &file->stand_in : &file->idle) = first;
+    file->has_started = !first->is_stand_in;
+    file->place = path_is_remote(file->spec.location)
+                      ? NULL
+                      : path_join(path_resolve(path_folder(file->spec.location, arena), arena),
+                                  path_name(file->spec.location, arena), arena);
     files->latest = file;
     for (size_t i = 0; i < reply.results.count; i++)
         if (reply.results.at[i].type == TYPE_CHARARRAY)
             add_function(file, reply.results.at[i], functions, arena);
     return true;
+}
+
+static bool list_imports(PythonFile *file, PythonNeeds *needs, Arena *arena, Error *err) {
+    Interpreter *interpreter = python_file_borrow(file, file->cancelled, err);
+    if (!interpreter)
+        return false;
+    Reply reply = {arena, .cancelled = file->cancelled};
+    interpreter_request(interpreter, "imports");
+    bool ok = interpreter_ask(interpreter, &reply, err);
+    python_file_give_back(file, interpreter);
+    for (size_t i = 0; ok && i < reply.results.count; i++)
+        if (type_is_text(reply.results.at[i].type))
+            ARENA_APPEND(arena, needs->paths, needs->path_count,
+                         arena_string(arena, value_text(reply.results.at[i])));
+    return ok;
+}
+
+bool python_list_needs(PythonFiles *files, PythonNeeds *needs, Arena *arena, Error *err) {
+    for (PythonFile *file = files->latest; file; file = file->earlier) {
+        ARENA_APPEND(arena, needs->folders, needs->folder_count, file->folder);
+        if (file->place)
+            ARENA_APPEND(arena, needs->paths, needs->path_count, file->place);
+        if (!list_imports(file, needs, arena, err))
+            return false;
+    }
+    return true;
+}
+
+void python_move_under(PythonFiles *files, const char *root, Arena *arena) {
+    for (PythonFile *file = files->latest; file; file = file->earlier) {
+        file->folder = arena_printf(arena, "%s%s", root, file->folder);
+        if (file->place && file->spec.location[0] == '/')
+            file->spec.location = arena_printf(arena, "%s%s", root, file->place);
+    }
 }
 
 void python_close(PythonFiles *files) {
@@ -137,6 +189,8 @@ void python_close(PythonFiles *files) {
             next = idle->next;
             interpreter_free(idle, files->cancelled);
         }
+        if (file->stand_in)
+            interpreter_free(file->stand_in, files->cancelled);
         pthread_cond_destroy(&file->is_given_back);
         pthread_mutex_destroy(&file->lock);
     }

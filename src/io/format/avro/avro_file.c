@@ -49,7 +49,18 @@ static size_t frame_blocks(const Framing *framing, Text bytes, const char **dama
     }
 }
 
-const Framing avro_framing = {.frame = frame_blocks, .ending = ""};
+/* A block begins after each copy of the header's marker. */
+static size_t find_start(const Framing *framing, Text head, Text bytes) {
+    Wire wire = wire_of(head);
+    AvroHeader header;
+    take_header(&wire, &header, &(Text){0});
+    const char *found = starts_like_header(head) && !wire.is_damaged
+                            ? memmem(bytes.bytes, bytes.length, header.marker, AVRO_MARKER_SIZE)
+                            : NULL;
+    return found ? (size_t)(found + AVRO_MARKER_SIZE - bytes.bytes) : 0;
+}
+
+const Framing avro_framing = {.frame = frame_blocks, .ending = "", .find_start = find_start};
 
 bool avro_header_is_cut_off(Text start) {
     Wire wire = wire_of(start);

@@ -232,7 +232,7 @@ static const Framing *fit_file(const Framing *framing, FileHead *head, Context *
 
 static BlockSource *open_files(const Loader *loader, const ScanRequest *request, Context *context) {
     const Framing *framing = &((const AvroLoader *)loader)->framing;
-    return file_blocks_open_location(&loader->spec, framing, &context->err);
+    return file_blocks_open_location(&loader->spec, framing, request, context);
 }
 
 static const AvroType *merge_file(const AvroType *known, const AvroType *type, const char *path,

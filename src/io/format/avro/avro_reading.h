@@ -3,9 +3,9 @@
  * knows what is not used. A mismatch is an error only once a value meets it. */
 #pragma once
 
+#include "base/wire.h"
 #include "data/batch.h"
 #include "io/format/avro/avro_type.h"
-#include "io/format/wire.h"
 
 typedef struct AvroPlan AvroPlan;
 

@@ -1,8 +1,8 @@
 #include "io/format/avro/avro_writing.h"
 
+#include "base/wire.h"
 #include "data/calendar.h"
 #include "data/number.h"
-#include "io/format/wire.h"
 
 static bool write_value(AvroWriter *writer, const AvroType *type, Value value);
 

@@ -48,9 +48,17 @@ class Worker:
     def open(self, path, source, engine, is_only_checked):
         # type: (bytes, bytes, str, bool) -> None
         mpig_values.choose_makers(engine)
+        self.source = source
         self.script = Script(path, source, engine)
         for name in self.script.function_names(may_run=not is_only_checked):
             self.write(name)
+
+    def imports(self):
+        # type: () -> None
+        from mpig_imports import needed_paths
+
+        for path in needed_paths(self.source):
+            self.write(path)
 
     def schema(self, name, *fields):
         # type: (str, *Any) -> None

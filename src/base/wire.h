@@ -1,4 +1,5 @@
-/* wire.h: the integers and runs of bytes that Avro and BinStorage are made of.
+/* wire.h: the integers and runs of bytes that Avro, BinStorage and what mpig's processes
+ * tell each other are made of.
  * An integer is zigzag-coded, in groups of 7 bits from the lowest. Reading checks every length.
  * After damage it gives zeros and empty runs, so a caller may look once, when it has finished. */
 #pragma once
@@ -105,4 +106,17 @@ static inline void wire_add_long(Buffer *out, int64_t number) {
 static inline void wire_add_text(Buffer *out, Text text) {
     wire_add_long(out, (int64_t)text.length);
     buffer_add_text(out, text);
+}
+
+/* These two keep NULL apart from "". */
+static inline void wire_add_string(Buffer *out, const char *string) {
+    if (string)
+        wire_add_text(out, text_of(string));
+    else
+        wire_add_long(out, -1);
+}
+
+static inline const char *wire_take_string(Wire *wire, Arena *arena) {
+    int64_t length = wire_take_long(wire);
+    return length == -1 ? NULL : arena_string(arena, wire_take(wire, (uint64_t)length));
 }
