@@ -52,8 +52,14 @@ add_custom_command(OUTPUT ${WORKER_ZIP} DEPENDS ${WORKER_SOURCES} WORKING_DIRECT
 set_source_files_properties(src/udf/python/interpreter.c PROPERTIES OBJECT_DEPENDS ${WORKER_ZIP}
                             COMPILE_DEFINITIONS WORKER_ZIP="${WORKER_ZIP}")
 
+# So does the Spark driver, as it is.
+set(SPARK_DRIVER ${CMAKE_SOURCE_DIR}/src/cluster/driver.py)
+set_source_files_properties(src/cluster/spark.c PROPERTIES OBJECT_DEPENDS ${SPARK_DRIVER}
+                            COMPILE_DEFINITIONS SPARK_DRIVER="${SPARK_DRIVER}")
+set_source_files_properties(src/base/version.c PROPERTIES
+                            COMPILE_DEFINITIONS MPIG_VERSION="${PROJECT_VERSION}")
+
 add_executable(mpig src/shell/main.c)
-target_compile_definitions(mpig PRIVATE MPIG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mpig PRIVATE engine)
 
 add_executable(bench-client EXCLUDE_FROM_ALL bench/client.c)

@@ -45,6 +45,17 @@ bool file_read(const char *path, Buffer *out, Error *err) {
     return fact_end(&fact, fact_begin(&fact) && read_whole(path, out, err));
 }
 
+bool file_read_at(int fd, uint64_t offset, void *out, size_t length) {
+    for (size_t done = 0; done < length;) {
+        errno = EIO; /* If the file ends too soon. */
+        ssize_t count = pread(fd, (char *)out + done, length - done, (off_t)(offset + done));
+        if (count <= 0)
+            return false;
+        done += (size_t)count;
+    }
+    return true;
+}
+
 bool file_write_all(int fd, const char *name, Text bytes, Error *err) {
     while (bytes.length) {
         ssize_t count = write(fd, bytes.bytes, bytes.length);

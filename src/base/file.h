@@ -10,6 +10,9 @@
 bool file_read_rest(int fd, const char *name, Buffer *out, Error *err);
 bool file_read(const char *path, Buffer *out, Error *err);
 
+/* Exactly `length` bytes, or false with errno set. */
+bool file_read_at(int fd, uint64_t offset, void *out, size_t length);
+
 bool file_write_all(int fd, const char *name, Text bytes, Error *err);
 
 /* Makes a new file and waits until it is on disk. */

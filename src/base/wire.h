@@ -103,6 +103,14 @@ static inline void wire_add_long(Buffer *out, int64_t number) {
     out->length = (size_t)(at - out->bytes);
 }
 
+static inline void wire_add_size(Buffer *out, uint64_t size) {
+    wire_add_long(out, (int64_t)size);
+}
+
+static inline uint64_t wire_take_size(Wire *wire) {
+    return (uint64_t)wire_take_long(wire);
+}
+
 static inline void wire_add_text(Buffer *out, Text text) {
     wire_add_long(out, (int64_t)text.length);
     buffer_add_text(out, text);

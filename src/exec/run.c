@@ -34,12 +34,8 @@ static bool write_bytes(SpillFile *file, Text bytes, Error *err) {
 }
 
 static bool read_bytes(const Run *run, uint64_t position, char *out, size_t length, Error *err) {
-    for (ssize_t got; length; out += got, position += (size_t)got, length -= (size_t)got) {
-        errno = EIO;
-        if ((got = pread(run->file->fd, out, length, (off_t)position)) <= 0)
-            return error_errno(err, "read the rows that were spilled to", run->file->folder);
-    }
-    return true;
+    return file_read_at(run->file->fd, position, out, length) ||
+           error_errno(err, "read the rows that were spilled to", run->file->folder);
 }
 
 bool run_fill(Run *run, const RowList *sorted, SpillFile *file, Arena *arena, Error *err) {

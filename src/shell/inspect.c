@@ -1,6 +1,7 @@
 #include "shell/inspect.h"
 
 #include "base/file.h"
+#include "cluster/explain_stages.h"
 #include "io/transport/remap.h"
 #include "planner/explain.h"
 #include "shell/illustrate.h"
@@ -57,6 +58,8 @@ static bool show(Session *session, const Statement *statement, PlanNode *const *
     if (ok && statement->kind == STATEMENT_EXPLAIN) {
         optimize(plan, session->options->rules);
         explain(&text, plan, request.style);
+        ok = !session->options->is_cluster || request.style.is_dot ||
+             explain_stages(&text, plan, &session->err);
     } else if (ok) {
         ok = illustrate(session, plan, request.path ? (Terminal){0} : terminal_of(STDOUT_FILENO),
                         &text);

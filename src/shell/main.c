@@ -1,8 +1,10 @@
 #include "base/file.h"
+#include "base/version.h"
 #include "io/transport/surroundings.h"
 #include "shell/check.h"
 #include "shell/dry_run.h"
 #include "shell/exhaustion.h"
+#include "shell/on_cluster.h"
 #include "shell/profiling.h"
 #include "shell/repl/repl.h"
 #include "shell/replay.h"
@@ -35,8 +37,7 @@ static void cancel_entry(int signal_number) {
 static void do_nothing(int signal_number) {
 }
 
-static void prepare_process(bool is_interactive, size_t memory_limit) {
-    memory_tune(memory_limit);
+static void prepare_process(bool is_interactive) {
     void (*interrupt)(int) = is_interactive ? cancel_entry : cancel;
     sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt, .sa_flags = SA_RESTART}, NULL);
     if (!is_interactive)
@@ -59,7 +60,7 @@ static ExitCode inform(Action action) {
     else if (action == ACTION_FUNCTIONS)
         manual_add_all(&text);
     else
-        buffer_add(&text, "mpig " MPIG_VERSION "\n");
+        buffer_printf(&text, "mpig %s\n", mpig_version);
     bool ok = file_write_all(STDOUT_FILENO, "standard output", buffer_text(&text), &err);
     buffer_free(&text);
     return ok ? EXIT_OK : EXIT_FAILED;
@@ -109,7 +110,8 @@ static ExitCode run_script(Session *session) {
 static ExitCode run(const Options *options, Arena *arena) {
     bool is_interactive = options->action == ACTION_RUN && !options->script_path &&
                           !options->commands && isatty(STDIN_FILENO);
-    prepare_process(is_interactive, options->env.memory_budget);
+    memory_tune(options->env.memory_budget);
+    prepare_process(is_interactive);
     if (!options->is_cluster || options->env.is_rehearsal)
         journal_free(journal_in_use());
     Session session;
@@ -120,6 +122,8 @@ static ExitCode run(const Options *options, Arena *arena) {
         code = EXIT_BAD_ARGUMENTS;
     } else if (options->location) {
         code = profile_location(&session) ? EXIT_OK : session_report_failure(&session);
+    } else if (options->action == ACTION_SERVE) {
+        code = on_cluster_serve(&session) ? EXIT_OK : session_report_failure(&session);
     } else if (is_interactive) {
         code = repl_run(&session);
     } else {
@@ -131,6 +135,10 @@ static ExitCode run(const Options *options, Arena *arena) {
 
 int main(int argc, char **argv) {
     exhaustion_prepare();
+    if (argc == 3 && strcmp(argv[1], "--task") == 0) {
+        prepare_process(false);
+        return on_cluster_task(argv[2], &cancelled);
+    }
     Arena arena = {0};
     Options options;
     Error err;

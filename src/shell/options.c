@@ -25,6 +25,8 @@ typedef enum OptionKind {
     OPTION_PROPERTY_FILE,
     OPTION_SETTING,
     OPTION_EXEC_TYPE,
+    OPTION_MASTER,
+    OPTION_SOCKET,
     OPTION_RULE_OFF,
     OPTION_NO_MULTIQUERY,
     OPTION_MONGO,
@@ -82,7 +84,12 @@ static const Option known_options[] = {
     {OPTION_TMP, NULL, "tmp", "FOLDER", "keep temporary files here (default: $TMPDIR or /tmp)"},
     {OPTION_RULE_OFF, "t", "optimizer_off", "RULE", "turn off an optimiser rule, or All"},
     {OPTION_NO_MULTIQUERY, "M", "no_multiquery", NULL, "run each STORE by itself"},
-    {OPTION_EXEC_TYPE, "x", "exectype", "MODE", "local, mapreduce or tez; all run on this machine"},
+    {OPTION_EXEC_TYPE, "x", "exectype", "MODE",
+     "spark or spark_local; local, mapreduce and tez run here"},
+    {OPTION_MASTER, NULL, "master", "URL", "have -x spark submit to this master"},
+    {OPTION_SOCKET, NULL, "serve", "FILE",
+     "keep a Spark application for other runs, at this socket", ACTION_SERVE},
+    {OPTION_SOCKET, NULL, "attach", "FILE", "have -x spark use the application at this socket"},
     {OPTION_ACTION, NULL, "functions", NULL, "describe every function", ACTION_FUNCTIONS},
     {OPTION_ACTION, "h", "help", NULL, "show this", ACTION_HELP},
     {OPTION_ACTION, "i", "version", NULL, "show the version", ACTION_VERSION},
@@ -138,7 +145,7 @@ static bool set_threads(Environment *env, const char *value, Error *err) {
 }
 
 /* A number and a unit, which counts in 1024s however it is spelled: 4G, 4gb, 4GiB. */
-static bool set_memory(Environment *env, const char *value, Error *err) {
+static bool set_memory(Options *options, const char *value, Error *err) {
     static const char units[] = "kmgt";
     char *rest;
     double size = strtod(value, &rest);
@@ -148,7 +155,7 @@ static bool set_memory(Environment *env, const char *value, Error *err) {
         Text ending = text_of(rest + 1);
         if (is_digit(*value) && size >= 1 && size < 0x1p63 &&
             (!ending.length || text_is_word(ending, "b") || text_is_word(ending, "ib"))) {
-            env->memory_budget = (size_t)size;
+            options->spark.task_memory = options->env.memory_budget = (size_t)size;
             return true;
         }
     }
@@ -156,13 +163,35 @@ static bool set_memory(Environment *env, const char *value, Error *err) {
                      "--memory takes a size such as 256M or 4G, not \"%s\"", value);
 }
 
-static bool check_mode(const char *mode, Error *err) {
+static bool set_mode(Options *options, const char *mode, Error *err) {
     static const char *const modes[] = {"local", "mapreduce", "mapred", "mr", "tez", "tez_local"};
+    options->spark.is_local = strcasecmp(mode, "spark_local") == 0;
+    options->is_cluster = options->spark.is_local || strcasecmp(mode, "spark") == 0;
+    bool is_known = options->is_cluster;
     for (size_t i = 0; i < COUNT_OF(modes); i++)
-        if (strcasecmp(mode, modes[i]) == 0)
-            return true;
-    return error_set(err, ERROR_USAGE, NO_SPAN, "-x takes local, mapreduce or tez, not \"%s\"",
-                     mode);
+        is_known |= strcasecmp(mode, modes[i]) == 0;
+    return is_known ||
+           error_set(err, ERROR_USAGE, NO_SPAN,
+                     "-x takes local, mapreduce, tez, spark or spark_local, not \"%s\"", mode);
+}
+
+static bool set_socket(Options *options, Action action, const char *path, Arena *arena,
+                       Error *err) {
+    if (options->spark.socket)
+        return error_set(err, ERROR_USAGE, NO_SPAN, "give --serve or --attach, and only once");
+    options->spark.socket = path_resolve(path, arena);
+    options->spark.is_attached = action != ACTION_SERVE;
+    options->action = options->spark.is_attached ? options->action : action;
+    return true;
+}
+
+static bool check_cluster(const Options *options, Error *err) {
+    if (options->action == ACTION_SERVE && (options->script_path || options->commands))
+        return error_set(err, ERROR_USAGE, NO_SPAN, "--serve takes no script");
+    if (options->has_master && (!options->is_cluster || options->spark.is_local))
+        return error_set(err, ERROR_USAGE, NO_SPAN, "--master goes with -x spark");
+    return options->is_cluster || !options->spark.socket ||
+           error_set(err, ERROR_USAGE, NO_SPAN, "--serve and --attach go with -x spark");
 }
 
 static bool set_colour(const char *when, Error *err) {
@@ -228,7 +257,12 @@ static bool apply(Options *options, const Option *option, const char *value, Are
     case OPTION_SETTING:
         return settings_assign(&options->env, text_of(value), arena, err);
     case OPTION_EXEC_TYPE:
-        return check_mode(value, err);
+        return set_mode(options, value, err);
+    case OPTION_MASTER:
+        options->has_master = true;
+        return settings_set(&options->env, "spark.master", value, arena, err);
+    case OPTION_SOCKET:
+        return set_socket(options, option->action, value, arena, err);
     case OPTION_RULE_OFF:
         return rule_set_disable(&options->rules, value, err);
     case OPTION_NO_MULTIQUERY:
@@ -243,7 +277,7 @@ static bool apply(Options *options, const Option *option, const char *value, Are
     case OPTION_THREADS:
         return set_threads(&options->env, value, err);
     case OPTION_MEMORY:
-        return set_memory(&options->env, value, err);
+        return set_memory(options, value, err);
     case OPTION_TMP:
         options->env.temporary_folder = value;
         return true;
@@ -356,8 +390,11 @@ bool options_parse(Options *options, int argc, char **argv, Arena *arena, Error 
     }
     Environment *env = &options->env; /* These must stay put when a script calls cd. */
     env->temporary_folder = path_resolve(env->temporary_folder, arena);
+    options->spark.home = variable_or("SPARK_HOME", NULL);
+    options->spark.script_name = options->script_path;
     return options->action >= ACTION_HELP ||
-           (resolve_mongo_target(env, arena, err) && check_profiling(options, err));
+           (resolve_mongo_target(env, arena, err) && check_profiling(options, err) &&
+            check_cluster(options, err));
 }
 
 bool options_read_parameters(const Options *options, Parameters *parameters, Error *err) {

@@ -1,6 +1,7 @@
 /* options.h: the command line. Pig's options keep their spelling, with one dash or two. */
 #pragma once
 
+#include "cluster/spark.h"
 #include "lexer/parameters.h"
 #include "planner/optimizer.h"
 
@@ -10,6 +11,7 @@ typedef enum Action {
     ACTION_SUBSTITUTE,
     ACTION_PROFILE,
     ACTION_SCHEMA,
+    ACTION_SERVE,
     ACTION_HELP,
     ACTION_VERSION,
     ACTION_FUNCTIONS
@@ -27,7 +29,8 @@ typedef struct Options {
     RuleSet rules;
     bool stores_one_by_one;
     bool shows_stats;
-    bool is_cluster;
+    bool is_cluster, has_master;
+    SparkOptions spark;
 
     const char *location, *loader; /* To profile, and what --using names. Either may be NULL. */
     const char *html_path;

@@ -119,11 +119,22 @@ static void *follow(void *meter) {
     return NULL;
 }
 
-static void withdraw(void) {
-    pthread_mutex_lock(&bar.lock);
+static void erase(void) {
     if (bar.is_drawn)
         put(text_of("\r\033[K"));
-    bar.is_wanted = bar.is_drawn = false;
+    bar.is_drawn = false;
+}
+
+void progress_make_room(void) {
+    pthread_mutex_lock(&bar.lock);
+    erase();
+    pthread_mutex_unlock(&bar.lock);
+}
+
+static void withdraw(void) {
+    pthread_mutex_lock(&bar.lock);
+    erase();
+    bar.is_wanted = false;
     pthread_cond_signal(&bar.has_ended);
     pthread_mutex_unlock(&bar.lock);
 }

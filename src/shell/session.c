@@ -6,6 +6,7 @@
 #include "shell/commands.h"
 #include "shell/help.h"
 #include "shell/inspect.h"
+#include "shell/on_cluster.h"
 #include "shell/profiling.h"
 #include "shell/replay.h"
 #include "shell/report.h"
@@ -40,6 +41,9 @@ bool session_open(Session *session, const Options *options, atomic_bool *cancell
         arena, options, cancelled, options->env,
         .parameters = {.arena = arena, .skips_commands = options->action == ACTION_CHECK}};
     session->journal = journal_in_use();
+    session->spark.options = &options->spark;
+    if (session->journal && !options->location)
+        session->run_elsewhere = on_cluster_run;
     session->parser.parameters = &session->parameters;
     session->python.cancelled = cancelled;
     session->rehearsal = (Rehearsal){arena, &session->env};
@@ -49,6 +53,7 @@ bool session_open(Session *session, const Options *options, atomic_bool *cancell
 }
 
 void session_close(Session *session) {
+    spark_stop(&session->spark);
     rehearsal_close(&session->rehearsal);
     python_close(&session->python);
     if (session->pool)

@@ -44,7 +44,8 @@ typedef struct Session {
     size_t pending_count;
     size_t committed_count;
     Rehearsal rehearsal;
-    Journal *journal;      /* If its segments are for a cluster. */
+    Journal *journal; /* If its segments are for a cluster. */
+    Spark spark;
     struct Replay *replay; /* If it only leads a worker to one of those. */
     size_t script_depth;   /* Of run and exec. */
     bool has_bad_syntax, has_quit;

@@ -2,6 +2,8 @@
 
 #include "base/journal.h"
 #include "base/suggest.h"
+#include "cluster/sizing.h"
+#include "cluster/spark.h"
 #include "parser/parser.h"
 #include "planner/binder.h"
 #include "shell/display.h"
@@ -17,6 +19,9 @@ const char *const settings_own_keys[] = {
     "mpig.mongo.missing",
     "mpig.mongo.write",
     PYTHON_KEY,
+    BROADCAST_SIZE_KEY,
+    SPARK_LOG_KEY,
+    SPARK_PROGRAM_KEY,
     NULL,
 };
 

@@ -179,12 +179,15 @@ static bool add_file(Division *division, const Extent *file, Arena *arena) {
     return true;
 }
 
+bool file_split_size(const Environment *env, int64_t *size, Error *err) {
+    *size = DEFAULT_SPLIT_SIZE;
+    return environment_count(env, size_key, size, err) &&
+           (*size > 0 || error_set(err, ERROR_SCRIPT, NO_SPAN, "%s must be at least 1", size_key));
+}
+
 static bool read_settings(Division *division, const Environment *env, Error *err) {
-    division->split_size = DEFAULT_SPLIT_SIZE;
-    return environment_count(env, size_key, &division->split_size, err) &&
-           environment_flag(env, "pig.splitCombination", &division->combines, err) &&
-           (division->split_size > 0 ||
-            error_set(err, ERROR_SCRIPT, NO_SPAN, "%s must be at least 1", size_key));
+    return file_split_size(env, &division->split_size, err) &&
+           environment_flag(env, "pig.splitCombination", &division->combines, err);
 }
 
 bool file_splits_list(const Listing *listing, const Framing *framing, Splits *splits,

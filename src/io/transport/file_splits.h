@@ -9,6 +9,8 @@
 #include "io/splits.h"
 #include "io/transport/file_blocks.h"
 
+bool file_split_size(const Environment *env, int64_t *size, Error *err);
+
 /* Adds one split at least. With no framing, all the files go in one. */
 bool file_splits_list(const Listing *listing, const Framing *framing, Splits *splits,
                       Context *context);

@@ -1,0 +1,3 @@
+#include "base/version.h"
+
+const char mpig_version[] = MPIG_VERSION;
