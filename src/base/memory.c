@@ -36,6 +36,12 @@ void memory_prefer_huge_pages(void *memory, size_t size) {
     madvise((char *)memory - lead, ((lead + size) / HUGE_PAGE + 2) * HUGE_PAGE, MADV_HUGEPAGE);
 }
 
+void memory_prefer_small_pages(void *memory, size_t size) {
+    size_t lead = (uintptr_t)memory % HUGE_PAGE;
+    madvise((char *)memory + (HUGE_PAGE - lead),
+            (size - size_min(size, HUGE_PAGE)) / HUGE_PAGE * HUGE_PAGE, MADV_NOHUGEPAGE);
+}
+
 void memory_ran_out(void) {
     memory_give_up("out of memory");
 }

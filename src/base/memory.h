@@ -28,6 +28,9 @@ void *memory_resize(void *memory, size_t size);
 /* Faulting in small pages costs more than filling them. Very large blocks get this unasked. */
 void memory_prefer_huge_pages(void *memory, size_t size);
 
+/* The opposite, for a large block of which little may be touched. */
+void memory_prefer_small_pages(void *memory, size_t size);
+
 #define NEW(type) ((type *)memory_zeroed(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)memory_zeroed(count, sizeof(type)))
 

@@ -1,5 +1,7 @@
 #include "data/batch.h"
 
+enum { WIDE = 512 };
+
 const Value null_column[BATCH_ROWS];
 
 void batch_store_init(BatchStore *store, size_t width, const Usage *usage, Arena *arena) {
@@ -10,12 +12,18 @@ void batch_store_init(BatchStore *store, size_t width, const Usage *usage, Arena
         .origin_rows = arena_alloc(arena, BATCH_ROWS * sizeof(RowIndex)),
     };
     for (size_t i = 0; i < width; i++) {
-        if (usage_of_position(usage, i)) {
-            store->columns[i] = values_alloc(arena, BATCH_ROWS);
+        store->batch.columns[i] = null_column;
+        if (usage_of_position(usage, i))
             store->used[store->used_count++] = i;
-        }
-        store->batch.columns[i] = store->columns[i] ? store->columns[i] : null_column;
     }
+    /* Wide rows come a few at a time, so most of each column stays untouched. */
+    size_t wide_count = store->used_count > WIDE ? store->used_count * BATCH_ROWS : 0;
+    Value *wide = wide_count ? values_alloc(arena, wide_count) : NULL;
+    if (wide)
+        memory_prefer_small_pages(wide, wide_count * sizeof(Value));
+    for (size_t i = 0; i < store->used_count; i++)
+        store->batch.columns[store->used[i]] = store->columns[store->used[i]] =
+            wide ? wide + i * BATCH_ROWS : values_alloc(arena, BATCH_ROWS);
 }
 
 void batch_store_gather(BatchStore *store, size_t first, const Batch *from, const RowIndex *rows,

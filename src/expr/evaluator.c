@@ -2,20 +2,23 @@
 
 #include <stdlib.h>
 
+/* With more arguments than this, the branches of an AND, OR or CASE take turns with their columns.
+ */
+enum { LONG_CHAIN = 64 };
+
 /* A constant's column is filled only as far as any batch has reached. */
 static void run_constant(Step *step, Rows rows) {
     const Expr *expr = step->expr;
     Value value =
         expr->kind == EXPR_SCALAR ? step->evaluator->context->scalars[expr->index] : expr->constant;
-    for (size_t *filled = step->state; *filled < step->evaluator->input->count; ++*filled)
-        step->results[*filled] = value;
+    for (; !step->is_lent && step->filled_count < step->evaluator->input->count;
+         step->filled_count++)
+        step->results[step->filled_count] = value;
+    for (size_t i = 0; step->is_lent && i < rows.count; i++)
+        step->results[rows.at[i]] = value;
 }
 
-static void start_constant(Step *step) {
-    step->state = ARENA_NEW(&step->evaluator->lasting, size_t);
-}
-
-static const Kernel constant_kernel = {run_constant, start_constant}, column_kernel;
+static const Kernel constant_kernel = {run_constant}, column_kernel;
 
 static const Kernel *const kernels[EXPR_KIND_COUNT] = {
     [EXPR_CONSTANT] = &constant_kernel,
@@ -67,21 +70,71 @@ const Value *step_run(Step *step, Rows rows) {
 
 static Step *step_for(Evaluator *evaluator, const Expr *expr) {
     Step *step = map_get_by_address(&evaluator->steps, expr);
-    if (step)
+    if (step) {
+        step->reader_count++;
         return step;
+    }
     Arena *lasting = &evaluator->lasting;
     step = ARENA_NEW(lasting, Step);
-    *step = (Step){expr, evaluator, ARENA_ARRAY(lasting, Step *, expr->arg_count)};
+    *step =
+        (Step){expr, evaluator, ARENA_ARRAY(lasting, Step *, expr->arg_count), .reader_count = 1};
     for (size_t i = 0; i < expr->arg_count; i++)
         step->args[i] = step_for(evaluator, expr->args[i]);
-    if (needs_results(expr))
-        step->results = values_alloc(lasting, BATCH_ROWS);
     if (expr->body)
         step->body = evaluator_new((ExprList){(const Expr **)&expr->body, 1}, evaluator->context);
     if (kernels[expr->kind]->start)
         kernels[expr->kind]->start(step);
     map_put_by_address(&evaluator->steps, expr, step, lasting);
     return step;
+}
+
+/* The columns that the branches of one chain use in turn. */
+typedef struct Loan {
+    size_t *columns;
+    size_t count, taken_count;
+} Loan;
+
+static size_t take_column(Evaluator *evaluator, Loan *loan) {
+    if (!loan)
+        return ++evaluator->column_count;
+    if (loan->taken_count == loan->count)
+        ARENA_APPEND(&evaluator->lasting, loan->columns, loan->count, ++evaluator->column_count);
+    return loan->columns[loan->taken_count++];
+}
+
+/* Such a kernel is done with each argument before it runs the next, and keeps no pointer to it. */
+static bool is_long_chain(const Expr *expr) {
+    return (expr->kind == EXPR_AND || expr->kind == EXPR_OR || expr->kind == EXPR_IF) &&
+           expr->arg_count > LONG_CHAIN && !type_is_nested(expr->field.type);
+}
+
+static void place(Step *step, Loan *loan) {
+    if (step->is_placed)
+        return;
+    loan = step->reader_count == 1 ? loan : NULL;
+    step->is_placed = true;
+    step->is_lent = loan != NULL;
+    step->column = needs_results(step->expr) ? take_column(step->evaluator, loan) : 0;
+    Loan own = {0};
+    for (size_t i = 0; i < step->expr->arg_count; i++) {
+        own.taken_count = 0;
+        place(step->args[i], is_long_chain(step->expr) ? &own : loan);
+    }
+}
+
+/* Columns grow with the batches, which are short where rows are wide or few. */
+static void lengthen_columns(Evaluator *evaluator, size_t row_count) {
+    Arena *arena = &evaluator->column_arena;
+    size_t length = evaluator->column_length = size_min(2 * row_count + 1, BATCH_ROWS);
+    arena_free(arena);
+    Value **columns = ARENA_ARRAY(arena, Value *, evaluator->column_count + 1);
+    for (size_t i = 1; i <= evaluator->column_count; i++) /* Staggered, for the cache's sake. */
+        columns[i] = values_alloc(arena, length + length / 128);
+    for (size_t i = 0; i < evaluator->steps.count; i++) {
+        Step *step = evaluator->steps.entries[i].value;
+        step->results = columns[step->column];
+        step->filled_count = 0;
+    }
 }
 
 Evaluator *evaluator_new(ExprList exprs, Context *context) {
@@ -96,11 +149,15 @@ Evaluator *evaluator_new(ExprList exprs, Context *context) {
     evaluator->outputs = ARENA_ARRAY(&evaluator->lasting, Step *, exprs.count);
     for (size_t i = 0; i < exprs.count; i++)
         evaluator->outputs[i] = step_for(evaluator, exprs.at[i]);
+    for (size_t i = 0; i < exprs.count; i++)
+        place(evaluator->outputs[i], NULL);
     return evaluator;
 }
 
 const Batch *evaluator_run(Evaluator *evaluator, const Batch *input) {
     arena_reset(&evaluator->own_arena);
+    if (input->count > evaluator->column_length || !evaluator->column_length)
+        lengthen_columns(evaluator, input->count);
     evaluator->input = input;
     evaluator->batch_number++;
     Batch *output = &evaluator->output;
@@ -124,6 +181,7 @@ void evaluator_free(Evaluator *evaluator) {
     }
     buffer_free(&evaluator->scratch);
     arena_free(&evaluator->own_arena);
+    arena_free(&evaluator->column_arena);
     arena_free(&evaluator->lasting);
     free(evaluator);
 }

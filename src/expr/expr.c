@@ -18,6 +18,7 @@ const Expr *expr_new(Arena *arena, Expr model) {
     expr->is_volatile = expr->callee && expr->callee->function->is_volatile;
     expr->reads_input = expr->kind == EXPR_COLUMN;
     expr->reads_scalar = expr->kind == EXPR_SCALAR;
+    expr->has_spread = exprs_have_spread(expr->args, expr->arg_count);
     for (size_t i = 0; i < expr->arg_count; i++) {
         absorb(expr, expr->args[i]);
         expr->reads_input |= expr->args[i]->reads_input;
@@ -68,7 +69,7 @@ bool exprs_have_spread(const Expr *const *exprs, size_t count) {
 
 static const Expr *built_field(const Expr *tuple, size_t index) {
     bool is_built = tuple->kind == EXPR_TUPLE && index < tuple->arg_count &&
-                    !exprs_have_spread(tuple->args, index + 1);
+                    !(tuple->has_spread && exprs_have_spread(tuple->args, index + 1));
     return is_built ? tuple->args[index] : NULL;
 }
 

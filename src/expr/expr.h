@@ -72,6 +72,7 @@ typedef struct Expr {
     bool is_volatile;     /* Two evaluations may differ. */
     bool reads_input;     /* It depends on a column. */
     bool reads_scalar;
+    bool has_spread; /* Among its own arguments. */
 } Expr;
 
 typedef struct ExprList {

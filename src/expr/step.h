@@ -24,9 +24,15 @@ struct Step {
     Evaluator *evaluator;
     Step **args;
     Evaluator *body;
-    Value *results;
+    Value *results; /* As long as the batch, at least. NULL for a column or a null. */
     void *state;
     uint64_t complete_batch; /* The last batch for which every row was computed. */
+
+    size_t reader_count;
+    size_t column;       /* The number of `results` among the evaluator's, from 1. */
+    bool is_placed;      /* It has that number, if it needs one. */
+    bool is_lent;        /* Other branches of a long chain use the same column. */
+    size_t filled_count; /* Of a constant. */
 };
 
 struct Evaluator {
@@ -35,7 +41,8 @@ struct Evaluator {
     Arena *arena; /* For results. A body uses its parent's. */
     Buffer scratch;
 
-    Arena own_arena, lasting;
+    Arena own_arena, lasting, column_arena;
+    size_t column_count, column_length;
     Map steps; /* By expression. */
     Step **outputs;
     Batch output;

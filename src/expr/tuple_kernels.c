@@ -69,9 +69,8 @@ static void start_arguments(Step *step) {
     Arena *lasting = &step->evaluator->lasting;
     size_t count = step->expr->arg_count;
     Arguments *arguments = step->state = ARENA_NEW(lasting, Arguments);
-    *arguments =
-        (Arguments){ARENA_ARRAY(lasting, const Value *, count), values_alloc(lasting, count), count,
-                    exprs_have_spread(step->expr->args, count)};
+    *arguments = (Arguments){ARENA_ARRAY(lasting, const Value *, count),
+                             values_alloc(lasting, count), count, step->expr->has_spread};
 }
 
 static Arguments *run_arguments(Step *step, Rows rows) {
