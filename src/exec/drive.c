@@ -25,10 +25,13 @@ static Stage *stage_new(const Route *route, Worker *worker, bool is_source) {
     return stage;
 }
 
-static void stage_free(Stage *stage) {
-    stage->gauge->was_stopped |= stage->next_count && !stage_wants_rows(stage);
+/* Returns whether it would have taken more rows. */
+static bool stage_free(Stage *stage) {
+    bool is_wanted = stage->next_count == 0;
     for (size_t i = 0; i < stage->next_count; i++)
-        stage_free(stage->next[i]);
+        is_wanted |= stage_free(stage->next[i]);
+    stage->gauge->was_stopped |= !is_wanted;
+    is_wanted &= !stage->op->is_satisfied;
     if (stage->op->class->stop)
         stage->op->class->stop(stage);
     evaluator_free(stage->evaluator);
@@ -36,6 +39,7 @@ static void stage_free(Stage *stage) {
     arena_free(&stage->batch_arena);
     arena_free(&stage->arena);
     free(stage);
+    return is_wanted;
 }
 
 static bool flush_after(Stage *stage) {

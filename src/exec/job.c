@@ -134,8 +134,11 @@ static bool finish_node(Schedule *schedule, const PlanNode *node) {
     if (task->op->gives_key_order)
         skip_sort(job, node->consumers->node);
     Route route = {task->op};
-    if (task->op->class->produce && (!route_consumers(job, node, &route) || !open_node(job, node) ||
-                                     !drive(&route, job->workers, job->meter)))
+    const OperatorClass *class = task->op->class;
+    bool produces =
+        class->produce && !(class->has_nothing_left && class->has_nothing_left(task->op));
+    if (produces && (!route_consumers(job, node, &route) || !open_node(job, node) ||
+                     !drive(&route, job->workers, job->meter)))
         return false;
     if (node->kind != PLAN_STORE && node->kind != PLAN_SCALAR) {
         operator_free(task->op);

@@ -29,6 +29,8 @@ typedef struct JoinStage {
     uint64_t hashes[BATCH_ROWS];
     bool has_null[BATCH_ROWS], is_matched[BATCH_ROWS];
     uint64_t null_count;
+    RowIndex candidates[BATCH_ROWS]; /* The rows that may have a match... */
+    HeldRow *firsts[BATCH_ROWS];     /* ...and where their chains start. */
 
     /* For joining a range. */
     Range range;
@@ -219,9 +221,10 @@ static size_t find_chains(const JoinStage *state, JoinTable table, size_t row_co
     return count;
 }
 
-/* Walks the chains side by side, so that their cache misses overlap. */
-static void prefetch_chains(const JoinStage *state, const RowIndex *rows, HeldRow *const *firsts,
-                            size_t count) {
+/* Walks the chains side by side, so that their cache misses overlap. Inlined, its arrays would
+ * stay on the stack while the rows go through every later join. */
+static __attribute__((noinline)) void prefetch_chains(const JoinStage *state, const RowIndex *rows,
+                                                      HeldRow *const *firsts, size_t count) {
     const HeldRow *links[BATCH_ROWS];
     uint64_t hashes[BATCH_ROWS];
     for (size_t i = 0; i < count; i++) {
@@ -257,8 +260,8 @@ static bool probe(Stage *stage, JoinTable table, const Batch *rows, const Batch 
     const PlanNode *node = stage->op->node;
     JoinStage *state = stage->state;
     bool notes_matches = node->inputs[node->build_input].is_kept;
-    RowIndex candidates[BATCH_ROWS];
-    HeldRow *firsts[BATCH_ROWS];
+    RowIndex *candidates = state->candidates;
+    HeldRow **firsts = state->firsts;
     size_t candidate_count = find_chains(state, table, rows->count, candidates, firsts), count = 0;
     prefetch_chains(state, candidates, firsts, candidate_count);
     memset(state->is_matched, false, rows->count);
@@ -401,14 +404,16 @@ static bool join_ranges(Stage *stage) {
 
 static bool produce(Stage *stage) {
     const Join *join = (Join *)stage->op;
-    const PlanNode *node = join->base.node;
     if (join->base.holds_all_input)
         return join_ranges(stage);
     size_t chunk_count = 0;
-    for (size_t i = 0; node->inputs[node->build_input].is_kept && i < pool_size(join->base.pool);
-         i++)
+    for (size_t i = 0; i < pool_size(join->base.pool); i++)
         chunk_count += join->held[i].chunk_count;
     return stage_produce_splits(stage, chunk_count, emit_chunk);
+}
+
+static bool has_nothing_left(const Operator *op) {
+    return !op->holds_all_input && !op->node->inputs[op->node->build_input].is_kept;
 }
 
 static void close_join(Operator *op) {
@@ -421,5 +426,7 @@ static void close_join(Operator *op) {
 }
 
 const OperatorClass join_operator = {
-    sizeof(Join), sizeof(JoinStage),      .open = open_join,  .start = start,     .push = push,
-    .stop = stop, .end_input = end_input, .produce = produce, .close = close_join};
+    sizeof(Join),           sizeof(JoinStage),  .open = open_join,
+    .start = start,         .push = push,       .stop = stop,
+    .end_input = end_input, .produce = produce, .has_nothing_left = has_nothing_left,
+    .close = close_join};

@@ -53,7 +53,8 @@ typedef struct OperatorClass {
 
     /* After all input, every worker calls this to make rows, between `start` and `stop`. */
     bool (*produce)(Stage *stage);
-    void (*close)(Operator *op); /* Called whether or not it was opened. */
+    bool (*has_nothing_left)(const Operator *op); /* Then no stages are set up for `produce`. */
+    void (*close)(Operator *op);                  /* Called whether or not it was opened. */
 } OperatorClass;
 
 /* The first member of each class's own struct. */

@@ -9,14 +9,14 @@ static bool push_union(Stage *stage, const Batch *rows, const Batch *values) {
     return stage_emit(stage, rows);
 }
 
-static void start_with_store(Stage *stage) {
-    const PlanNode *node = stage->op->node;
-    batch_store_init(stage->state, node->schema->count, node->usage, &stage->arena);
-}
+typedef struct FilterStage {
+    BatchStore store; /* Made when a row is first dropped. */
+    RowIndex kept[BATCH_ROWS];
+} FilterStage;
 
 static bool push_filter(Stage *stage, const Batch *rows, const Batch *values) {
     const Value *conditions = values->columns[0];
-    RowIndex kept[BATCH_ROWS];
+    RowIndex *kept = ((FilterStage *)stage->state)->kept;
     size_t count = 0;
     for (size_t row = 0; row < rows->count; row++) {
         kept[count] = (RowIndex)row;
@@ -24,7 +24,12 @@ static bool push_filter(Stage *stage, const Batch *rows, const Batch *values) {
     }
     if (count == rows->count)
         return stage_emit(stage, rows);
-    BatchStore *store = stage->state;
+    if (count == 0)
+        return true;
+    BatchStore *store = &((FilterStage *)stage->state)->store;
+    if (!store->columns)
+        batch_store_init(store, stage->op->node->schema->count, stage->op->node->usage,
+                         &stage->arena);
     batch_store_gather(store, 0, rows, kept, count);
     return stage_emit(stage, &store->batch);
 }
@@ -73,8 +78,7 @@ static bool push_limit(Stage *stage, const Batch *rows, const Batch *values) {
 
 const OperatorClass project_operator = {.push = push_project};
 const OperatorClass union_operator = {.push = push_union};
-const OperatorClass filter_operator = {
-    .stage_size = sizeof(BatchStore), .start = start_with_store, .push = push_filter};
+const OperatorClass filter_operator = {.stage_size = sizeof(FilterStage), .push = push_filter};
 const OperatorClass assert_operator = {.push = push_assert};
 const OperatorClass limit_operator = {sizeof(Limit), .open = open_limit, .push = push_limit,
                                       .end_split = stage_pass_turn};
