@@ -1,6 +1,5 @@
 #include "data/schema.h"
 
-#include "base/map.h"
 #include "base/suggest.h"
 
 Schema *schema_new(size_t count, Arena *arena) {
@@ -60,22 +59,50 @@ const char *name_unqualified(const char *name) {
     return colon ? colon + 1 : name;
 }
 
-SchemaMatch schema_find(const Schema *schema, const char *name, size_t *index) {
+void name_index_add(NameIndex *names, const char *name, size_t position, Arena *arena) {
+    Text ending = text_of(name_unqualified(name));
+    Positions *alike = map_get(&names->by_ending, ending);
+    if (!alike)
+        map_put(&names->by_ending, ending, alike = ARENA_NEW(arena, Positions), arena);
+    ARENA_APPEND(arena, alike->at, alike->count, position);
+}
+
+Positions name_index_get(const NameIndex *names, const char *name) {
+    const Positions *alike = map_get(&names->by_ending, text_of(name_unqualified(name)));
+    return alike ? *alike : (Positions){0};
+}
+
+NameIndex schema_index(const Schema *schema, Arena *arena) {
+    NameIndex names = {0};
+    for (size_t i = 0; schema && i < schema->count; i++)
+        if (schema->fields[i].name)
+            name_index_add(&names, schema->fields[i].name, i, arena);
+    return names;
+}
+
+SchemaMatch schema_find_indexed(const Schema *schema, const NameIndex *names, const char *name,
+                                size_t *index) {
+    if (!schema)
+        return SCHEMA_ABSENT;
+    Positions candidates = names ? name_index_get(names, name) : (Positions){NULL, schema->count};
     size_t suffix_count = 0;
-    for (size_t i = 0; schema && i < schema->count; i++) {
-        const char *candidate = schema->fields[i].name;
+    for (size_t i = 0; i < candidates.count; i++) {
+        size_t position = candidates.at ? candidates.at[i] : i;
+        const char *candidate = schema->fields[position].name;
         if (candidate && strcmp(candidate, name) == 0) {
-            *index = i;
+            *index = position;
             return SCHEMA_FOUND;
         }
-    }
-    for (size_t i = 0; schema && i < schema->count; i++) {
-        if (schema->fields[i].name && name_has_suffix(schema->fields[i].name, name)) {
-            *index = i;
+        if (candidate && name_has_suffix(candidate, name)) {
+            *index = position;
             suffix_count++;
         }
     }
     return suffix_count == 1 ? SCHEMA_FOUND : suffix_count ? SCHEMA_AMBIGUOUS : SCHEMA_ABSENT;
+}
+
+SchemaMatch schema_find(const Schema *schema, const char *name, size_t *index) {
+    return schema_find_indexed(schema, NULL, name, index);
 }
 
 bool schema_hint(const Schema *schema, Error *err) {
@@ -122,6 +149,28 @@ bool schema_check_names(const Schema *schema, Span span, Error *err) {
     }
     arena_free(&scratch);
     return ok;
+}
+
+bool schema_check_count(size_t field_count, Span span, Error *err) {
+    return field_count <= FIELDS_MAX ||
+           error_set(err, ERROR_SCRIPT, span, "there are more than %d fields here", FIELDS_MAX);
+}
+
+static bool measure(const Schema *schema, size_t depth, size_t *count, Span span, Error *err) {
+    for (size_t i = 0; schema && i < schema->count; i++) {
+        const Field *field = &schema->fields[i];
+        if (type_is_nested(field->type) && depth == NESTING_MAX)
+            return error_set(err, ERROR_SCRIPT, span, "the schema is nested more than %d deep",
+                             NESTING_MAX);
+        if (!schema_check_count(++*count, span, err) ||
+            !measure(field->inner, depth + 1, count, span, err))
+            return false;
+    }
+    return true;
+}
+
+bool schema_check_size(const Schema *schema, Span span, Error *err) {
+    return measure(schema, 0, &(size_t){0}, span, err);
 }
 
 void schema_format(Buffer *out, const Schema *schema) {

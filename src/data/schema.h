@@ -4,7 +4,11 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/map.h"
 #include "data/value.h"
+
+/* Of one relation, counting those inside others. */
+enum { FIELDS_MAX = 100000 };
 
 typedef struct Schema Schema;
 
@@ -69,6 +73,25 @@ static inline bool field_is_document(const Field *field) {
 /* An exact name wins. Failing that, "x" finds "a::x" if only one field ends that way. */
 SchemaMatch schema_find(const Schema *schema, const char *name, size_t *index);
 
+/* For finding many names: the positions of those that end alike, as "x" and "a::x" do. */
+typedef struct NameIndex {
+    Map by_ending;
+} NameIndex;
+
+typedef struct Positions {
+    size_t *at;
+    size_t count;
+} Positions;
+
+void name_index_add(NameIndex *names, const char *name, size_t position, Arena *arena);
+Positions name_index_get(const NameIndex *names, const char *name);
+
+NameIndex schema_index(const Schema *schema, Arena *arena);
+
+/* As schema_find. `names` is the schema's index, or NULL. */
+SchemaMatch schema_find_indexed(const Schema *schema, const NameIndex *names, const char *name,
+                                size_t *index);
+
 /* As schema_find, with an error that shows the schema and suggests a name. */
 bool schema_resolve(const Schema *schema, const char *name, Span span, size_t *index, Error *err);
 
@@ -77,6 +100,10 @@ bool schema_hint(const Schema *schema, Error *err);
 
 /* Fails if two fields have one name. */
 bool schema_check_names(const Schema *schema, Span span, Error *err);
+
+/* These fail past FIELDS_MAX, and the second past NESTING_MAX too. */
+bool schema_check_count(size_t field_count, Span span, Error *err);
+bool schema_check_size(const Schema *schema, Span span, Error *err);
 
 /* As DESCRIBE shows them: "a: int,b: {(c: long)}", and "{(c: long)}". */
 void schema_format(Buffer *out, const Schema *schema);

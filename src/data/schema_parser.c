@@ -64,7 +64,8 @@ static bool parse_fields(SchemaParser *parser, const Schema **schema) {
     size_t count = 0;
     const char *start = source_skip_blanks(parser->at);
     do {
-        if (!schema_parse_field(parser, &field))
+        if (!schema_parse_field(parser, &field) ||
+            !schema_check_count(count + 1, span_at(parser, peek_word(parser)), parser->err))
             return false;
         ARENA_APPEND(parser->arena, fields, count, field);
     } while (accept(parser, ','));

@@ -99,18 +99,27 @@ static bool is_choice(const AstExpr *ast) {
 }
 
 /* A name that nobody wrote gives way to any other field that has it. */
-static void drop_name_if_taken(ExprList fields, size_t index, Arena *arena) {
-    const Expr *field = fields.at[index];
-    for (size_t i = 0; field->field.name && i < fields.count; i++) {
+static void drop_taken_names(ExprList fields, Positions implied, Arena *arena) {
+    Map counts = {0};
+    for (size_t i = 0; implied.count && i < fields.count; i++) {
         const char *name = fields.at[i]->field.name;
-        if (i != index && name && strcmp(name, field->field.name) == 0)
-            fields.at[index] = expr_with_field(arena, field, field_named(field->field, NULL));
+        size_t *count = name ? map_get(&counts, text_of(name)) : &(size_t){0};
+        if (!count)
+            map_put(&counts, text_of(name), count = ARENA_NEW(arena, size_t), arena);
+        ++*count;
+    }
+    for (size_t i = implied.count; i-- > 0;) {
+        const Expr **field = &fields.at[implied.at[i]];
+        size_t *count =
+            (*field)->field.name ? map_get(&counts, text_of((*field)->field.name)) : NULL;
+        if (count && (*count)-- > 1)
+            *field = expr_with_field(arena, *field, field_named((*field)->field, NULL));
     }
 }
 
 static bool bind_generate(Scope *scope, AstItems items, Generated *generated) {
     Arena *arena = scope->binder->arena;
-    size_t *implied = NULL, implied_count = 0; /* The fields with such names. */
+    Positions implied = {0}; /* The fields with such names. */
     for (const AstItem *item = items.at; item < items.at + items.count; item++) {
         ExprList values = {0};
         if (!bind_items(scope, item->expr, &values))
@@ -131,10 +140,11 @@ static bool bind_generate(Scope *scope, AstItems items, Generated *generated) {
         bool is_nameless = item->is_flattened && values.count == 1 && !values.at[0]->field.name;
         if (!item->as && (is_choice(item->expr) || is_nameless))
             for (size_t i = first; i < generated->fields.count; i++)
-                ARENA_APPEND(arena, implied, implied_count, i);
+                ARENA_APPEND(arena, implied.at, implied.count, i);
+        if (!schema_check_count(generated->fields.count, item->expr->span, scope->binder->err))
+            return false;
     }
-    while (implied_count)
-        drop_name_if_taken(generated->fields, implied[--implied_count], arena);
+    drop_taken_names(generated->fields, implied, arena);
     return true;
 }
 
@@ -237,7 +247,7 @@ static bool bind_nested(Scope *scope, const AstNested *nested) {
     Arena *arena = scope->binder->arena;
     const Expr *expr = nested->operation ? bind_nested_operation(scope, nested->operation)
                                          : bind_expr(scope, nested->expr);
-    if (!expr)
+    if (!expr || !schema_check_size(expr->field.inner, nested->alias.span, scope->binder->err))
         return false;
     /* An expression that already has a name keeps it, as in Pig. */
     if (nested->operation || !expr->field.name || is_choice(nested->expr))

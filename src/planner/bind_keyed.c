@@ -93,6 +93,8 @@ Relation *bind_join(Binder *binder, const AstRelation *ast, const Relation *inpu
                                  inputs[1 - side].alias);
         add_relation_items(binder, &inputs[i], joined->schema->count, inputs[i].alias, ast->span,
                            &fields);
+        if (!schema_check_count(fields.count, ast->span, binder->err))
+            return NULL;
         joined = node;
     }
     Relation *relation = relation_project(binder, like, joined, fields);

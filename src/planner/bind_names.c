@@ -3,8 +3,8 @@
 #include "io/format/bson_convert.h"
 #include "planner/bind.h"
 
-/* Past this, a position in a relation with no schema is taken for a mistake. */
-enum { POSITION_MAX = 1000000 };
+/* A wider schema is searched through an index. */
+enum { SCANNED_FIELDS_MAX = 32 };
 
 Scope scope_of_relation(Binder *binder, const Relation *relation, Span span) {
     Scope scope = {binder, relation->schema};
@@ -63,23 +63,35 @@ const Relation *require_relation(Binder *binder, const AstName *name) {
     return NULL;
 }
 
-static const char *spelling_in(const Schema *schema, const AstName *name) {
-    size_t index;
-    bool is_masked = name->masked && schema_find(schema, name->masked, &index) != SCHEMA_ABSENT;
-    return is_masked ? name->masked : name->text;
+static SchemaMatch find_name(Binder *binder, const Schema *schema, const char *name,
+                             size_t *index) {
+    NameIndex *names = map_get_by_address(&binder->name_indexes, schema);
+    if (!names && schema && schema->count > SCANNED_FIELDS_MAX) {
+        names = ARENA_NEW(binder->arena, NameIndex);
+        *names = schema_index(schema, binder->arena);
+        map_put_by_address(&binder->name_indexes, schema, names, binder->arena);
+    }
+    return schema_find_indexed(schema, names, name, index);
+}
+
+static bool has_name(Binder *binder, const Schema *schema, const char *name) {
+    return name && find_name(binder, schema, name, &(size_t){0}) != SCHEMA_ABSENT;
 }
 
 static bool resolve_position(Binder *binder, const Schema *schema, const AstExpr *ast,
                              size_t *index) {
-    if (ast->kind == AST_NAME)
-        return schema_resolve(schema, spelling_in(schema, &ast->name), ast->span, index,
-                              binder->err);
+    if (ast->kind == AST_NAME) {
+        const char *name =
+            has_name(binder, schema, ast->name.masked) ? ast->name.masked : ast->name.text;
+        return find_name(binder, schema, name, index) == SCHEMA_FOUND ||
+               schema_resolve(schema, name, ast->span, index, binder->err);
+    }
     *index = ast->position;
-    if (*index < (schema ? schema->count : POSITION_MAX))
+    if (*index < (schema ? schema->count : FIELDS_MAX))
         return true;
     bind_fail(binder, ast->span, "there is no field $%zu", *index);
     return schema ? schema_hint(schema, binder->err)
-                  : error_hint(binder->err, "positions must be below %d", POSITION_MAX);
+                  : error_hint(binder->err, "positions must be below %d", FIELDS_MAX);
 }
 
 static const Expr *find_nested_alias(const Scope *scope, const AstName *name) {
@@ -88,9 +100,8 @@ static const Expr *find_nested_alias(const Scope *scope, const AstName *name) {
 }
 
 static bool scope_has(const Scope *scope, const AstName *name) {
-    size_t index;
-    return find_nested_alias(scope, name) ||
-           schema_find(scope->schema, spelling_in(scope->schema, name), &index) != SCHEMA_ABSENT;
+    return find_nested_alias(scope, name) || has_name(scope->binder, scope->schema, name->masked) ||
+           has_name(scope->binder, scope->schema, name->text);
 }
 
 static bool is_in_reach(const Scope *scope, const AstName *name) {
@@ -107,11 +118,11 @@ static const Expr *lookup(const Expr *map, Text key, const char *name, Span span
 
 /* Finds the whole document that a name which is no field's would be read from: for "a::x", the
  * field "a::document". */
-static SchemaMatch find_document(const Schema *schema, const char *name, size_t *index,
-                                 Arena *arena) {
-    const char *wanted = arena_printf(arena, "%.*s" DOCUMENT_FIELD,
+static SchemaMatch find_document(const Scope *scope, const char *name, size_t *index) {
+    const Schema *schema = scope->schema;
+    const char *wanted = arena_printf(scope->binder->arena, "%.*s" DOCUMENT_FIELD,
                                       TEXT_ARGS(text_between(name, name_unqualified(name))));
-    SchemaMatch match = schema_find(schema, wanted, index);
+    SchemaMatch match = find_name(scope->binder, schema, wanted, index);
     return match != SCHEMA_ABSENT && field_is_document(&schema->fields[*index]) ? match
                                                                                 : SCHEMA_ABSENT;
 }
@@ -124,7 +135,7 @@ static const Expr *bind_field(const Scope *scope, const AstExpr *ast, Span span)
     SchemaMatch match = SCHEMA_ABSENT;
     const char *name = ast->name.text;
     if (ast->kind == AST_NAME && !scope_has(scope, &ast->name))
-        match = find_document(scope->schema, name, &index, arena);
+        match = find_document(scope, name, &index);
     if (match == SCHEMA_ABSENT)
         return resolve_position(binder, scope->schema, ast, &index)
                    ? scope_field(scope, index, span)
@@ -143,8 +154,7 @@ static const Expr *bind_field(const Scope *scope, const AstExpr *ast, Span span)
 
 static bool reaches_document(const Scope *scope, const AstName *name) {
     size_t index;
-    return scope && (find_document(scope->schema, name->text, &index, scope->binder->arena) !=
-                         SCHEMA_ABSENT ||
+    return scope && (find_document(scope, name->text, &index) != SCHEMA_ABSENT ||
                      reaches_document(scope->outer, name));
 }
 
@@ -152,8 +162,7 @@ static bool reaches_document(const Scope *scope, const AstName *name) {
 static bool is_from_outside(const Scope *scope, const AstName *name) {
     size_t index;
     return !scope_has(scope, name) && (is_in_reach(scope->outer, name) ||
-                                       (find_document(scope->schema, name->text, &index,
-                                                      scope->binder->arena) == SCHEMA_ABSENT &&
+                                       (find_document(scope, name->text, &index) == SCHEMA_ABSENT &&
                                         reaches_document(scope->outer, name)));
 }
 
@@ -201,7 +210,7 @@ bool bind_items(Scope *scope, const AstExpr *ast, ExprList *out) {
         return bind_fail(binder, ast->span, "this range ends before it starts");
     for (size_t i = first; i != last + 1; i++)
         expr_list_add(out, scope_field(scope, i, ast->span), binder->arena);
-    return true;
+    return schema_check_count(out->count, ast->span, binder->err);
 }
 
 static const Expr *scalar_row(Binder *binder, const Relation *relation, const AstExpr *ast) {
@@ -248,11 +257,14 @@ static const Expr *bind_dot_owner(Scope *scope, const AstExpr *dot) {
 
 /* Pig calls t.(y, x) "t_y_x". */
 static const char *projection_name(const Expr *owner, ExprList fields, Arena *arena) {
-    const char *name = owner->field.name;
-    for (size_t i = 0; name && i < fields.count; i++)
+    if (!owner->field.name)
+        return NULL;
+    Buffer name = {0};
+    for (size_t i = 0; i < fields.count; i++)
         if (fields.at[i]->field.name)
-            name = arena_printf(arena, "%s_%s", name, fields.at[i]->field.name);
-    return name == owner->field.name ? NULL : name;
+            buffer_printf(&name, "%s_%s", name.length ? "" : owner->field.name,
+                          fields.at[i]->field.name);
+    return name.length ? buffer_finish(&name, arena) : NULL;
 }
 
 const Expr *bind_dot(Scope *scope, const AstExpr *ast) {

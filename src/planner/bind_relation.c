@@ -248,9 +248,12 @@ const Relation *bind_relation(Binder *binder, const AstRelation *ast, const char
     Relation *relation = operators[ast->kind].bind(binder, ast, inputs, &like);
     if (!relation && add_folder_columns(binder, inputs, ast->input_count))
         relation = operators[ast->kind].bind(binder, ast, inputs, &like);
-    if (relation) {
-        relation->alias = alias ? alias : arena_printf(arena, "1-%zu", binder->inline_count++);
-        relation->follows_shuffle = follows_shuffle;
-    }
+    if (!relation)
+        return NULL;
+    bool is_new_schema = !ast->input_count || relation->schema != inputs->schema;
+    if (is_new_schema && !schema_check_size(relation->schema, ast->span, binder->err))
+        return NULL;
+    relation->alias = alias ? alias : arena_printf(arena, "1-%zu", binder->inline_count++);
+    relation->follows_shuffle = follows_shuffle;
     return relation;
 }

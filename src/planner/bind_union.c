@@ -12,45 +12,52 @@ static bool merge_field(Field *merged, const Field *field, Arena *arena) {
     return fits;
 }
 
-/* ONSCHEMA takes "a::x" and "x" for one field. */
-static size_t find_by_name(const Field *fields, size_t count, const char *name) {
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(fields[i].name, name) == 0)
-            return i;
-    for (size_t i = 0; i < count; i++)
-        if (name_has_suffix(fields[i].name, name) || name_has_suffix(name, fields[i].name))
-            return i;
-    return count;
-}
-
 /* The merged schema, and where each input's fields go in it. */
 typedef struct Merge {
     Field *fields;
     bool *clashes;
     size_t count;
+    NameIndex names;
     size_t **places;
 } Merge;
+
+/* Among the first `count` fields. ONSCHEMA takes "a::x" and "x" for one. */
+static size_t find_by_name(const Merge *merge, size_t count, const char *name) {
+    Positions alike = name_index_get(&merge->names, name);
+    size_t found = count;
+    for (size_t i = 0; i < alike.count && alike.at[i] < count; i++) {
+        const char *known = merge->fields[alike.at[i]].name;
+        if (strcmp(known, name) == 0)
+            return alike.at[i];
+        if (found == count && (name_has_suffix(known, name) || name_has_suffix(name, known)))
+            found = alike.at[i];
+    }
+    return found;
+}
 
 static bool merge_input(Binder *binder, const AstRelation *ast, const Relation *input,
                         size_t *places, Merge *merge) {
     size_t known = merge->count;
+    bool *is_taken = ARENA_ARRAY(binder->arena, bool, known);
     for (size_t i = 0; i < input->schema->count; i++) {
         const Field *field = &input->schema->fields[i];
         if (ast->is_on_schema && !field->name)
             return bind_fail(binder, ast->span, "ONSCHEMA needs a name for field $%zu of \"%s\"", i,
                              input->alias);
-        size_t place = ast->is_on_schema ? find_by_name(merge->fields, known, field->name) : i;
-        for (size_t earlier = 0; ast->is_on_schema && place < known && earlier < i; earlier++)
-            place = places[earlier] == place ? known : place;
-        places[i] = place < known ? place : merge->count;
-        if (place >= known) {
-            size_t count = merge->count;
+        size_t place = ast->is_on_schema ? find_by_name(merge, known, field->name) : i;
+        if (place >= known || is_taken[place]) {
+            size_t count = places[i] = merge->count;
+            if (ast->is_on_schema)
+                name_index_add(&merge->names, field->name, count, binder->arena);
             ARENA_APPEND(binder->arena, merge->clashes, count, false);
             ARENA_APPEND(binder->arena, merge->fields, merge->count, *field);
-        } else if (!merge->clashes[place]) {
-            merge->clashes[place] = !merge_field(&merge->fields[place], field, binder->arena);
+            continue;
         }
-        if (ast->is_on_schema && merge->clashes[places[i]])
+        places[i] = place;
+        is_taken[place] = true;
+        if (!merge->clashes[place])
+            merge->clashes[place] = !merge_field(&merge->fields[place], field, binder->arena);
+        if (ast->is_on_schema && merge->clashes[place])
             return bind_fail(binder, ast->span, "\"%s\" has types that cannot be merged",
                              field->name);
     }

@@ -38,6 +38,7 @@ typedef struct Binder {
     PlanNode **scalars;
     size_t scalar_count;
     Map scalars_by_node;
+    Map name_indexes; /* Of wide schemas, by their address. */
     size_t inline_count;
     const Loader **loaders; /* Every one so far. */
     size_t loader_count;

@@ -8,13 +8,13 @@
 
 /* Merging comes again after each rule that leaves projections next to each other. */
 static const Rule *const passes[] = {
-    &rule_isolate_volatile, &rule_fold_constants,     &rule_merge_projects,
-    &rule_push_filters,     &rule_push_limits,        &rule_merge_projects,
-    &rule_narrow_bags,      &rule_aggregate_groups,   &rule_sort_within_groups,
-    &rule_narrow_bags,      &rule_drop_unseen_order,  &rule_push_filters,
-    &rule_merge_projects,   &rule_cancel_round_trips, &rule_fold_constants,
-    &rule_coarse_keys,      &rule_choose_build_side,  &rule_push_to_loader,
-    &rule_prune_columns,    &rule_share_expressions,
+    &rule_isolate_volatile,   &rule_fold_constants, &rule_merge_projects,
+    &rule_merge_unions,       &rule_push_filters,   &rule_push_limits,
+    &rule_merge_projects,     &rule_narrow_bags,    &rule_aggregate_groups,
+    &rule_sort_within_groups, &rule_narrow_bags,    &rule_drop_unseen_order,
+    &rule_push_filters,       &rule_merge_projects, &rule_cancel_round_trips,
+    &rule_fold_constants,     &rule_coarse_keys,    &rule_choose_build_side,
+    &rule_push_to_loader,     &rule_prune_columns,  &rule_share_expressions,
 };
 
 /* Pig's rules that have nothing to do here. */

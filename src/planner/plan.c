@@ -96,6 +96,30 @@ void plan_node_become(PlanNode *node, const PlanNode *replacement) {
     node->consumer_count = before.consumer_count;
 }
 
+static void link_inputs(PlanNode *node, Arena *arena) {
+    for (size_t i = 0; i < node->input_count; i++) {
+        PlanNode *input = node->inputs[i].node;
+        if (!input->consumers) {
+            input->consumer_count = 0;
+            link_inputs(input, arena);
+        }
+        ARENA_APPEND(arena, input->consumers, input->consumer_count, (PlanEdge){node, i});
+    }
+}
+
+void plan_node_replace(PlanNode *node, const PlanNode *replacement, Arena *arena) {
+    for (size_t i = 0; i < node->input_count; i++) {
+        PlanNode *input = node->inputs[i].node;
+        PlanEdge *edge = input->consumers + input->consumer_count - 1, *last = edge;
+        while (edge->node != node || edge->input != i)
+            edge--;
+        *edge = *last;
+        input->consumer_count--;
+    }
+    plan_node_become(node, replacement);
+    link_inputs(node, arena);
+}
+
 bool plan_node_hides_inputs(const PlanNode *node) {
     return node->kind == PLAN_PROJECT || node->kind == PLAN_UNNEST || node->kind == PLAN_GROUP ||
            node->kind == PLAN_AGGREGATE || node->kind == PLAN_PATHS || node->kind == PLAN_SCALAR;
@@ -115,6 +139,7 @@ typedef struct Walk {
     Map visited;
     PlanNode *const *scalars;
     bool copies;
+    size_t depth;
 } Walk;
 
 static PlanNode *visit(Walk *walk, PlanNode *original);
@@ -126,6 +151,7 @@ static void visit_scalars(Walk *walk, PlanNode *node, const Expr *expr) {
         PlanNode *scalar = walk->plan->scalars[expr->index] =
             visit(walk, walk->scalars[expr->index]);
         ARENA_APPEND(walk->plan->arena, node->scalars, node->scalar_count, scalar);
+        node->depth = size_max(node->depth, scalar->depth + 1);
     }
     for (size_t i = 0; i < expr->arg_count; i++)
         visit_scalars(walk, node, expr->args[i]);
@@ -152,14 +178,22 @@ static PlanNode *visit(Walk *walk, PlanNode *original) {
     Plan *plan = walk->plan;
     node = walk->copies ? plan_node_copy(original, plan->arena) : original;
     map_put_by_address(&walk->visited, original, node, &walk->scratch);
-    node->consumer_count = node->scalar_count = 0;
+    node->consumer_count = node->scalar_count = node->depth = 0;
+    if (++walk->depth > PLAN_DEPTH_MAX && walk->copies && !plan->too_deep)
+        plan->too_deep = node;
+    if (plan->too_deep)
+        return node;
     for (size_t i = 0; i < node->input_count; i++) {
         PlanNode *input = node->inputs[i].node = visit(walk, node->inputs[i].node);
         ARENA_APPEND(plan->arena, input->consumers, input->consumer_count, (PlanEdge){node, i});
+        node->depth = size_max(node->depth, input->depth + 1);
         visit_list(walk, node, node->inputs[i].exprs);
     }
     visit_list(walk, node, node->scan.filters);
     visit_list(walk, node, node->final_keys);
+    walk->depth--;
+    if (node->depth >= PLAN_DEPTH_MAX && walk->copies && !plan->too_deep)
+        plan->too_deep = node;
     node->id = plan->node_count;
     ARENA_APPEND(plan->arena, plan->nodes, plan->node_count, node);
     return node;

@@ -8,6 +8,9 @@
 #include "expr/function.h"
 #include "io/storer.h"
 
+/* Of a chain of nodes. Planning and running recurse along it, within POOL_STACK_SIZE. */
+enum { PLAN_DEPTH_MAX = 50000 };
+
 typedef enum PlanKind {
     /* Kind          The inputs' expressions          The columns that it gives */
     PLAN_LOAD,      /* (no input)                     the loader's */
@@ -84,7 +87,8 @@ struct PlanNode {
     bool gives_states, takes_states;
 
     /* Set by plan_refresh. */
-    size_t id; /* Its place in Plan.nodes. */
+    size_t id;    /* Its place in Plan.nodes. */
+    size_t depth; /* The longest chain of nodes below it. */
     PlanEdge *consumers;
     size_t consumer_count;
     PlanNode **scalars; /* Those that its expressions read. */
@@ -104,6 +108,7 @@ typedef struct Plan {
     PlanNode **nodes; /* Each after all that it depends on. */
     size_t node_count;
     uint64_t first_split; /* Not 0 in a cluster's task, whose rows come after those of others. */
+    const PlanNode *too_deep; /* If plan_new sets this, the plan is unfinished and of no use. */
 } Plan;
 
 /* A node with the span, alias and PARALLEL of `like`, and room for `input_count` inputs. */
@@ -135,6 +140,10 @@ PlanNode *plan_node_copy(const PlanNode *original, Arena *arena);
 
 /* Makes `node` do what `replacement` does, for all its consumers. */
 void plan_node_become(PlanNode *node, const PlanNode *replacement);
+
+/* The same, where `replacement` tops new nodes on the same inputs. It keeps their consumers right.
+ */
+void plan_node_replace(PlanNode *node, const PlanNode *replacement, Arena *arena);
 
 /* Whether it sees its inputs only through its expressions. */
 bool plan_node_hides_inputs(const PlanNode *node);

@@ -76,14 +76,15 @@ static CsvStorer *new_storer(const StorageSpec *spec, char delimiter, Protection
 }
 
 /* A name loses the "alias::" that a script could leave out too. */
-static const char *plain_name(const Schema *schema, size_t column, Arena *arena) {
+static const char *plain_name(const Schema *schema, const NameIndex *names, size_t column,
+                              Arena *arena) {
     const char *name = schema->fields[column].name;
     if (!name)
         return arena_printf(arena, "column_%zu", column + 1);
-    const char *bare = name_unqualified(name);
+    const char *plain = name_unqualified(name);
     size_t found;
-    return bare != name && schema_find(schema, bare, &found) == SCHEMA_FOUND && found == column
-               ? bare
+    return schema_find_indexed(schema, names, plain, &found) == SCHEMA_FOUND && found == column
+               ? plain
                : name;
 }
 
@@ -91,9 +92,11 @@ static void set_names(CsvStorer *storer, bool are_plain, Arena *arena) {
     const Schema *schema = storer->file.storer.spec.schema;
     if (!schema)
         return;
+    NameIndex names = schema_index(schema, arena);
     storer->names = ARENA_ARRAY(arena, const Value *, schema->count);
     for (size_t i = 0; i < schema->count; i++) {
-        const char *name = are_plain ? plain_name(schema, i, arena) : schema->fields[i].name;
+        const char *name =
+            are_plain ? plain_name(schema, &names, i, arena) : schema->fields[i].name;
         Value cell = name ? value_chararray(text_of(name)) : value_null();
         storer->names[i] = arena_copy(arena, &cell, sizeof cell);
     }

@@ -128,44 +128,46 @@ static const char *name_of(Text cell, Arena *arena) {
     return name;
 }
 
+/* In lower case and, if it `is_loose`, without "_" and ":". */
+static Text key_of(const char *name, bool is_loose, Buffer *key) {
+    key->length = 0;
+    for (; *name; name++)
+        if (!is_loose || (*name != '_' && *name != ':'))
+            buffer_add_char(key, (char)(is_letter(*name) ? *name | 0x20 : *name));
+    return buffer_text(key);
+}
+
 /* With no `header`, they are all made up. */
 static void set_names(CsvTable *table, const Row *header, size_t width) {
     Arena *arena = &table->arena;
-    Map taken = {0};
+    Buffer key = {0};
+    size_t *copy_counts = ARENA_ARRAY(arena, size_t, width);
     table->names = ARENA_ARRAY(arena, const char *, width);
+    table->by_name = table->by_loose_name = (Map){0};
     table->width = width;
     for (size_t i = 0; i < width; i++) {
         const char *stem = header ? name_of(cell_at(table, header, i), arena) : "";
         if (!is_letter(stem[0]))
             stem = stem[0] ? arena_printf(arena, "column_%s", stem)
                            : arena_printf(arena, "column_%zu", i + 1);
-        const char *name = stem;
-        for (size_t copy = 2; map_get(&taken, text_of(name)); copy++)
-            name = arena_printf(arena, "%s_%zu", stem, copy);
-        map_put(&taken, text_of(name), table, arena);
+        const char *name = stem, **first = map_get(&table->by_name, text_of(stem));
+        while (first && map_get(&table->by_name, text_of(name)))
+            name = arena_printf(arena, "%s_%zu", stem, 1 + ++copy_counts[first - table->names]);
         table->names[i] = name;
+        map_put(&table->by_name, text_of(name), &table->names[i], arena);
+        if (!map_get(&table->by_loose_name, key_of(name, true, &key)))
+            map_put(&table->by_loose_name, buffer_text(&key), &table->names[i], arena);
     }
-}
-
-static bool is_same_name(const char *a, const char *b) {
-    for (;; a++, b++) {
-        while (*a == '_' || *a == ':')
-            a++;
-        while (*b == '_' || *b == ':')
-            b++;
-        if (!*a || !*b || (*a | 0x20) != (*b | 0x20))
-            return !*a && !*b;
-    }
+    buffer_free(&key);
 }
 
 size_t csv_table_column(const CsvTable *table, const char *name) {
-    for (size_t i = 0; name && i < table->width; i++)
-        if (strcasecmp(table->names[i], name) == 0)
-            return i;
-    for (size_t i = 0; name && i < table->width; i++)
-        if (is_same_name(table->names[i], name))
-            return i;
-    return SIZE_MAX;
+    Buffer key = {0};
+    const char **found = name ? map_get(&table->by_name, key_of(name, false, &key)) : NULL;
+    if (name && !found)
+        found = map_get(&table->by_loose_name, key_of(name, true, &key));
+    buffer_free(&key);
+    return found ? (size_t)(found - table->names) : SIZE_MAX;
 }
 
 /* Made-up names do not count, or any row would have them. */

@@ -11,9 +11,10 @@ typedef struct CsvTable {
     bool has_header;
     const char **names; /* Distinct, for every column. They are made up where the file has none. */
     size_t width;
-    Text doubtful_line; /* One that was skipped and might have been data, or empty. */
-    const char *doubt;  /* What it seems to be. */
-    size_t first_row;   /* Its offset in the head. */
+    Map by_name, by_loose_name; /* Of places in `names`. */
+    Text doubtful_line;         /* One that was skipped and might have been data, or empty. */
+    const char *doubt;          /* What it seems to be. */
+    size_t first_row;           /* Its offset in the head. */
 
     Splitter splitter; /* It has the rows from there on. */
     Arena arena;

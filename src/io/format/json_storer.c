@@ -143,11 +143,13 @@ static const Schema *with_names(const Schema *schema, bool is_map, Arena *arena)
     if (!schema)
         return NULL;
     Schema *named = schema_of(schema->fields, schema->count, arena);
+    NameIndex names = schema_index(schema, arena);
     size_t number = 0, index;
     for (Field *field = named->fields; field < named->fields + named->count; field++) {
         while (!field->name && !is_map) {
             const char *name = arena_printf(arena, "val_%zu", number++);
-            field->name = schema_find(schema, name, &index) == SCHEMA_ABSENT ? name : NULL;
+            field->name =
+                schema_find_indexed(schema, &names, name, &index) == SCHEMA_ABSENT ? name : NULL;
         }
         field->inner = with_names(field->inner, field->type == TYPE_MAP, arena);
     }

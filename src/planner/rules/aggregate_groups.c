@@ -18,6 +18,7 @@ typedef struct Fusion {
     const PlanNode *group;
     PlanNode *aggregate;
     ExprList results; /* A column for each fold, as the readers will see it. */
+    Map by_hash;      /* The same, by what they fold. */
     bool has_failed;
 } Fusion;
 
@@ -103,12 +104,13 @@ static const Expr *add_fold(Fusion *fusion, const Members *members, Fold fold, c
     PlanNode *node = fusion->aggregate;
     if (members->condition)
         value = expr_if(arena, members->condition, value, expr_null(arena, value->field));
-    for (size_t i = 0; i < node->fold_count; i++) {
-        const Fold *known = &node->folds[i];
-        if (known->aggregate == fold.aggregate && known->input == members->input &&
-            expr_equal(node->inputs[known->input].exprs.at[node->key_count + known->value], value))
-            return fusion->results.at[i];
-    }
+    uint64_t hash[] = {expr_hash(value), (uintptr_t)fold.aggregate, members->input};
+    Text key = {(const char *)hash, sizeof hash};
+    const Expr *column = map_get(&fusion->by_hash, key);
+    const Fold *known = column ? &node->folds[column->index - fusion->group->schema->count] : NULL;
+    if (known && known->input == members->input &&
+        expr_equal(node->inputs[known->input].exprs.at[node->key_count + known->value], value))
+        return column;
     fold.input = members->input == SIZE_MAX ? node->input_count : members->input;
     if (fold.input == node->input_count)
         ARENA_APPEND(arena, node->inputs, node->input_count,
@@ -116,12 +118,12 @@ static const Expr *add_fold(Fusion *fusion, const Members *members, Fold fold, c
     ExprList *exprs = &node->inputs[fold.input].exprs;
     fold.value = exprs->count - node->key_count;
     expr_list_add(exprs, value, arena);
-    size_t column = fusion->group->schema->count + node->fold_count;
+    column = expr_column(arena, result->span, fusion->group->schema->count + node->fold_count,
+                         field_named(result->field, fold.name));
     ARENA_APPEND(arena, node->folds, node->fold_count, fold);
-    expr_list_add(&fusion->results,
-                  expr_column(arena, result->span, column, field_named(result->field, fold.name)),
-                  arena);
-    return fusion->results.at[fusion->results.count - 1];
+    expr_list_add(&fusion->results, column, arena);
+    map_put(&fusion->by_hash, key, column, arena);
+    return column;
 }
 
 static const Expr *fuse_aggregate(Fusion *fusion, const Expr *expr) {
@@ -218,14 +220,14 @@ static PlanNode *finish(const Fusion *fusion) {
     return plan_node_on(PLAN_PROJECT, group, sorted, exprs, arena);
 }
 
-static bool aggregate_group(PlanNode *group, Arena *arena) {
+static void aggregate_group(PlanNode *group, Arena *arena) {
     PlanNode *aggregate = plan_node_new(PLAN_AGGREGATE, group, 0, arena);
     for (size_t i = 0; i < group->input_count; i++) {
         const PlanInput *input = &group->inputs[i];
         /* A tuple with a null inside counts as a null key too, which keys_of cannot tell. */
         bool has_tuple_key = group->input_count > 1 && input->exprs.at[0]->field.type == TYPE_TUPLE;
         if (has_tuple_key || exprs_are_volatile(input->exprs))
-            return false;
+            return;
         ARENA_APPEND(arena, aggregate->inputs, aggregate->input_count,
                      (PlanInput){input->node, keys_of(group, i, arena)});
     }
@@ -236,18 +238,16 @@ static bool aggregate_group(PlanNode *group, Arena *arena) {
     for (size_t i = 0; i < readers.exprs.count; i++)
         readers.exprs.at[i] = fuse(&fusion, readers.exprs.at[i]);
     if (fusion.has_failed)
-        return false;
-    plan_node_become(group, finish(&fusion));
+        return;
+    plan_node_replace(group, finish(&fusion), arena);
     group_readers_update(&readers, group);
-    return true;
 }
 
 /* Readers first, so that a GROUP of groups has let go of the bags that it does not need. */
 static void aggregate_groups(Plan *plan) {
-    PlanNode **nodes = plan->nodes;
     for (size_t id = plan->node_count; id-- > 0;)
-        if (nodes[id]->kind == PLAN_GROUP && aggregate_group(nodes[id], plan->arena))
-            plan_refresh(plan);
+        if (plan->nodes[id]->kind == PLAN_GROUP)
+            aggregate_group(plan->nodes[id], plan->arena);
 }
 
 const Rule rule_aggregate_groups = {"aggregate_groups", .change_plan = aggregate_groups};

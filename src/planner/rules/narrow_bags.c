@@ -11,7 +11,8 @@ typedef struct Narrowing {
     Arena *arena;
     size_t input;
     const Expr *wide; /* The tuple that the GROUP had. */
-    size_t *sources;  /* The position in it of each of `fields`. */
+    size_t *numbers;  /* For each position in it: its place among `fields`, from 1, or 0. */
+    size_t number_count;
     ExprList fields;
     const Schema *schema; /* Of `fields`, once all are known. */
     bool has_failed;
@@ -22,15 +23,14 @@ static bool is_element(const Expr *expr) {
 }
 
 static size_t new_position(Narrowing *narrowing, size_t old) {
-    size_t position = 0, count = narrowing->fields.count;
-    while (position < count && narrowing->sources[position] != old)
-        position++;
-    if (position == count) {
-        ARENA_APPEND(narrowing->arena, narrowing->sources, count, old);
-        expr_list_add(&narrowing->fields, expr_field(narrowing->arena, narrowing->wide, old),
-                      narrowing->arena);
+    Arena *arena = narrowing->arena;
+    while (narrowing->number_count <= old)
+        ARENA_APPEND(arena, narrowing->numbers, narrowing->number_count, 0);
+    if (!narrowing->numbers[old]) {
+        expr_list_add(&narrowing->fields, expr_field(arena, narrowing->wide, old), arena);
+        narrowing->numbers[old] = narrowing->fields.count;
     }
-    return position;
+    return narrowing->numbers[old] - 1;
 }
 
 static const Expr *narrow_body(const Expr *expr, void *data, Arena *arena) {

@@ -14,13 +14,24 @@ static void mark_arguments(const Expr *expr, size_t first, Usage *row, Arena *ar
         mark(expr->args[i], &usage_whole, row, arena);
 }
 
+/* The part of `row` that a column, or a field of one, stands for. NULL for anything else. */
+static Usage *part_of_row(const Expr *expr, Usage *row, Arena *arena) {
+    if (expr->kind == EXPR_FIELD)
+        row = part_of_row(expr->args[0], row, arena);
+    bool is_part = row && (expr->kind == EXPR_FIELD || expr->kind == EXPR_COLUMN);
+    return is_part ? usage_add_position(row, expr->index, arena) : NULL;
+}
+
 static void mark_bag_operation(const Expr *expr, const Usage *wanted, Usage *row, Arena *arena) {
-    Usage body_row = {0}, *tuples = usage_add_position(&body_row, 0, arena);
+    Usage *part = part_of_row(expr->args[0], row, arena);
+    Usage body_row = {0}, *tuples = part ? part : ARENA_NEW(arena, Usage);
+    ARENA_APPEND(arena, body_row.positions, body_row.position_count, tuples);
     if (expr->body)
         mark(expr->body, expr->kind == EXPR_BAG_MAP ? wanted : &usage_whole, &body_row, arena);
     if (expr->kind != EXPR_BAG_MAP && expr->kind != EXPR_AGGREGATE)
         usage_merge(tuples, wanted, arena);
-    mark(expr->args[0], tuples, row, arena);
+    if (!part)
+        mark(expr->args[0], tuples, row, arena);
     mark_arguments(expr, 1, row, arena);
 }
 
@@ -38,17 +49,20 @@ static void mark_flattened(const Expr *expr, const Usage *wanted, Usage *row, Ar
 static void mark(const Expr *expr, const Usage *wanted, Usage *row, Arena *arena) {
     if (!expr->reads_input)
         return;
-    Usage part = {0};
+    Usage *known = part_of_row(expr, row, arena), part = {0};
+    if (known) {
+        usage_merge(known, wanted, arena);
+        return;
+    }
     switch (expr->kind) {
-    case EXPR_COLUMN:
-        usage_merge(usage_add_position(row, expr->index, arena), wanted, arena);
+    case EXPR_LOOKUP:
+        usage_merge(usage_add_key(&part, value_text(expr->constant), arena), wanted, arena);
+        mark(expr->args[0], &part, row, arena);
         break;
     case EXPR_FIELD:
-    case EXPR_LOOKUP:
-        usage_merge(expr->kind == EXPR_FIELD
-                        ? usage_add_position(&part, expr->index, arena)
-                        : usage_add_key(&part, value_text(expr->constant), arena),
-                    wanted, arena);
+        part.is_whole = expr->args[0]->kind != EXPR_FIELD && expr->args[0]->kind != EXPR_LOOKUP;
+        if (!part.is_whole)
+            usage_merge(usage_add_position(&part, expr->index, arena), wanted, arena);
         mark(expr->args[0], &part, row, arena);
         break;
     case EXPR_CAST:
@@ -75,8 +89,7 @@ static void mark(const Expr *expr, const Usage *wanted, Usage *row, Arena *arena
 static const Expr *prune(const Expr *expr, const Usage *wanted, Usage *row, Arena *arena) {
     if (!wanted)
         return expr_null(arena, expr->field);
-    if (expr->kind != EXPR_TUPLE || wanted->is_whole ||
-        exprs_have_spread(expr->args, expr->arg_count)) {
+    if (expr->kind != EXPR_TUPLE || wanted->is_whole || expr->has_spread) {
         mark(expr, wanted, row, arena);
         return expr;
     }
@@ -90,7 +103,8 @@ static const Expr *prune(const Expr *expr, const Usage *wanted, Usage *row, Aren
 /* A fold that keeps rows needs only the parts of them that are read. */
 static const Usage *wanted_by_fold(const PlanNode *node, size_t input, size_t value, Arena *arena) {
     size_t key_count = node->schema->count - node->fold_count;
-    for (size_t i = 0; i < node->fold_count; i++) {
+    bool is_tuple = node->inputs[input].exprs.at[node->key_count + value]->field.type == TYPE_TUPLE;
+    for (size_t i = 0; is_tuple && i < node->fold_count; i++) {
         const Fold *fold = &node->folds[i];
         const Usage *result = usage_of_position(node->usage, key_count + i);
         if (fold->input != input || fold->value != value || fold->aggregate != &top_rows || !result)

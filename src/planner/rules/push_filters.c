@@ -3,16 +3,26 @@
  *   (1) nothing else reads the node that it passes, since that branch would lose rows,
  *   (2) neither is volatile,
  *   (3) past a JOIN, the condition reads one side, which is not padded with nulls, and calls no
- *       function, since that could fail on a row which the join would have dropped, and
- *   (4) a SORT that it passes keeps all its rows. */
+ *       function, since that could fail on a row which the join would have dropped,
+ *   (4) a SORT that it passes keeps all its rows, and
+ *   (5) the moves are in proportion to the plan, since each filter could pass all of a long chain.
+ */
 #include "planner/rules/rule.h"
 
-static void push_filters(Plan *plan, PlanNode *node);
+enum { FREE_MOVES = 10000, MOVES_PER_NODE = 4 };
 
-static PlanNode *filter_below(Plan *plan, const PlanNode *like, PlanNode *input,
+typedef struct Pushing {
+    Arena *arena;
+    size_t moves_left;
+} Pushing;
+
+static void push_filter(Pushing *pushing, PlanNode *node);
+
+static PlanNode *filter_below(Pushing *pushing, const PlanNode *like, PlanNode *input,
                               const Expr *condition) {
-    PlanNode *filter = plan_filter(like, input, condition, plan->arena);
-    push_filters(plan, filter);
+    PlanNode *filter = plan_filter(like, input, condition, pushing->arena);
+    pushing->moves_left -= pushing->moves_left > 0;
+    push_filter(pushing, filter);
     return filter;
 }
 
@@ -29,8 +39,8 @@ static bool is_cheap(const Expr *expr) {
 
 /* What the condition needs of the projection is computed below the filter, in columns added to the
  * input's, and is not computed again above it. */
-static void pass_project(Plan *plan, PlanNode *filter, PlanNode *project) {
-    Arena *arena = plan->arena;
+static void pass_project(Pushing *pushing, PlanNode *filter, PlanNode *project) {
+    Arena *arena = pushing->arena;
     const Expr *condition = filter->inputs->exprs.at[0];
     PlanInput *input = project->inputs;
     bool *is_read = ARENA_ARRAY(arena, bool, input->exprs.count), has_rest = false;
@@ -48,7 +58,7 @@ static void pass_project(Plan *plan, PlanNode *filter, PlanNode *project) {
     }
     condition = expr_substitute(condition, above.at, arena);
     if (below.count == width)
-        input->node = filter_below(plan, filter, input->node, condition);
+        input->node = filter_below(pushing, filter, input->node, condition);
     else if (has_rest)
         input->node =
             plan_filter(filter, plan_node_on(PLAN_PROJECT, project, input->node, below, arena),
@@ -74,8 +84,8 @@ static const Expr *shift_column(const Expr *expr, void *first, Arena *arena) {
                : expr;
 }
 
-static void pass_join(Plan *plan, PlanNode *filter, PlanNode *join) {
-    Arena *arena = plan->arena;
+static void pass_join(Pushing *pushing, PlanNode *filter, PlanNode *join) {
+    Arena *arena = pushing->arena;
     ExprList rest = {0};
     add_conjuncts(&rest, filter->inputs->exprs.at[0], arena);
     for (size_t side = 0, first = 0; side < 2; first += join->inputs[side++].node->schema->count) {
@@ -91,7 +101,7 @@ static void pass_join(Plan *plan, PlanNode *filter, PlanNode *join) {
         }
         if (pushed.count)
             input->node =
-                filter_below(plan, filter, input->node, expr_junction(arena, EXPR_AND, pushed));
+                filter_below(pushing, filter, input->node, expr_junction(arena, EXPR_AND, pushed));
         rest = kept;
     }
     if (rest.count)
@@ -100,8 +110,8 @@ static void pass_join(Plan *plan, PlanNode *filter, PlanNode *join) {
         plan_node_become(filter, join);
 }
 
-static void push_filters(Plan *plan, PlanNode *node) {
-    if (node->kind != PLAN_FILTER)
+static void push_filter(Pushing *pushing, PlanNode *node) {
+    if (node->kind != PLAN_FILTER || !pushing->moves_left /* (5) */)
         return;
     PlanNode *below = node->inputs->node;
     const Expr *condition = node->inputs->exprs.at[0];
@@ -109,15 +119,21 @@ static void push_filters(Plan *plan, PlanNode *node) {
         (below->input_count && exprs_are_volatile(below->inputs->exprs)))
         return;
     if (below->kind == PLAN_PROJECT) {
-        pass_project(plan, node, below);
+        pass_project(pushing, node, below);
     } else if (below->kind == PLAN_JOIN) {
-        pass_join(plan, node, below);
+        pass_join(pushing, node, below);
     } else if (below->kind == PLAN_UNION ||
                (below->kind == PLAN_SORT && below->limit < 0 /* (4) */)) {
         for (size_t i = 0; i < below->input_count; i++)
-            below->inputs[i].node = filter_below(plan, node, below->inputs[i].node, condition);
+            below->inputs[i].node = filter_below(pushing, node, below->inputs[i].node, condition);
         plan_node_become(node, below);
     }
 }
 
-const Rule rule_push_filters = {"push_filters", "PushUpFilter", push_filters};
+static void push_filters(Plan *plan) {
+    Pushing pushing = {plan->arena, FREE_MOVES + MOVES_PER_NODE * plan->node_count};
+    for (size_t i = 0; i < plan->node_count; i++)
+        push_filter(&pushing, plan->nodes[i]);
+}
+
+const Rule rule_push_filters = {"push_filters", "PushUpFilter", .change_plan = push_filters};
