@@ -138,22 +138,3 @@ const char **registry_names(bool is_loading, Arena *arena) {
     ARENA_APPEND(arena, names, count, NULL);
     return names;
 }
-
-/* The "db.collection" of a MongoDB location. Two hosts' names may mean one server. */
-static Text namespace_of(const char *location) {
-    const char *end = strchrnul(location, '?');
-    const char *slash = memrchr(location, '/', (size_t)(end - location));
-    return text_between(slash ? slash + 1 : location, end);
-}
-
-bool registry_locations_overlap(const char *loaded, const char *stored, const Environment *env) {
-    bool loads_mongo = location_is_mongo(loaded);
-    bool stores_mongo = location_is_mongo(stored);
-    if (loads_mongo && stores_mongo)
-        return text_equal(namespace_of(loaded), namespace_of(stored));
-    /* With --mongo FOLDER, a collection is a file too. */
-    if (env->mongo_target && (loads_mongo || stores_mongo))
-        return location_overlaps(loads_mongo ? env->mongo_target : loaded,
-                                 stores_mongo ? env->mongo_target : stored);
-    return location_overlaps(loaded, stored);
-}

@@ -21,6 +21,3 @@ bool registry_has_storer(const StorageSpec *spec, Error *err);
 
 /* What may follow USING in a LOAD, or else in a STORE. Ends with NULL. */
 const char **registry_names(bool is_loading, Arena *arena);
-
-/* Whether a LOAD of `loaded` could read anything that a STORE into `stored` writes. */
-bool registry_locations_overlap(const char *loaded, const char *stored, const Environment *env);

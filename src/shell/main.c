@@ -16,6 +16,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+/* Each STORE of a segment keeps a file open. */
+enum { OPEN_FILES_WANTED = 1 << 15 };
+
 static atomic_bool cancelled;
 
 /* The first signal lets the job clean up. If that hangs, a second ends the process. */
@@ -37,6 +40,14 @@ static void cancel_entry(int signal_number) {
 static void do_nothing(int signal_number) {
 }
 
+static void raise_limit(int resource, size_t wanted) {
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0 && limit.rlim_cur < wanted) {
+        limit.rlim_cur = size_min(wanted, limit.rlim_max);
+        setrlimit(resource, &limit);
+    }
+}
+
 static void prepare_process(bool is_interactive) {
     void (*interrupt)(int) = is_interactive ? cancel_entry : cancel;
     sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt, .sa_flags = SA_RESTART}, NULL);
@@ -45,11 +56,8 @@ static void prepare_process(bool is_interactive) {
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, NULL);
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, NULL);
 
-    struct rlimit stack; /* This thread is a worker too. */
-    if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur < POOL_STACK_SIZE) {
-        stack.rlim_cur = size_min(POOL_STACK_SIZE, stack.rlim_max);
-        setrlimit(RLIMIT_STACK, &stack);
-    }
+    raise_limit(RLIMIT_STACK, POOL_STACK_SIZE); /* This thread is a worker too. */
+    raise_limit(RLIMIT_NOFILE, OPEN_FILES_WANTED);
 }
 
 static ExitCode inform(Action action) {

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "io/registry.h"
 #include "io/sink.h"
+#include "io/targets.h"
 #include "io/transport/location.h"
 #include "io/transport/remap.h"
 #include "shell/commands.h"
@@ -60,7 +61,7 @@ static bool removes(const Change *change, const char *path) {
 static Change *last_change(const Rehearsal *rehearsal, const char *path) {
     for (size_t i = rehearsal->change_count; i-- > 0;) {
         Change *change = &rehearsal->changes[i];
-        if (removes(change, path) || registry_locations_overlap(path, change->path, rehearsal->env))
+        if (removes(change, path) || locations_overlap(path, change->path, rehearsal->env))
             return change;
     }
     return NULL;

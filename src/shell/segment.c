@@ -1,6 +1,5 @@
 #include "shell/segment.h"
 
-#include "io/registry.h"
 #include "io/transport/remap.h"
 #include "shell/progress.h"
 #include "shell/replay.h"
@@ -11,8 +10,14 @@
 Plan *segment_plan(Session *session, PlanNode *const *stores, size_t count, Arena *arena) {
     if (!settings_prepare(&session->env, &session->err))
         return NULL;
-    return plan_new(stores, count, session->binder.scalars, session->binder.scalar_count,
-                    &session->env, arena);
+    Plan *plan = plan_new(stores, count, session->binder.scalars, session->binder.scalar_count,
+                          &session->env, arena);
+    if (!plan->too_deep)
+        return plan;
+    error_set(&session->err, ERROR_SCRIPT, plan->too_deep->span,
+              "this is in a chain of more than %d operators", PLAN_DEPTH_MAX);
+    error_hint(&session->err, "STORE a relation along the way, and LOAD it again");
+    return NULL;
 }
 
 static Meter *prepare(Session *session, Plan *plan, bool is_timed) {
@@ -67,14 +72,17 @@ static bool finish(Stats *stats, bool ok) {
 }
 
 bool segment_add(Session *session, PlanNode *store) {
-    const Storer *storer = store->storer;
-    for (size_t i = 0; !storer->appends && i < session->pending_count; i++) {
-        const StorageSpec *earlier = &session->pending[i]->storer->spec;
-        if (registry_locations_overlap(storer->spec.location, earlier->location, &session->env))
-            return error_set(&session->err, ERROR_SCRIPT, storer->spec.location_span,
-                             "the STORE on line %zu already writes \"%s\"",
-                             span_position(earlier->span).line, earlier->location);
-    }
+    const StorageSpec *spec = &store->storer->spec;
+    if (!session->pending_count)
+        session->targets = (Targets){0};
+    const StorageSpec *earlier =
+        store->storer->appends ? NULL
+                               : targets_find(&session->targets, spec->location, &session->env);
+    if (earlier)
+        return error_set(&session->err, ERROR_SCRIPT, spec->location_span,
+                         "the STORE on line %zu already writes \"%s\"",
+                         span_position(earlier->span).line, earlier->location);
+    targets_add(&session->targets, spec->location, spec, &session->env, session->arena);
     ARENA_APPEND(session->arena, session->pending, session->pending_count, store);
     return !session->options->stores_one_by_one || segment_end(session);
 }
@@ -107,11 +115,9 @@ static bool store_aside(void *data, PlanNode *store) {
 bool segment_end_before_load(void *data, const char **location, Span span, Error *err) {
     Session *session = data;
     const char *moved = remap_list(*location, &session->env, session->arena);
-    for (size_t i = 0; i < session->pending_count; i++)
-        if (registry_locations_overlap(moved, session->pending[i]->storer->spec.location,
-                                       &session->env) &&
-            !segment_end(session))
-            return false;
+    if (session->pending_count && targets_find(&session->targets, moved, &session->env) &&
+        !segment_end(session))
+        return false;
     return !session->env.is_rehearsal ||
            rehearsal_before_load(&session->rehearsal, location, span, store_aside, session, err);
 }

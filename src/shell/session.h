@@ -7,6 +7,7 @@
 #include "base/journal.h"
 #include "base/pool.h"
 #include "exec/job.h"
+#include "io/targets.h"
 #include "parser/parser.h"
 #include "planner/binder.h"
 #include "shell/display.h"
@@ -42,6 +43,7 @@ typedef struct Session {
 
     PlanNode **pending; /* The STOREs of the current segment. */
     size_t pending_count;
+    Targets targets; /* What those write, if there are any. */
     size_t committed_count;
     Rehearsal rehearsal;
     Journal *journal; /* If its segments are for a cluster. */

@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/pool.h"
 #include "io/registry.h"
+#include "io/targets.h"
 #include "io/transport/file_blocks.h"
 #include "io/transport/file_storer.h"
 #include "io/transport/http.h"
@@ -236,8 +237,7 @@ static void overlaps_follow_folders_globs_and_links(void **state) {
     Environment with_dump = {.mongo_target = "dump"};
     assert_int_equal(symlink(".", "here"), 0);
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
-        if (registry_locations_overlap(pairs[i].loaded, pairs[i].stored, &with_dump) !=
-            pairs[i].overlaps)
+        if (locations_overlap(pairs[i].loaded, pairs[i].stored, &with_dump) != pairs[i].overlaps)
             fail_msg("%s and %s", pairs[i].loaded, pairs[i].stored);
 }
 

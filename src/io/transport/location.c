@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "io/transport/file_system.h"
 
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 
@@ -142,35 +141,4 @@ const char *path_resolve(const char *path, Arena *arena) {
     if (strcmp(name, "..") == 0)
         return path_folder(folder, arena);
     return arena_printf(arena, "%s/%s", strcmp(folder, "/") == 0 ? "" : folder, name);
-}
-
-/* Whether the two agree, name by name, for as far as the shorter goes. */
-static bool pattern_overlaps(const char *pattern, const char *path, Arena *arena) {
-    if (file_system_of(pattern) != file_system_of(path) ||
-        !text_equal(url_split(pattern).host, url_split(path).host))
-        return false;
-    /* Taking "{a,b}..." as "*" can only find an overlap too many. */
-    if (strchr(pattern, '{'))
-        pattern = arena_printf(arena, "%.*s*", (int)strcspn(pattern, "{"), pattern);
-    char *wanted_rest = arena_string(arena, text_of(url_split(path_resolve(pattern, arena)).path));
-    char *name_rest = arena_string(arena, text_of(url_split(path_resolve(path, arena)).path));
-    while (wanted_rest && name_rest) {
-        const char *wanted = strsep(&wanted_rest, "/"), *name = strsep(&name_rest, "/");
-        if (*wanted && *name && strcmp(wanted, name) != 0 && fnmatch(wanted, name, 0) != 0)
-            return false;
-    }
-    return true;
-}
-
-bool location_overlaps(const char *loaded, const char *stored) {
-    Arena arena = {0};
-    Error ignored = {0};
-    const char *path = location_normalize(stored, &arena, &ignored);
-    bool overlaps = false, is_file = path && !location_is_standard(path);
-    for (const char *item; is_file && !overlaps && (item = location_next_item(&loaded, &arena));) {
-        const char *pattern = location_normalize(item, &arena, &ignored);
-        overlaps = pattern && pattern_overlaps(pattern, path, &arena);
-    }
-    arena_free(&arena);
-    return overlaps;
 }

@@ -39,8 +39,5 @@ const char *path_without_query(const char *path, Arena *arena);
 /* Takes the next item from a comma list, and gives NULL after the last. */
 const char *location_next_item(const char **list, Arena *arena);
 
-/* Whether a LOAD of `loaded` could read a file at or below `stored`. Neither need exist. */
-bool location_overlaps(const char *loaded, const char *stored);
-
 /* From the root, with ".", ".." and the links that exist resolved. A URL stays as it is. */
 const char *path_resolve(const char *path, Arena *arena);
