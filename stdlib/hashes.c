@@ -51,7 +51,7 @@ static void release_digester(void *digester) {
     EVP_MD_CTX_free(digester);
 }
 
-static Value base64_of(Call *call, Text bytes) {
+Value base64_of(Call *call, Text bytes) {
     if (bytes.length > INT_MAX / 2)
         return call_fail(call, "the text is longer than 1 GB");
     base64_encode(call_text(call), bytes);
@@ -71,7 +71,7 @@ Text call_digest(Call *call, const char *algorithm, Text bytes) {
     return (Text){(const char *)hash, length};
 }
 
-static Value hex_of(Call *call, Text bytes) {
+Value hex_of(Call *call, Text bytes) {
     buffer_add_hex(call_text(call), bytes);
     return call_text_result(call);
 }
@@ -186,7 +186,7 @@ static Value encode_base64(Call *call, const Value *args) {
     return base64_of(call, value_text(args[0]));
 }
 
-static Value decode_base64(Call *call, const Value *args) {
+Value base64_bytes(Call *call, const Value *args) {
     Buffer *digits = call_text(call);
     for (size_t i = 0; i < args[0].length; i++)
         if (!is_space(args[0].bytes[i]))
@@ -201,7 +201,14 @@ static Value decode_base64(Call *call, const Value *args) {
     Text padding = first_pad ? text_between(first_pad, text_end(text)) : text_of("");
     if (length < 0 || (padding.length && !text_is(padding, "=") && !text_is(padding, "==")))
         return call_warn(call, "got text that is not Base64", args[0]);
-    text = (Text){(const char *)out, (size_t)length - padding.length};
+    return value_bytearray((Text){(const char *)out, (size_t)length - padding.length});
+}
+
+static Value decode_base64(Call *call, const Value *args) {
+    Value bytes = base64_bytes(call, args);
+    if (value_is_null(bytes))
+        return bytes;
+    Text text = value_text(bytes);
     return value_chararray(utf8_valid_text(text, call->arena));
 }
 

@@ -1,6 +1,7 @@
 /* Functions that match, extract, replace and split by regular expressions, and TOKENIZE. */
+#include "stdlib/patterns.h"
+
 #include "base/lanes.h"
-#include "data/regex.h"
 #include "stdlib/collections.h"
 
 #include <unistr.h>
@@ -26,12 +27,21 @@ static bool matched(Call *call, const Regex *regex, RegexResult result) {
     return result == REGEX_MATCH;
 }
 
-/* The pattern in args[1], if it matches args[0]. */
-static Regex *first_match(Call *call, const Value *args, const Preparer *preparer) {
+static Regex *match_with(Call *call, Value subject, const Value *args, size_t index,
+                         const Preparer *preparer) {
     if (context_failed(call->context))
         return NULL; /* Or each later row of the batch might run to the limit too. */
-    Regex *regex = call_prepare(call, args, 1, preparer);
-    return regex && matched(call, regex, regex_match(regex, value_text(args[0]))) ? regex : NULL;
+    Regex *regex = call_prepare(call, args, index, preparer);
+    return regex && matched(call, regex, regex_match(regex, value_text(subject))) ? regex : NULL;
+}
+
+/* The pattern in args[1], if it matches args[0]. */
+static Regex *first_match(Call *call, const Value *args, const Preparer *preparer) {
+    return match_with(call, args[0], args, 1, preparer);
+}
+
+Regex *call_find_pattern(Call *call, Value subject, const Value *args, size_t index) {
+    return match_with(call, subject, args, index, &anywhere);
 }
 
 static Value group_value(const Regex *regex, size_t group) {

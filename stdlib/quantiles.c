@@ -1,24 +1,11 @@
-/* Quantiles of the first fields of bags. Nulls are left out.
- * Numbers are held as integers that are in the same order, and are selected rather than sorted. */
+/* Quantiles of the first fields of bags. Nulls are left out. */
+#include "stdlib/quantiles.h"
+
 #include "base/hash.h"
 #include "data/number.h"
 #include "stdlib/collections.h"
 
 enum { QUANTILE_COUNT_MAX = 100001, SELECTED_MAX = 16, RUN_MAX = 1 << 20, SHORT_RUN_BYTES = 32 };
-
-typedef struct Numbers {
-    int64_t *at;
-    size_t count;
-} Numbers;
-
-static double number_at(Numbers numbers, size_t index) {
-    return (Value){.integer = key_real_bits((Value){.integer = numbers.at[index]})}.real;
-}
-
-/* The places in the order of the two members that a quantile is the mean of. */
-typedef struct Ranks {
-    size_t lower, upper;
-} Ranks;
 
 /* The variant is whether the result is always a member. Its margin keeps a product such as
  * 100 * 0.07 from being rounded up past a whole number. */
@@ -82,6 +69,10 @@ static void select_ranks(const Selection *selection, size_t start, size_t end) {
             end = middle;
         }
     }
+}
+
+void numbers_select(Numbers numbers, Ranks ranks) {
+    select_ranks(&(Selection){numbers.at, {ranks}, 1}, 0, numbers.count);
 }
 
 static Value quantiles(Call *call, Numbers numbers, bool is_sorted) {
@@ -164,12 +155,20 @@ static Value gather_finish(const Value *state, Arena *arena) {
     return tuple_extended(state[COMPLETE_RUNS], NULL, state[GROWING_RUN], arena);
 }
 
-static Value quantiles_of_runs(Call *call, const Value *args) {
-    Items runs = value_items(args[0], call->arena);
+static const Aggregate gathering = {GATHER_WIDTH, false, gather_add, gather_merge, gather_finish};
+const Function gather_numbers = {
+    "NUMBERS", .overloads = OVERLOADS({"({(double)}) -> ()", .aggregate = &gathering})};
+
+Numbers numbers_gathered(Call *call, Value gathered) {
+    Items runs = value_items(gathered, call->arena);
     Buffer *all = call_text(call);
     for (size_t i = 0; i < runs.count; i++)
         buffer_add_text(all, value_text(runs.at[i]));
-    return quantiles(call, (Numbers){(int64_t *)all->bytes, all->length / sizeof(int64_t)}, false);
+    return (Numbers){(int64_t *)all->bytes, all->length / sizeof(int64_t)};
+}
+
+static Value quantiles_of_runs(Call *call, const Value *args) {
+    return quantiles(call, numbers_gathered(call, args[0]), false);
 }
 
 /* Whether a nested ORDER has put the first fields in ascending order, as numbers. */
@@ -183,12 +182,7 @@ static bool is_in_order(const Expr *bag, Arena *arena) {
 }
 
 static const Expr *gather_in_place_of_bag(const Expr *call, Arena *arena) {
-    static const Aggregate gathering = {GATHER_WIDTH, false, gather_add, gather_merge,
-                                        gather_finish};
-    static const Overload gather_overloads[] = {{"({(double)}) -> ()", .aggregate = &gathering},
-                                                {0}},
-                          of_runs = {"(()) -> ()", quantiles_of_runs};
-    static const Function gather = {"NUMBERS", .overloads = gather_overloads};
+    static const Overload of_runs = {"(()) -> ()", quantiles_of_runs};
     const Expr *bag = call->args[0];
     const Expr *number = expr_field(arena, expr_bag_element(arena, bag), 0);
     Type type = number->field.type;
@@ -198,7 +192,7 @@ static const Expr *gather_in_place_of_bag(const Expr *call, Arena *arena) {
     Callee *callee = ARENA_NEW(arena, Callee);
     *callee = (Callee){call->callee->function, &of_runs, call->callee->data};
     bag = expr_bag_map(arena, bag->span, EXPRS(bag), expr_tuple(arena, bag->span, EXPRS(number)));
-    const Expr *runs = expr_call(&gather, EXPRS(bag), call, arena);
+    const Expr *runs = expr_call(&gather_numbers, EXPRS(bag), call, arena);
     return expr_new(arena, (Expr){EXPR_CALL, call->span, call->field, &runs, 1, .callee = callee});
 }
 

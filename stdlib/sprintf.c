@@ -379,6 +379,10 @@ static bool add_time(Call *call, const Directive *d, Value time) {
 
 /* False if the value does not suit the directive. */
 static bool convert(Call *call, const Directive *d, Value value) {
+    if (value_is_null(value) && d->letter != '%' && d->letter != 'n') {
+        add_text(call, d, text_of(d->letter == 'b' ? "false" : "null"));
+        return true;
+    }
     switch (d->letter) {
     case '%':
     case 'n':

@@ -10,12 +10,6 @@
 
 enum { SEARCH_LENGTH_MAX = 80 };
 
-typedef struct Url {
-    const char *scheme;
-    Text host, path, query; /* The query's `bytes` are NULL if there is no "?". */
-    int64_t port;           /* Or -1. */
-} Url;
-
 static Text text_before(Text text, const char *stops) {
     size_t length = 0;
     while (length < text.length && !memchr(stops, text.bytes[length], strlen(stops)))
@@ -36,8 +30,7 @@ static bool parse_server(Text server, Url *url) {
             url->port >= -1 && url->port <= INT32_MAX);
 }
 
-/* As java.net.URL, which knows few schemes but takes almost anything after one. */
-static bool parse_url(Text text, Url *url) {
+bool parse_url(Text text, Url *url) {
     static const char *const schemes[] = {"http", "https", "ftp", "file", "mailto"};
     *url = (Url){.host = text_of(""), .port = -1};
     text = text_before(text_trim(text), "#");
@@ -48,10 +41,10 @@ static bool parse_url(Text text, Url *url) {
         return false;
     Text rest = text_from(text, scheme.length + 1);
     if (text_starts_with(rest, "//")) {
-        Text server = text_before(text_from(rest, 2), "/?");
-        if (!parse_server(server, url))
+        url->server = text_before(text_from(rest, 2), "/?");
+        if (!parse_server(url->server, url))
             return false;
-        rest = text_from(rest, 2 + server.length);
+        rest = text_from(rest, 2 + url->server.length);
     }
     url->path = text_before(rest, "?");
     if (url->path.length < rest.length)

@@ -1,7 +1,17 @@
-/* urls.h: the encoding of forms, as java.net.URLEncoder and URLDecoder have it, in UTF-8. */
+/* urls.h: the parts of a URL and the encoding of forms, as java.net has them, in UTF-8. */
 #pragma once
 
 #include "expr/function.h"
+
+typedef struct Url {
+    const char *scheme;
+    Text host, path;
+    Text server, query; /* Their `bytes` are NULL if there is no "//", or no "?". */
+    int64_t port;       /* Or -1. */
+} Url;
+
+/* As java.net.URL, which knows few schemes but takes almost anything after one. */
+bool parse_url(Text text, Url *url);
 
 Value url_encode(Call *call, Text text);
 

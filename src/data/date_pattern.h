@@ -34,6 +34,8 @@ typedef struct DateDefaults {
     Zone zone;         /* Of the result, unless the text names one. */
     int64_t now;       /* Two-digit years are near it. */
     bool keeps_offset; /* An offset in the text becomes the zone of the result. */
+    bool is_loose; /* As in SimpleDateFormat: more text may follow, the clocks may have skipped the
+                    * time, and the year is 1970 unless it is given. */
 } DateDefaults;
 
 bool date_pattern_parse(const DatePattern *pattern, Text text, DateDefaults defaults,

@@ -182,18 +182,21 @@ static bool resolve_time(const Fields *fields, int64_t *time) {
            in_range(fields, 'm', 0, 59) && in_range(fields, 's', 0, 59);
 }
 
-static bool read_fields(const DatePattern *pattern, Text text, int64_t now, Fields *fields,
-                        int64_t *wall) {
+static bool read_fields(const DatePattern *pattern, Text text, DateDefaults defaults,
+                        Fields *fields, int64_t *wall) {
     fields->seen = 0;
+    if (defaults.is_loose)
+        set(fields, 'Y', 1970);
     for (size_t i = 0; i < pattern->count; i++) {
         const DateToken *token = &pattern->tokens[i];
         bool is_packed = i + 1 < pattern->count && token[1].is_number;
-        if (!(token->is_number ? read_number(&text, token, is_packed, now, fields)
+        if (!(token->is_number ? read_number(&text, token, is_packed, defaults.now, fields)
                                : read_text(&text, token, fields)))
             return false;
     }
     int64_t day, time;
-    if (text.length || !resolve_day(fields, &day) || !resolve_time(fields, &time))
+    if ((text.length && !defaults.is_loose) || !resolve_day(fields, &day) ||
+        !resolve_time(fields, &time))
         return false;
     *wall = day * DAY_MS + time;
     return true;
@@ -215,8 +218,9 @@ bool date_pattern_parse(const DatePattern *pattern, Text text, DateDefaults defa
     fields.zone = defaults.zone;
     int64_t wall, instant;
     if (!(read_laid_out(pattern, text, &fields, &wall) ||
-          read_fields(pattern, text, defaults.now, &fields, &wall)) ||
-        !zone_instant(has(&fields, 'Z') ? fields.offset : fields.zone, wall, &instant))
+          read_fields(pattern, text, defaults, &fields, &wall)) ||
+        (!zone_instant(has(&fields, 'Z') ? fields.offset : fields.zone, wall, &instant) &&
+         !defaults.is_loose))
         return false;
     bool has_own_offset = defaults.keeps_offset && has(&fields, 'Z');
     *datetime = value_datetime(instant, has_own_offset ? fields.offset : fields.zone);

@@ -24,7 +24,8 @@ typedef enum ExprKind {
     EXPR_NOT,
     EXPR_IS_NULL,
     EXPR_IN,     /* Whether args[0] is among the fields of the tuple in `constant`. */
-    EXPR_IF,     /* Conditions and their results in turn, then the result for none of them. */
+    EXPR_IF,     /* Conditions and their results in turn, then the result for none of them. A null
+                  * condition gives null, or with `op` counts as false. */
     EXPR_FIELD,  /* Field `index` of a tuple. */
     EXPR_LOOKUP, /* The key in `constant` of a map. */
     EXPR_TUPLE,

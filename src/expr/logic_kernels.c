@@ -69,6 +69,7 @@ static void copy_branch(Step *step, size_t branch, Rows rows) {
 static void run_if(Step *step, Rows rows) {
     RowIndex *undecided = step->state, *chosen = undecided + BATCH_ROWS;
     size_t otherwise = step->expr->arg_count - 1;
+    bool null_is_false = step->expr->op;
     for (size_t i = 0; i < otherwise && rows.count; i += 2) {
         const Value *condition = step_run(step->args[i], rows);
         size_t undecided_count = 0, chosen_count = 0;
@@ -77,7 +78,7 @@ static void run_if(Step *step, Rows rows) {
             step->results[row] = value_null();
             chosen[chosen_count] = undecided[undecided_count] = (RowIndex)row;
             chosen_count += is_true;
-            undecided_count += !is_true & !value_is_null(condition[row]);
+            undecided_count += (!is_true) & (null_is_false | !value_is_null(condition[row]));
         }
         copy_branch(step, i + 1, (Rows){chosen, chosen_count});
         rows = (Rows){undecided, undecided_count};

@@ -206,6 +206,18 @@ static Ranges instants_of_years(Ranges years, Arena *arena) {
     return instants;
 }
 
+/* The instants whose wall time is cut to a wanted one, in any zone. */
+static Ranges instants_of_wall_times(Ranges walls, int64_t unit, Arena *arena) {
+    Ranges instants = {0};
+    for (size_t i = 0; i < walls.count; i++) {
+        Cut from = walls.at[i].from, to = walls.at[i].to;
+        from.number -= DAY_MS;
+        to.number += DAY_MS + unit;
+        ranges_add(&instants, from, to, arena);
+    }
+    return instants;
+}
+
 static bool calls(const Expr *expr, const char *name) {
     return expr->kind == EXPR_CALL && expr->arg_count == 1 &&
            strcmp(expr->callee->function->name, name) == 0;
@@ -234,6 +246,10 @@ static bool select_ordered(Translator *translator, const Expr *operand, Wanted w
     if (calls(operand, "GetYear"))
         return select_ordered(translator, operand->args[0],
                               (Wanted){instants_of_years(wanted.ranges, arena)}, test);
+    if (operand->kind == EXPR_WALL_CLOCK)
+        return select_ordered(
+            translator, operand->args[0],
+            (Wanted){instants_of_wall_times(wanted.ranges, (int64_t)operand->index, arena)}, test);
 
     bool converts = is_conversion(operand);
     const Expr *source = converts ? operand->args[0] : operand;

@@ -1,0 +1,8 @@
+/* patterns.h: regular expressions, for the other families. */
+#pragma once
+
+#include "data/regex.h"
+#include "expr/function.h"
+
+/* The pattern in args[index], at its first match. NULL if there is none, or the call has failed. */
+Regex *call_find_pattern(Call *call, Value subject, const Value *args, size_t index);
