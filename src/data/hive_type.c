@@ -51,6 +51,27 @@ bool hive_type_equal(const HiveType *a, const HiveType *b) {
     return hive_type_equal(a->key, b->key) && hive_type_equal(a->element, b->element);
 }
 
+bool hive_type_holds(const HiveType *type, HiveKind kind) {
+    for (size_t i = 0; i < type->fields.count; i++)
+        if (hive_type_holds(type->fields.at[i].type, kind))
+            return true;
+    return type->kind == kind || (type->element && hive_type_holds(type->element, kind));
+}
+
+const HiveType *hive_type_without_void(const HiveType *type, Arena *arena) {
+    if (!hive_type_is_nested(type))
+        return type->kind == HIVE_VOID ? hive_type_of(HIVE_STRING) : type;
+    HiveType copy = *type;
+    copy.key = type->key ? hive_type_without_void(type->key, arena) : NULL;
+    copy.element = type->element ? hive_type_without_void(type->element, arena) : NULL;
+    copy.fields.at = ARENA_ARRAY(arena, HiveColumn, type->fields.count);
+    for (size_t i = 0; i < type->fields.count; i++) {
+        copy.fields.at[i] = type->fields.at[i];
+        copy.fields.at[i].type = hive_type_without_void(type->fields.at[i].type, arena);
+    }
+    return hive_type_new(copy, arena);
+}
+
 Field hive_type_field(const HiveType *type, Arena *arena) {
     Field field = field_of_type(kinds[type->kind].held_as);
     if (type->kind == HIVE_STRUCT) {

@@ -66,6 +66,12 @@ const HiveType *hive_type_new(HiveType model, Arena *arena);
 /* The names of a struct's fields do not count. */
 bool hive_type_equal(const HiveType *a, const HiveType *b);
 
+/* Whether it is of that kind, or has an element, value or field that is, at any depth. */
+bool hive_type_holds(const HiveType *type, HiveKind kind);
+
+/* With STRING for each VOID, such as that of the elements of array(). */
+const HiveType *hive_type_without_void(const HiveType *type, Arena *arena);
+
 /* How the engine holds it. VOID is TYPE_NULL. */
 Field hive_type_field(const HiveType *type, Arena *arena);
 const Schema *hive_columns_schema(HiveColumns columns, Arena *arena);

@@ -11,13 +11,6 @@ bool hive_ast_has_aggregate(const HiveAst *ast) {
     return ast->kind == HIVE_AST_CALL && hive_is_aggregate(ast->name.text);
 }
 
-bool hive_type_holds(const HiveType *type, HiveKind kind) {
-    for (size_t i = 0; i < type->fields.count; i++)
-        if (hive_type_holds(type->fields.at[i].type, kind))
-            return true;
-    return type->kind == kind || (type->element && hive_type_holds(type->element, kind));
-}
-
 /* Adding zero makes -0.0 into 0.0, which would otherwise be two keys. */
 static const Expr *without_negative_zero(const Expr *real, Arena *arena) {
     Value zero = real->field.type == TYPE_FLOAT ? value_float(0) : value_double(0);

@@ -96,7 +96,6 @@ HiveExpr hive_bind_term(const HiveScope *scope, Term term);
 HiveExpr hive_bind_expression(const HiveScope *scope, const HiveAst *ast);
 const Expr *hive_bind_condition(const HiveScope *scope, const HiveAst *ast);
 bool hive_ast_has_aggregate(const HiveAst *ast);
-bool hive_type_holds(const HiveType *type, HiveKind kind);
 
 /* Keys that are equal exactly when `values` are: one for each, in order, then any more. */
 bool hive_grouping_keys(const HiveContext *context, HiveExprs values, ExprList *keys);

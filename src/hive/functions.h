@@ -59,5 +59,5 @@ const HiveType *hive_common_type(const HiveType *a, const HiveType *b, Arena *ar
  * exactly when their keys (data/key.h) are. For the keys of a join. */
 bool hive_make_comparable(const HiveContext *context, HiveExpr *left, HiveExpr *right, Span span);
 
-/* The STRING that SELECT prints for a value. */
+/* The text that SELECT prints for a value: a STRING, or a BINARY if the value holds one. */
 HiveExpr hive_printed(const HiveContext *context, HiveExpr value, Span span);
