@@ -5,6 +5,7 @@
 #include "io/format/json_values.h"
 
 #include "data/cast.h"
+#include "data/iso8601.h"
 #include "data/json_numbers.h"
 #include "data/number.h"
 #include "data/value_list.h"
@@ -18,7 +19,14 @@ enum {
 };
 
 /* What most values at a place need. Any other value takes the long way. */
-typedef enum Shortcut { SKIP, TAKE_TEXT, TAKE_INTEGER, TAKE_DOUBLE, NO_SHORTCUT } Shortcut;
+typedef enum Shortcut {
+    SKIP,
+    TAKE_TEXT,
+    TAKE_INTEGER,
+    TAKE_DOUBLE,
+    TAKE_DATETIME,
+    NO_SHORTCUT
+} Shortcut;
 
 typedef struct Lead {
     char text[LEAD_MAX];
@@ -83,6 +91,12 @@ static inline const char *take_text(const char *at, Type type, Value *out) {
     return end + 1;
 }
 
+static const char *take_datetime(const JsonReader *reader, const char *at, Value *out) {
+    const char *end = *at == '"' ? json_find_unplain(at + 1) : at;
+    Zone zone = reader->lines->context->env->zone;
+    return *end == '"' && iso8601_parse(text_between(at + 1, end), zone, out) ? end + 1 : NULL;
+}
+
 /* Gives the end of the value at `at`, or NULL if it is malformed. */
 __attribute__((always_inline)) static inline const char *
 read_value(JsonReader *reader, const char *at, Target *target, Value *out) {
@@ -98,6 +112,8 @@ read_value(JsonReader *reader, const char *at, Target *target, Value *out) {
         end = json_take_integer(at, target->type, out);
     else if (target->shortcut == TAKE_DOUBLE)
         end = json_take_double(at, out);
+    else if (target->shortcut == TAKE_DATETIME)
+        end = take_datetime(reader, at, out);
     return end                   ? end
            : (*at | 0x20) == '{' ? read_nested(reader, at, target, out)
                                  : read_whole(reader, at, target, out);
@@ -410,6 +426,7 @@ static Target target_of(const Field *field, size_t column, size_t slot) {
     Shortcut shortcut = type_is_text(type)      ? TAKE_TEXT
                         : type_is_integer(type) ? TAKE_INTEGER
                         : type == TYPE_DOUBLE   ? TAKE_DOUBLE
+                        : type == TYPE_DATETIME ? TAKE_DATETIME
                                                 : NO_SHORTCUT;
     return (Target){shortcut, type, slot, field, column, .is_untyped = type == TYPE_BYTEARRAY};
 }
