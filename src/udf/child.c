@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 enum {
-    PIPE_BYTES = 256 << 10,
-    FLOWING_PIPE_BYTES = 128 << 10, /* A pipe that is always full does better inside the cache. */
+    PIPE_BYTES = 256 << 10,         /* Every thread has a pair, and a user may have 64 MB in all. */
+    FLOWING_PIPE_BYTES = 512 << 10, /* One pair for all, in which a thread leaves its split. */
     POLL_MILLISECONDS = 10,
     FIRST_FREE_DESCRIPTOR = 100, /* Above those that the child, or a shell script, has a use for. */
 };
