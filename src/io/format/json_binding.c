@@ -1,6 +1,6 @@
 #include "io/format/json_binding.h"
 
-static Text name_to_match(const Binding *binding, Text name, Arena *arena) {
+static Text name_to_match(const JsonBinding *binding, Text name, Arena *arena) {
     if (!binding->is_of_table)
         return name;
     char *lower = arena_string(arena, name);
@@ -9,12 +9,12 @@ static Text name_to_match(const Binding *binding, Text name, Arena *arena) {
     return (Text){lower, name.length};
 }
 
-BoundField *binding_find(const Binding *binding, Json key, Arena *scratch) {
+BoundField *json_binding_find(const JsonBinding *binding, Json key, Arena *scratch) {
     return map_get(&binding->by_name, name_to_match(binding, json_text(key, scratch), scratch));
 }
 
-Binding *binding_new(const Schema *schema, bool is_of_table, Arena *arena) {
-    Binding *binding = ARENA_NEW(arena, Binding);
+JsonBinding *json_binding_new(const Schema *schema, bool is_of_table, Arena *arena) {
+    JsonBinding *binding = ARENA_NEW(arena, JsonBinding);
     binding->is_of_table = is_of_table;
     binding->fields = ARENA_ARRAY(arena, BoundField, schema->count);
     binding->count = schema->count;
@@ -22,7 +22,7 @@ Binding *binding_new(const Schema *schema, bool is_of_table, Arena *arena) {
         BoundField *bound = &binding->fields[i];
         bound->field = &schema->fields[i];
         if (bound->field->inner)
-            bound->inner = binding_new(bound->field->inner, is_of_table, arena);
+            bound->inner = json_binding_new(bound->field->inner, is_of_table, arena);
         if (bound->field->name)
             map_put(&binding->by_name, name_to_match(binding, text_of(bound->field->name), arena),
                     bound, arena);
@@ -35,7 +35,7 @@ static void sample_value(const BoundField *bound, Json value, Arena *scratch) {
     if (!bound->inner || value.kind != (type == TYPE_BAG ? JSON_ARRAY : JSON_OBJECT))
         return;
     if (type == TYPE_TUPLE) {
-        binding_sample(bound->inner, value, scratch);
+        json_binding_sample(bound->inner, value, scratch);
         return;
     }
     Json key, member;
@@ -43,15 +43,15 @@ static void sample_value(const BoundField *bound, Json value, Arena *scratch) {
         if (type == TYPE_MAP)
             sample_value(bound->inner->fields, member, scratch);
         else if (member.kind == JSON_OBJECT)
-            binding_sample(bound->inner, member, scratch);
+            json_binding_sample(bound->inner, member, scratch);
     }
 }
 
-void binding_sample(Binding *binding, Json object, Arena *scratch) {
+void json_binding_sample(JsonBinding *binding, Json object, Arena *scratch) {
     JsonWalk walk = json_walk(object.text.bytes);
     for (Json key = {0}, value; json_next(&walk, &key, &value);) {
         size_t position = walk.count - 1;
-        BoundField *bound = binding_find(binding, key, scratch);
+        BoundField *bound = json_binding_find(binding, key, scratch);
         if (bound) {
             bound->is_in_sample = binding->has_known_name = true;
             binding->is_out_of_line |= (size_t)(bound - binding->fields) != position;
@@ -70,20 +70,20 @@ void binding_sample(Binding *binding, Json object, Arena *scratch) {
     }
 }
 
-void binding_save(const Binding *binding, Buffer *out) {
+void json_binding_save(const JsonBinding *binding, Buffer *out) {
     buffer_add_char(out, (char)binding->has_known_name);
     for (const BoundField *at = binding->fields; at < binding->fields + binding->count; at++) {
         buffer_add_char(out, (char)at->is_positional);
         if (at->inner)
-            binding_save(at->inner, out);
+            json_binding_save(at->inner, out);
     }
 }
 
-void binding_load(Binding *binding, Wire *wire) {
+void json_binding_load(JsonBinding *binding, Wire *wire) {
     binding->has_known_name = wire_take_byte(wire);
     for (BoundField *at = binding->fields; at < binding->fields + binding->count; at++) {
         binding->has_positional |= at->is_positional = wire_take_byte(wire);
         if (at->inner)
-            binding_load(at->inner, wire);
+            json_binding_load(at->inner, wire);
     }
 }

@@ -14,28 +14,28 @@
 
 typedef struct BoundField {
     const Field *field;
-    struct Binding *inner; /* For the field's own schema, if it has one. */
+    struct JsonBinding *inner; /* For the field's own schema, if it has one. */
     bool is_in_sample, is_positional;
 } BoundField;
 
-typedef struct Binding {
+typedef struct JsonBinding {
     BoundField *fields;
     size_t count;
     Map by_name;
     bool has_known_name, is_out_of_line, has_positional;
     bool is_of_table;
-} Binding;
+} JsonBinding;
 
 /* A table's keys match in any case and never by position, so it needs no sample. A bag's one
  * unnamed field is then each whole element of an array. */
-Binding *binding_new(const Schema *schema, bool is_of_table, Arena *arena);
+JsonBinding *json_binding_new(const Schema *schema, bool is_of_table, Arena *arena);
 
 /* Adds an object to the sample. */
-void binding_sample(Binding *binding, Json object, Arena *scratch);
+void json_binding_sample(JsonBinding *binding, Json object, Arena *scratch);
 
-/* What the sample has settled, for a Binding of the same schema in another process. */
-void binding_save(const Binding *binding, Buffer *out);
-void binding_load(Binding *binding, Wire *wire);
+/* What the sample has settled, for a JsonBinding of the same schema in another process. */
+void json_binding_save(const JsonBinding *binding, Buffer *out);
+void json_binding_load(JsonBinding *binding, Wire *wire);
 
 /* The field that is named `key`, or NULL. */
-BoundField *binding_find(const Binding *binding, Json key, Arena *scratch);
+BoundField *json_binding_find(const JsonBinding *binding, Json key, Arena *scratch);

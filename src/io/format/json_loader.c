@@ -17,7 +17,7 @@ enum { SAMPLE_RECORDS = 1000 };
 /* The one part of the loader that a run changes: the first block to hold an object completes it,
  * before any decoder sees an object. */
 typedef struct SampledBinding {
-    Binding *binding;
+    JsonBinding *binding;
     atomic_bool is_settled;
     pthread_mutex_t lock;
 } SampledBinding;
@@ -38,8 +38,8 @@ typedef struct JsonDecoder {
     LineDecoder lines;
     JsonRecords records;
     JsonReader *reader;
-    const Binding *binding; /* NULL if a record is one map. */
-    Value *fields;          /* Of the record in hand. Null between records. */
+    const JsonBinding *binding; /* NULL if a record is one map. */
+    Value *fields;              /* Of the record in hand. Null between records. */
 } JsonDecoder;
 
 static void warn_of_line(JsonDecoder *decoder, const char *problem, const char *outcome,
@@ -153,7 +153,7 @@ static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Co
     return &lines->decoder;
 }
 
-static bool sample_block(Binding *binding, const Block *block) {
+static bool sample_block(JsonBinding *binding, const Block *block) {
     Arena scratch = {0};
     size_t count = 0;
     JsonRecords records = json_records(block);
@@ -162,7 +162,7 @@ static bool sample_block(Binding *binding, const Block *block) {
         const char *end = json_read(records.at, &json, 0);
         bool is_object = end && json.kind == JSON_OBJECT;
         if (is_object)
-            binding_sample(binding, json, &scratch);
+            json_binding_sample(binding, json, &scratch);
         count += is_object;
         if (end && (is_object || records.is_in_array))
             records.at = end;
@@ -199,7 +199,7 @@ static bool settle_for_splits(JsonSource *source, Splits *splits, Context *conte
     while (!source->sampled->is_settled && read_block(&source->source, &block, context) == READ_OK)
         continue;
     block.storage.length = 0;
-    binding_save(source->sampled->binding, &block.storage);
+    json_binding_save(source->sampled->binding, &block.storage);
     splits_prefix(splits, buffer_text(&block.storage));
     buffer_free(&block.storage);
     return !context_failed(context);
@@ -211,7 +211,7 @@ static BlockSource *open_source(const Loader *loader, const ScanRequest *request
     ScanRequest own = *request;
     if (sampled && own.split.length) {
         Wire settled = wire_of(split_take_prefix(&own.split));
-        binding_load(sampled->binding, &settled);
+        json_binding_load(sampled->binding, &settled);
         sampled->is_settled = true;
     }
     BlockSource *files = file_blocks_open_location(&loader->spec, &json_framing, &own, context);
@@ -287,7 +287,7 @@ static const Loader *bind_fields(JsonLoader *json, bool is_of_table, Arena *aren
     const Schema *schema = json->loader.schema;
     json->sampled = ARENA_NEW(arena, SampledBinding);
     *json->sampled =
-        (SampledBinding){.binding = schema ? binding_new(schema, is_of_table, arena) : NULL,
+        (SampledBinding){.binding = schema ? json_binding_new(schema, is_of_table, arena) : NULL,
                          .is_settled = is_of_table,
                          .lock = PTHREAD_MUTEX_INITIALIZER};
     return &json->loader;

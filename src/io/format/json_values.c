@@ -53,8 +53,8 @@ typedef struct Target {
     /* If it takes the members of an object apart, for a tuple or for the used keys of a map. */
     struct Target *parts;
     size_t part_count;
-    const Binding *binding; /* For a tuple. */
-    Map parts_by_key;       /* For a map. */
+    const JsonBinding *binding; /* For a tuple. */
+    Map parts_by_key;           /* For a map. */
     Guess first, overflow;
     Map guesses;
 
@@ -121,10 +121,10 @@ read_value(JsonReader *reader, const char *at, Target *target, Value *out) {
 
 /* NULL if the member is not used. */
 static Target *part_for(JsonReader *reader, Target *target, Json key, size_t position) {
-    const Binding *binding = target->binding;
+    const JsonBinding *binding = target->binding;
     if (!binding)
         return map_get(&target->parts_by_key, json_text(key, reader->arena));
-    const BoundField *named = binding_find(binding, key, reader->arena);
+    const BoundField *named = json_binding_find(binding, key, reader->arena);
     if (named)
         return &target->parts[named - binding->fields];
     bool is_positional = position < binding->count && binding->fields[position].is_positional;
@@ -232,11 +232,11 @@ static const char *read_elements(JsonReader *reader, const char *at, Target *tar
     return walk.at;
 }
 
-static bool is_one_bag(const Binding *binding) {
+static bool is_one_bag(const JsonBinding *binding) {
     return binding->count == 1 && binding->fields->field->type == TYPE_BAG;
 }
 
-static inline bool is_wrapper(const Binding *binding) {
+static inline bool is_wrapper(const JsonBinding *binding) {
     return binding->is_of_table && !binding->fields->field->name;
 }
 
@@ -442,7 +442,7 @@ static Target *new_text_target(size_t column, bool is_nested, Arena *arena) {
 
 static void plan_field(Target *target, const BoundField *bound, const Usage *usage, Arena *arena);
 
-static void plan_parts(Target *target, const Binding *binding, const Usage *usage, bool is_row,
+static void plan_parts(Target *target, const JsonBinding *binding, const Usage *usage, bool is_row,
                        Arena *arena) {
     target->binding = binding;
     target->part_count = binding->count;
@@ -482,7 +482,7 @@ static void plan_used_keys(Target *target, const BoundField *values, const Usage
 }
 
 static void plan_field(Target *target, const BoundField *bound, const Usage *usage, Arena *arena) {
-    const Binding *inner = bound->inner && bound->inner->count ? bound->inner : NULL;
+    const JsonBinding *inner = bound->inner && bound->inner->count ? bound->inner : NULL;
     if (!type_is_nested(target->type) && !target->is_untyped)
         return;
     if (inner && target->type != TYPE_MAP) {
@@ -506,7 +506,8 @@ static JsonReader *new_reader(LineDecoder *lines) {
     return reader;
 }
 
-JsonReader *json_reader_of_fields(LineDecoder *lines, const Binding *binding, const Usage *usage) {
+JsonReader *json_reader_of_fields(LineDecoder *lines, const JsonBinding *binding,
+                                  const Usage *usage) {
     JsonReader *reader = new_reader(lines);
     plan_parts(&reader->root, binding, usage, true, &lines->lasting);
     return reader;

@@ -10,7 +10,8 @@ typedef struct JsonReader JsonReader;
 /* These live in the decoder's lasting arena, and make values in its batch arena. */
 
 /* The members of each record fill the binding's fields. `usage` is that of the row. */
-JsonReader *json_reader_of_fields(LineDecoder *lines, const Binding *binding, const Usage *usage);
+JsonReader *json_reader_of_fields(LineDecoder *lines, const JsonBinding *binding,
+                                  const Usage *usage);
 
 /* Each record fills one field, a map whose scalars are text as Java prints them. Objects and
  * arrays in it are maps and bags if it `is_nested`, and otherwise JSON text. */
