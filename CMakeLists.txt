@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(mpig VERSION 0.1.0 LANGUAGES C)
+project(mpig VERSION 0.1.0 DESCRIPTION "Pig Latin on MongoDB and on files" LANGUAGES C)
 
 set(MPIG_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 option(MPIG_WERROR "Treat compiler warnings as errors" OFF)
@@ -59,8 +59,23 @@ set_source_files_properties(src/cluster/spark.c PROPERTIES OBJECT_DEPENDS ${SPAR
 set_source_files_properties(src/base/version.c PROPERTIES
                             COMPILE_DEFINITIONS MPIG_VERSION="${PROJECT_VERSION}")
 
+# So do the macros that are written in Pig, as rows of a table.
+file(GLOB_RECURSE MACRO_FILES CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/stdlib/macros
+     stdlib/macros/*.pig)
+foreach(path ${MACRO_FILES})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS stdlib/macros/${path})
+  file(READ stdlib/macros/${path} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes ${bytes})
+  string(APPEND MACRO_ROWS "{\"${path}\", \"${bytes}\"},\n")
+endforeach()
+file(GENERATE OUTPUT generated/macro_files.inc CONTENT "${MACRO_ROWS}")
+set_source_files_properties(stdlib/macros.c PROPERTIES
+                            INCLUDE_DIRECTORIES ${CMAKE_BINARY_DIR}/generated)
+
 add_executable(mpig src/shell/main.c)
 target_link_libraries(mpig PRIVATE engine)
+
+include(packaging/install.cmake)
 
 add_executable(bench-client EXCLUDE_FROM_ALL bench/client.c)
 target_link_libraries(bench-client PRIVATE PkgConfig::MONGOC)

@@ -13,7 +13,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 MPIG = Path(os.environ.get("MPIG", ROOT / "build/mpig")).resolve()
-IS_SANITIZED = b"san.so" in subprocess.check_output(["ldd", MPIG])
+IS_SANITIZED = MPIG.exists() and b"__sanitizer_" in MPIG.read_bytes()
 TIME_LIMIT_S = 300
 Result = collections.namedtuple("Result", "returncode stdout stderr")
 
