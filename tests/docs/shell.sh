@@ -1,0 +1,1 @@
+python3 bench/tweets.py dump/twitter/tweets.bson
