@@ -1,6 +1,7 @@
 #include "base/redact.h"
 
 #include <assert.h>
+#include <regex.h>
 
 enum { MARKS_MAX = 2 };
 
@@ -89,4 +90,15 @@ void redact(Buffer *out, Text text, size_t *marks, size_t mark_count) {
         buffer_add(out, mask);
         text = text_between(text_end(secret), text_end(text));
     }
+}
+
+bool name_is_of_secret(const char *name) {
+    static const char ending[] =
+        "(passw(or)?d|(^|[_.:])(pass|pwd|token)|secret|(api|access|secret)[_.]?key)$";
+    regex_t pattern;
+    if (regcomp(&pattern, ending, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
+        memory_give_up("out of memory");
+    bool is_secret = regexec(&pattern, name, 0, NULL, 0) != REG_NOMATCH;
+    regfree(&pattern);
+    return is_secret;
 }

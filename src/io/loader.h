@@ -83,6 +83,7 @@ struct Loader {
     /* The columns of its batches. NULL if rows vary in width: then a batch has one column, which
      * holds each row as a tuple. */
     const Schema *schema;
+    ExprList fields;       /* If there are any, a LOAD gives these expressions on them instead. */
     bool hides_schema;     /* DESCRIBE says that the schema is unknown, as Pig does. */
     const char *unchecked; /* Under -c: what could not be found out without reading, or NULL. */
 

@@ -6,12 +6,14 @@
 #include "io/transport/remap.h"
 
 extern const StorageClass pig_storage_classes[], json_classes[], csv_classes[], record_classes[],
-    binary_classes[], bson_classes[], mongo_loader_classes[], mongo_storer_classes[];
+    binary_classes[], bson_classes[], mongo_loader_classes[], mongo_storer_classes[],
+    warehouse_classes[];
 
 /* The first class of all is the default for files. */
 static const StorageClass *const families[] = {
-    pig_storage_classes, json_classes, csv_classes,          record_classes,
-    binary_classes,      bson_classes, mongo_loader_classes, mongo_storer_classes,
+    pig_storage_classes,  json_classes,         csv_classes,
+    record_classes,       binary_classes,       bson_classes,
+    mongo_loader_classes, mongo_storer_classes, warehouse_classes,
 };
 
 typedef struct ClassCursor {

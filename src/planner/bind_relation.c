@@ -80,6 +80,8 @@ Relation *relation_of_loader(Binder *binder, const AstRelation *ast, PlanNode *n
     node->schema =
         loader->schema ? loader->schema : schema_of(&(Field){.type = TYPE_TUPLE}, 1, arena);
     Relation *relation = relation_of(binder, node, loader->schema);
+    if (loader->fields.count)
+        relation = relation_project(binder, node, node, expr_list_copy(loader->fields, arena));
     relation->hides_schema = loader->hides_schema;
     return ast->as ? apply_load_schema(binder, ast, relation, node) : relation;
 }

@@ -83,8 +83,8 @@ static bool commit(Output *output, Context *context) {
 
 static const Storer *text_storer_new(const StorageSpec *spec, Format format, Arena *arena,
                                      Error *err) {
-    if (format == FORMAT_PIG)
-        return printer_new(spec, arena);
+    if (format == FORMAT_PIG || format == FORMAT_HIVE)
+        return (format == FORMAT_PIG ? printer_new : tab_printer_new)(spec, arena);
     if (format != FORMAT_JSON)
         return csv_printer_new(spec, format == FORMAT_CSV ? ',' : '\t', arena);
     static const char *const style[] = {"relaxed"};

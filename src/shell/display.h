@@ -8,7 +8,14 @@
 
 #define FORMAT_KEY "mpig.format"
 
-typedef enum Format { FORMAT_PIG, FORMAT_BOX, FORMAT_CSV, FORMAT_TSV, FORMAT_JSON } Format;
+typedef enum Format {
+    FORMAT_PIG,
+    FORMAT_BOX,
+    FORMAT_CSV,
+    FORMAT_TSV,
+    FORMAT_JSON,
+    FORMAT_HIVE /* It has no name. */
+} Format;
 
 bool format_parse(const char *name, Format *format, Error *err);
 Format format_chosen(const Environment *env, Format otherwise);

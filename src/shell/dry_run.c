@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "lexer/lexer.h"
+#include "shell/hive_script.h"
 #include "shell/report.h"
 #include "shell/secrets.h"
 
@@ -47,7 +48,17 @@ static void add_statement(Buffer *out, const Script *script, Span statement) {
     buffer_add(out, ";\n");
 }
 
+static bool dry_run_hive(Session *session, const Source *source) {
+    Buffer text = {0};
+    bool ok = hive_script_substitute(session, source, &text) &&
+              write_out(session, "substituted", buffer_text(&text));
+    buffer_free(&text);
+    return ok;
+}
+
 bool dry_run(Session *session, const Source *source) {
+    if (session->options->is_hive)
+        return dry_run_hive(session, source);
     Error *err = &session->err;
     Script script;
     if (session->bootup &&

@@ -4,6 +4,7 @@
 #include "shell/check.h"
 #include "shell/dry_run.h"
 #include "shell/exhaustion.h"
+#include "shell/hive_script.h"
 #include "shell/on_cluster.h"
 #include "shell/profiling.h"
 #include "shell/repl/repl.h"
@@ -110,7 +111,7 @@ static ExitCode run_script(Session *session) {
         return session->err.kind == ERROR_IO ? EXIT_BAD_ARGUMENTS : EXIT_BAD_SYNTAX;
     }
     if (options->action == ACTION_CHECK)
-        return check_script(session, source);
+        return (options->is_hive ? hive_script_check : check_script)(session, source);
     bool ok = (options->action == ACTION_SUBSTITUTE ? dry_run : session_run)(session, source);
     return ok ? EXIT_OK : session_report_failure(session);
 }

@@ -8,6 +8,7 @@
 #include "data/number.h"
 #include "io/transport/location.h"
 #include "io/transport/remap.h"
+#include "io/warehouse/warehouse.h"
 #include "shell/display.h"
 #include "shell/settings.h"
 
@@ -29,6 +30,9 @@ typedef enum OptionKind {
     OPTION_SOCKET,
     OPTION_RULE_OFF,
     OPTION_NO_MULTIQUERY,
+    OPTION_HIVE,
+    OPTION_VARIABLE,
+    OPTION_WAREHOUSE,
     OPTION_MONGO,
     OPTION_REMAP,
     OPTION_THREADS,
@@ -58,6 +62,11 @@ static const Option known_options[] = {
     {OPTION_EXECUTE, "e", "execute", "STATEMENTS", "run these statements"},
     {OPTION_MONGO, NULL, "mongo", "TARGET", "use this URI or backup for every mongodb:// location"},
     {OPTION_REMAP, NULL, "remap", "FROM=TO", "move every location that starts with FROM to TO"},
+    {OPTION_HIVE, NULL, "hive", NULL, "take HiveQL, as for a script named .hql, .sql or .q"},
+    {OPTION_WAREHOUSE, NULL, "warehouse", "FOLDER",
+     "keep Hive's tables here (default: ./warehouse)"},
+    {OPTION_VARIABLE, NULL, "hivevar", "NAME=VALUE", "set a variable of HiveQL's"},
+    {OPTION_SETTING, NULL, "hiveconf", "KEY=VALUE", "do as HiveQL's SET does"},
     {OPTION_FORMAT, NULL, "format", "FORMAT", "have DUMP print pig, box, csv, tsv or json"},
     {OPTION_COLOUR, NULL, "color", "WHEN", "auto, always or never (auto follows NO_COLOR)"},
     {OPTION_LOCATION, NULL, "profile", "LOCATION",
@@ -101,13 +110,15 @@ static const Option known_options[] = {
     {OPTION_IGNORED, "b", "brief"},
     {OPTION_IGNORED, "N", "no_fetch"},
     {OPTION_IGNORED, NULL, "useHCatalog"},
-    {OPTION_IGNORED, "d", "debug", "LEVEL"},
+    {OPTION_IGNORED, "S", "silent"},
+    {OPTION_VARIABLE, NULL, "define", "NAME=VALUE"},
+    {OPTION_VARIABLE, "d", "debug", "LEVEL"}, /* Hive's -d is --define. */
     {OPTION_IGNORED, "l", "logfile", "FILE"},
     {OPTION_IGNORED, "4", "log4jconf", "FILE"},
 };
 
 void options_add_help(Buffer *out) {
-    buffer_add(out, "mpig runs Pig Latin on MongoDB and on files.\n\n"
+    buffer_add(out, "mpig runs Pig Latin and HiveQL on MongoDB and on files.\n\n"
                     "usage: mpig [OPTIONS] SCRIPT\n"
                     "       mpig [OPTIONS] -e STATEMENTS\n"
                     "       mpig [OPTIONS] --profile LOCATION\n"
@@ -133,6 +144,20 @@ static bool set_script(Options *options, const char *path, Error *err) {
                          "only one script can be run, and \"%s\" is a second", path);
     options->script_path = path;
     return true;
+}
+
+static bool set_variable(Options *options, const char *assignment, Arena *arena, Error *err) {
+    const char *equals = strchr(assignment, '=');
+    if (!equals || equals == assignment)
+        return error_set(err, ERROR_USAGE, NO_SPAN, "a variable is given as NAME=VALUE");
+    map_put(&options->variables, text_between(assignment, equals), equals + 1, arena);
+    return true;
+}
+
+static bool names_hive_script(const char *path) {
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && (strcasecmp(dot, ".hql") == 0 || strcasecmp(dot, ".sql") == 0 ||
+                   strcasecmp(dot, ".q") == 0);
 }
 
 static bool set_threads(Environment *env, const char *value, Error *err) {
@@ -268,6 +293,18 @@ static bool apply(Options *options, const Option *option, const char *value, Are
     case OPTION_NO_MULTIQUERY:
         options->stores_one_by_one = true;
         return true;
+    case OPTION_HIVE:
+        options->is_hive = true;
+        return true;
+    case OPTION_VARIABLE:
+        return (option->letter && !strchr(value, '=')) || set_variable(options, value, arena, err);
+    case OPTION_WAREHOUSE:
+        return (value[0] ||
+                error_set(err, ERROR_USAGE, NO_SPAN, "--warehouse was given no folder")) &&
+               settings_set(&options->env, WAREHOUSE_KEY,
+                            text_starts_with(text_of(value), "file:") ? value
+                                                                      : path_resolve(value, arena),
+                            arena, err);
     case OPTION_MONGO:
         options->env.mongo_target = value;
         return value[0] ||
@@ -388,6 +425,7 @@ bool options_parse(Options *options, int argc, char **argv, Arena *arena, Error 
         if (!apply(options, option, value, arena, err))
             return false;
     }
+    options->is_hive |= names_hive_script(options->script_path);
     Environment *env = &options->env; /* These must stay put when a script calls cd. */
     env->temporary_folder = path_resolve(env->temporary_folder, arena);
     options->spark.home = variable_or("SPARK_HOME", NULL);
@@ -404,5 +442,8 @@ bool options_read_parameters(const Options *options, Parameters *parameters, Err
     for (size_t i = 0; i < options->assignment_count; i++)
         if (!parameters_assign(parameters, options->assignments[i], err))
             return false;
+    for (size_t i = 0; i < options->variables.count; i++)
+        map_put(&parameters->values, options->variables.entries[i].key,
+                options->variables.entries[i].value, parameters->arena);
     return true;
 }

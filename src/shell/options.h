@@ -25,6 +25,8 @@ typedef struct Options {
     size_t assignment_count;
     const char **parameter_files;
     size_t parameter_file_count;
+    Map variables; /* Of strings, from --hivevar. */
+    bool is_hive;
     Environment env;
     RuleSet rules;
     bool stores_one_by_one;

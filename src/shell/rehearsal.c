@@ -197,11 +197,15 @@ static bool make_folder(Rehearsal *rehearsal, Error *err) {
     return true;
 }
 
+const char *rehearsal_folder(Rehearsal *rehearsal, Error *err) {
+    return rehearsal->folder || make_folder(rehearsal, err) ? rehearsal->folder : NULL;
+}
+
 /* The copy keeps the target's name, whose extension says how it is compressed. */
 static bool make_copy(Rehearsal *rehearsal, Change *change, RunStore run_store, void *data,
                       Error *err) {
     Arena *arena = rehearsal->arena;
-    if (!rehearsal->folder && !make_folder(rehearsal, err))
+    if (!rehearsal_folder(rehearsal, err))
         return false;
     StorageSpec *spec = arena_copy(arena, &change->store->storer->spec, sizeof *spec);
     spec->location = arena_printf(arena, "%s/%td/%s", rehearsal->folder,

@@ -20,6 +20,9 @@ typedef struct Rehearsal {
 
 void rehearsal_close(Rehearsal *rehearsal);
 
+/* Makes the folder of the copies, unless it is there. NULL on failure. */
+const char *rehearsal_folder(Rehearsal *rehearsal, Error *err);
+
 /* The nodes to run in place of `stores`. They must then be ended, which reports on them if `ok`. */
 PlanNode **rehearsal_begin(Rehearsal *rehearsal, PlanNode *const *stores, size_t count);
 void rehearsal_end(Rehearsal *rehearsal, PlanNode *const *stand_ins, size_t count, bool ok);

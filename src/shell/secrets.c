@@ -12,12 +12,8 @@ enum {
 
 static const char named_secret[] =
     "((%declare|%default|\\<set|\\<sh|\\<export|-param|-p)[[:space:]]+|--)['\"]?"
-    "[[:alnum:]_.-]*(pass|pwd|secret|token|credential|(api|access)[_.-]?key)[[:alnum:]_.-]*['\"]?"
+    "[[:alnum:]_.:-]*(pass|pwd|secret|token|credential|(api|access)[_.-]?key)[[:alnum:]_.-]*['\"]?"
     "[ \t=]+('(\\\\.|[^'\\])*'|\"[^\"]*\"|[^ \t\n;]+)";
-
-/* Stricter, so that PASSENGERS and TOKENS_OUT keep their values. */
-static const char secret_parameter[] =
-    "(passw(or)?d|(^|_)(pass|pwd|token)|secret|(api|access|secret)_?key)$";
 
 static bool holds_whole_uri(Token token) {
     const char *scheme_end = text_find(token_text(token), text_of("://"));
@@ -75,16 +71,12 @@ static void mask_value(Buffer *text, Text value) {
 void secrets_mask_substituted(Buffer *out, Text script, const Map *parameters) {
     Buffer text = {0};
     buffer_add_text(&text, script);
-    regex_t pattern;
-    if (regcomp(&pattern, secret_parameter, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
-        memory_give_up("out of memory");
     for (size_t i = 0; i < parameters->count; i++) {
         const MapEntry *parameter = &parameters->entries[i];
         if (parameter->value && strlen(parameter->value) >= SOUGHT_LENGTH_MIN &&
-            regexec(&pattern, parameter->key.bytes, 0, NULL, 0) == 0)
+            name_is_of_secret(parameter->key.bytes))
             mask_value(&text, text_of(parameter->value));
     }
-    regfree(&pattern);
     secrets_mask(out, buffer_text(&text));
     buffer_free(&text);
 }

@@ -58,7 +58,8 @@ static bool run(Session *session, PlanNode *const *stores, size_t count, size_t 
         report_warnings(&result.warnings);
     *committed_count += result.committed_count;
     if (!ok && result.committed_count)
-        error_hint(&session->err, "%zu earlier STORE%s committed", *committed_count,
+        error_hint(&session->err, "%zu earlier %s%s committed", *committed_count,
+                   session->options->is_hive ? "INSERT" : "STORE",
                    *committed_count == 1 ? " was" : "s were");
     warnings_free(&result.warnings);
     return ok;
@@ -102,7 +103,7 @@ bool segment_end(Session *session) {
     return finish(&stats, ok);
 }
 
-static bool store_aside(void *data, PlanNode *store) {
+bool segment_store_aside(void *data, PlanNode *store) {
     Arena arena = {0};
     JobResult result = {0};
     Plan *plan = segment_plan(data, &store, 1, &arena);
@@ -118,8 +119,8 @@ bool segment_end_before_load(void *data, const char **location, Span span, Error
     if (session->pending_count && targets_find(&session->targets, moved, &session->env) &&
         !segment_end(session))
         return false;
-    return !session->env.is_rehearsal ||
-           rehearsal_before_load(&session->rehearsal, location, span, store_aside, session, err);
+    return !session->env.is_rehearsal || rehearsal_before_load(&session->rehearsal, location, span,
+                                                               segment_store_aside, session, err);
 }
 
 bool segment_compute(Session *session, PlanNode *const *stores, size_t count) {
@@ -131,8 +132,10 @@ bool segment_dump(Session *session, PlanNode *dump) {
     Stats stats = {0};
     Display display;
     const Storer *printer = dump->storer;
-    if (!display_open(&display, &printer->spec, format_chosen(&session->env, FORMAT_PIG),
-                      session->is_interactive, session->cancelled, &session->err))
+    if (!display_open(
+            &display, &printer->spec,
+            format_chosen(&session->env, session->options->is_hive ? FORMAT_HIVE : FORMAT_PIG),
+            session->is_interactive, session->cancelled, &session->err))
         return false;
     dump->storer = &display.sink.storer;
     bool ok = run(session, &dump, 1, &(size_t){0}, &stats);

@@ -13,6 +13,9 @@ bool segment_end(Session *session);
 /* Ends the segment if a LOAD of `location` would read what it writes. The data is the Session. */
 bool segment_end_before_load(void *data, const char **location, Span span, Error *err);
 
+/* Carries out a rehearsed STORE after all, quietly. The data is the Session. */
+bool segment_store_aside(void *data, PlanNode *store);
+
 /* These leave the segment alone. */
 bool segment_compute(Session *session, PlanNode *const *stores, size_t count);
 bool segment_dump(Session *session, PlanNode *dump);

@@ -5,6 +5,7 @@
 #include "io/transport/remap.h"
 #include "shell/commands.h"
 #include "shell/help.h"
+#include "shell/hive_script.h"
 #include "shell/inspect.h"
 #include "shell/on_cluster.h"
 #include "shell/profiling.h"
@@ -31,7 +32,8 @@ static bool read_bootup(Session *session) {
     if (!path && home)
         path = arena_printf(session->arena, "%s/.pigbootup", home);
     bool exists = false;
-    if (path && !session->options->commands && !file_find(path, &exists, &session->err))
+    if (path && !session->options->commands && !session->options->is_hive &&
+        !file_find(path, &exists, &session->err))
         return false;
     return !exists || (session->bootup = source_read(path, session->arena, &session->err));
 }
@@ -321,6 +323,8 @@ bool session_start(Session *session, const Source *source) {
     session->env.now = now.tv_sec * 1000 + now.tv_nsec / 1000000;
     replay_note_source(source);
     journal_fix_number("the time", &session->env.now);
+    if (session->options->is_hive)
+        return hive_script_run(session, source);
     const Source *bootup = session->bootup;
     session->bootup = NULL;
     return (!bootup || run_statements(session, bootup)) && run_statements(session, source);

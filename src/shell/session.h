@@ -7,6 +7,7 @@
 #include "base/journal.h"
 #include "base/pool.h"
 #include "exec/job.h"
+#include "hive/tables.h"
 #include "io/targets.h"
 #include "parser/parser.h"
 #include "planner/binder.h"
@@ -26,6 +27,17 @@ typedef enum ExitCode {
     EXIT_READER_LEFT = 141,
 } ExitCode;
 
+struct Session;
+
+typedef struct HiveState {
+    Draft draft; /* The catalog as a rehearsal would have left it... */
+    HiveWrites
+        rehearsed; /* ...but for these INSERTs. One that it has caught up with has no table. */
+
+    /* Optional. Follows a query, or `write_count` INSERTs. */
+    void (*report_time)(const struct Session *session, size_t write_count, int64_t microseconds);
+} HiveState;
+
 typedef struct Session {
     Arena *arena;
     const Options *options;
@@ -37,6 +49,7 @@ typedef struct Session {
     const Source *bootup; /* What runs before the first script, if anything is still to. */
     Binder binder;
     PythonFiles python;
+    HiveState hive;
     Span *declarations; /* The statements that made its aliases. */
     size_t declaration_count;
     Error err;

@@ -1,9 +1,11 @@
 #include "shell/settings.h"
 
 #include "base/journal.h"
+#include "base/properties.h"
 #include "base/suggest.h"
 #include "cluster/sizing.h"
 #include "cluster/spark.h"
+#include "io/warehouse/warehouse.h"
 #include "parser/parser.h"
 #include "planner/binder.h"
 #include "shell/display.h"
@@ -22,6 +24,7 @@ const char *const settings_own_keys[] = {
     BROADCAST_SIZE_KEY,
     SPARK_LOG_KEY,
     SPARK_PROGRAM_KEY,
+    WAREHOUSE_KEY,
     NULL,
 };
 
@@ -50,57 +53,28 @@ bool settings_set(Environment *env, const char *key, const char *value, Arena *a
         error_set(err, ERROR_SCRIPT, NO_SPAN, "there is no time zone \"%s\"", value);
         return error_hint(err, "zones are written as \"Europe/Paris\" or \"+01:00\"");
     }
+    if (strcmp(key, "hive.local.time.zone") == 0 && strcasecmp(value, "LOCAL") != 0 &&
+        !settings_set(env, zone_key, value, arena, err))
+        return false;
     map_put(&env->settings, text_of(key), value, arena);
     return true;
 }
 
 bool settings_assign(Environment *env, Text assignment, Arena *arena, Error *err) {
-    Text key = {assignment.bytes, 0};
-    while (key.length < assignment.length && !strchr("=: \t", key.bytes[key.length]))
-        key.length++;
-    Text value = text_trim(text_from(assignment, key.length));
-    if (text_starts_with(value, "=") || text_starts_with(value, ":"))
-        value = text_trim(text_from(value, 1));
+    Text key, value = property_split(assignment, &key);
     return settings_set(env, arena_string(arena, key), arena_string(arena, value), arena, err);
-}
-
-/* Java writes a backslash before ":", "=" and the like. */
-static void add_unescaped(Buffer *out, Text line) {
-    for (size_t i = 0; i < line.length; i++) {
-        i += line.bytes[i] == '\\' && i + 1 < line.length && strchr(":=#! \\", line.bytes[i + 1]);
-        buffer_add_char(out, line.bytes[i]);
-    }
-}
-
-/* With a backslash that is not itself escaped. */
-static bool is_continued(Text line) {
-    size_t count = 0;
-    while (count < line.length && line.bytes[line.length - count - 1] == '\\')
-        count++;
-    return count % 2;
 }
 
 bool settings_read_file(Environment *env, const char *path, Arena *arena, Error *err) {
     const Source *source = source_read(path, arena, err);
     if (!source)
         return false;
-    Buffer entry = {0};
-    bool ok = true;
-    for (const char *at = source->text.bytes; ok && *at; at += *at != '\0') {
-        Text line = text_trim((Text){at, strcspn(at, "\n")});
-        at += strcspn(at, "\n");
-        if (!entry.length && (!line.length || line.bytes[0] == '#' || line.bytes[0] == '!'))
-            continue;
-        bool continues = is_continued(line) && *at;
-        line.length -= continues;
-        add_unescaped(&entry, line);
-        if (!continues || !at[1]) {
-            ok = settings_assign(env, buffer_text(&entry), arena, err);
-            entry.length = 0;
-        }
-    }
-    buffer_free(&entry);
-    return ok;
+    Map properties = properties_parse(source->text.bytes, arena);
+    for (size_t i = 0; i < properties.count; i++)
+        if (!settings_set(env, properties.entries[i].key.bytes, properties.entries[i].value, arena,
+                          err))
+            return false;
+    return true;
 }
 
 bool settings_prepare(Environment *env, Error *err) {

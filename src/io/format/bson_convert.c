@@ -1,10 +1,12 @@
 #include "io/format/bson_convert.h"
 
+#include "data/calendar.h"
 #include "data/iso8601.h"
 #include "data/number.h"
 #include "io/format/bson_text.h"
 
-const char bson_element_mark[] = "element", bson_object_id_mark[] = "object_id";
+const char bson_element_mark[] = "element", bson_object_id_mark[] = "object_id",
+           bson_column_mark[] = "column";
 
 BsonConverter *bson_converter_new(Cast cast, BsonDialect dialect, Arena *arena) {
     BsonConverter *converter = ARENA_NEW(arena, BsonConverter);
@@ -110,8 +112,29 @@ static Value to_scalar(Value value, const Field *declared, Cast *cast) {
     return converts ? value_cast(value, declared, cast) : value_null();
 }
 
+static Value to_column(const BsonElement *element, Type declared, Cast *cast) {
+    Value value = value_null();
+    if (declared == TYPE_DATETIME && element->type == BSON_TYPE_TIMESTAMP)
+        return value_datetime((int64_t)load_u32(element->value.bytes + 4) * SECOND_MS, cast->zone);
+    if (declared == TYPE_DATETIME && !value_is_null(value = to_datetime(element, cast->zone)))
+        value.zone = cast->zone;
+    else if (declared == TYPE_BYTEARRAY && element->type == BSON_TYPE_UTF8)
+        value = value_bytearray(bson_string(element->value));
+    else if (declared == TYPE_BYTEARRAY && element->type == BSON_TYPE_BINARY)
+        value = value_bytearray(
+            text_from(element->value, element->value.bytes[4] == BSON_SUBTYPE_BINARY_DEPRECATED
+                                          ? size_min(9, element->value.length)
+                                          : 5));
+    cast->lost_value |= value_is_null(value) && element->type != BSON_TYPE_NULL &&
+                        element->type != BSON_TYPE_UNDEFINED;
+    return value;
+}
+
 Value bson_convert(const BsonElement *element, const Field *declared, BsonConverter *converter) {
     Cast *cast = &converter->cast;
+    if (declared->tuple_name == bson_column_mark &&
+        (declared->type == TYPE_DATETIME || declared->type == TYPE_BYTEARRAY))
+        return to_column(element, declared->type, cast);
     bool is_as_is = bson_is_read_as_is(element->type, declared->type);
     if (is_as_is && element->type == BSON_TYPE_UTF8)
         return value_cast(value_bytearray(bson_string(element->value)),

@@ -23,10 +23,12 @@ bool bson_is_read_as_is(uint8_t bson_type, Type declared);
  * picker to take apart. */
 Value bson_convert(const BsonElement *element, const Field *declared, BsonConverter *converter);
 
-/* Tables mark two kinds of tuple, by having these very addresses as the Field's `tuple_name`. The
- * tuples of such a bag only wrap an array's elements; and such a tuple, which is the connector's
- * (oid, bsontype), is an ObjectId. */
-extern const char bson_element_mark[], bson_object_id_mark[];
+/* A table marks its fields, by having one of these very addresses as their `tuple_name`. */
+extern const char bson_element_mark[]; /* A bag whose tuples only wrap an array's elements. */
+extern const char
+    bson_object_id_mark[]; /* The connector's (oid, bsontype), which is an ObjectId. */
+extern const char
+    bson_column_mark[];             /* A bytearray is binary, and a datetime in the default zone. */
 enum { BSON_OBJECT_ID_NUMBER = 8 }; /* Its `bsontype`. */
 
 /* The key that a field stands for. Pig's names cannot start with "_", so "u__x" means "_x". */

@@ -53,6 +53,8 @@ static void choose_action(const BsonPicker *self, Slot *slot) {
     if (!slot->pick || slot->pick->twin)
         return;
     Type declared = slot->pick->field.type;
+    if (declared == TYPE_BYTEARRAY && slot->pick->field.tuple_name == bson_column_mark)
+        return;
     bool is_as_is = bson_is_read_as_is(slot->type, declared);
     if (slot->type == BSON_TYPE_UTF8 && is_as_is) {
         slot->action = TAKE_STRING;

@@ -18,13 +18,13 @@ BsonShape *bson_shapes_of(const Schema *schema, const char *unwrapped, Arena *ar
                 ? field->name
                 : arena_printf(arena, "%s_%zu", kind ? type_name(kind) : "val", unnamed[kind]++);
         shapes[i].key = bson_key_of_name(name);
+        shapes[i].mark = field->tuple_name;
         if (field->inner) {
             shapes[i].members = bson_shapes_of(field->inner, unwrapped, arena);
             shapes[i].member_count = field->inner->count;
             const char *only = field->inner->count == 1 ? field->inner->fields->name : NULL;
             shapes[i].is_unwrapped = field->tuple_name == bson_element_mark ||
                                      (only && unwrapped && strcmp(only, unwrapped) == 0);
-            shapes[i].is_object_id = field->tuple_name == bson_object_id_mark;
         }
     }
     return shapes;
@@ -165,7 +165,9 @@ static bson_type_t add_value(BsonWriter *writer, Value value, const BsonShape *s
     case TYPE_CHARARRAY:
         return add_chararray(out, value);
     case TYPE_BYTEARRAY:
-        return add_bytearray(out, value);
+        return shape->mark == bson_column_mark
+                   ? add_binary(out, value_text(value), BSON_SUBTYPE_BINARY)
+                   : add_bytearray(out, value);
     default:
         return add_nested(writer, value, shape);
     }
@@ -268,7 +270,7 @@ static bool add_object_id(BsonWriter *writer, Value tuple) {
 }
 
 static bson_type_t add_nested(BsonWriter *writer, Value value, const BsonShape *shape) {
-    if (shape->is_object_id && add_object_id(writer, value))
+    if (shape->mark == bson_object_id_mark && add_object_id(writer, value))
         return BSON_TYPE_OID;
     bool is_wrapper = shape->member_count == 1 && bson_unwrapped(&value) != &value;
     if (value.type == TYPE_TUPLE && (shape->is_unwrapped || is_wrapper))

@@ -13,7 +13,7 @@ typedef struct BsonShape {
     const struct BsonShape *members; /* Of a tuple or of a bag's tuples; or a map's one value. */
     size_t member_count;
     bool is_unwrapped; /* Such a tuple is written as its one member. */
-    bool is_object_id; /* As bson_convert.h marks it. */
+    const char *mark;  /* One of those in bson_convert.h, if it is a table's. */
 } BsonShape;
 
 extern const BsonShape bson_shapeless;

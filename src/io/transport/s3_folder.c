@@ -27,8 +27,8 @@ static bool upload_nth(void *data, size_t index, Error *err) {
     return ok;
 }
 
-static bool upload_all(Transfers *transfers, Error *err) {
-    return errands_for_each(transfers->sources.count, upload_nth, transfers, err);
+bool s3_upload_files(Entries sources, Entry *targets, Error *err) {
+    return errands_for_each(sources.count, upload_nth, &(Transfers){sources, targets}, err);
 }
 
 static bool plan_transfers(Publication *self, Arena *arena, Error *err) {
@@ -78,7 +78,8 @@ static bool send_all(Publication *self, bool replaces, Error *err) {
     bool needs_mark = replaces || self->data.sources.count + folder->upload_count > 1;
     return (!needs_mark || s3_put_object(self->unfinished_mark, text_of(""), err)) &&
            (!replaces || s3_remove_object(self->success_mark, false, err)) &&
-           upload_all(&self->hidden, err) && upload_all(&self->data, err) &&
+           s3_upload_files(self->hidden.sources, self->hidden.targets, err) &&
+           s3_upload_files(self->data.sources, self->data.targets, err) &&
            errands_for_each(folder->upload_count, publish_nth, folder->uploads, err) &&
            s3_remove_objects(self->old, false, err) &&
            (!needs_mark || s3_remove_object(self->unfinished_mark, false, err)) &&

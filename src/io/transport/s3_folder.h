@@ -7,3 +7,6 @@
 #include "io/transport/staged_folder.h"
 
 bool s3_folder_publish(const StagedFolder *folder, Arena *arena, Error *err);
+
+/* Sends each local file to its target, several at a time. */
+bool s3_upload_files(Entries sources, Entry *targets, Error *err);

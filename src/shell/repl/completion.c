@@ -1,5 +1,6 @@
 #include "shell/repl/completion.h"
 
+#include "hive/parser.h"
 #include "io/registry.h"
 #include "io/transport/location.h"
 #include "shell/help.h"
@@ -304,10 +305,43 @@ static const char *read_tokens(Search *search, const Source *source) {
     return end;
 }
 
+/* Tables, the columns of those that the entry names, and keywords. */
+static Completion complete_hive(Search *search, const char *before, const char *after) {
+    const char *start = text_end(text_of(before));
+    while (start > before && is_word_char(start[-1]))
+        start--;
+    search->found.word = text_of(start);
+    search->ignores_case = true;
+
+    Draft draft = {search->arena, .is_only_checked = true};
+    Warehouse warehouse;
+    Catalog catalog = {0};
+    if (warehouse_open(&warehouse, &search->session->env, search->session->cancelled, search->arena,
+                       &(Error){0})) {
+        warehouse.draft = &draft;
+        if (!warehouse_read(&warehouse, &catalog, search->arena, &(Error){0}))
+            catalog = (Catalog){0};
+    }
+    offer_keys(search, &catalog.tables, ' ');
+    for (size_t i = 0; i < catalog.tables.count; i++) {
+        const Table *table = catalog.tables.entries[i].value;
+        HiveColumns columns = table_all_columns(table, search->arena);
+        for (size_t j = 0; j < columns.count &&
+                           (strcasestr(before, table->name) || strcasestr(after, table->name));
+             j++)
+            offer(search, columns.at[j].name, 0);
+    }
+    for (const char *const *keyword = hive_keywords; *start && *keyword; keyword++)
+        offer_keyword(search, *keyword, ' ');
+    return search->found;
+}
+
 Completion completion_find(const char *before, const char *after, const Session *session,
                            Lookups *lookups, Arena *arena) {
     Source source = {.text = text_of(before)};
     Search search = {session, lookups, arena};
+    if (session->options->is_hive)
+        return complete_hive(&search, before, after);
     search.found.word = text_of(read_tokens(&search, &source));
     lookups_begin(lookups);
     Text word = search.found.word;

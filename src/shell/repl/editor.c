@@ -2,6 +2,7 @@
 
 #include "base/bash.h"
 #include "base/file.h"
+#include "shell/hive_script.h"
 #include "shell/repl/completion.h"
 #include "shell/repl/readline_library.h"
 #include "shell/report.h"
@@ -12,7 +13,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-static const char first_prompt[] = "mpig> ", next_prompt[] = "  ... ";
+static const char next_prompt[] = "  ... ";
 
 /* Readline's hooks take no argument. */
 static struct {
@@ -22,6 +23,10 @@ static struct {
     bool is_dropped;
     Completion completion;
 } editor;
+
+static const char *first_prompt(void) {
+    return editor.session->options->is_hive ? "hive> " : "mpig> ";
+}
 
 /* While a line is edited Ctrl-C is a key. As a signal it would leave a search going on, and Enter
  * would then run what that had found. */
@@ -82,7 +87,7 @@ static int edit_entry(int count, int key) {
     rl_replace_line(buffer_string(&editor.entry), true);
     editor.entry.length = 0;
     rl_point = rl_end;
-    rl_set_prompt(first_prompt);
+    rl_set_prompt(first_prompt());
     rl_on_new_line();
     arena_free(&arena);
     return 0;
@@ -161,7 +166,7 @@ const char *editor_read(void) {
     Buffer *entry = &editor.entry;
     entry->length = 0;
     bool has_advised = false;
-    for (char *line; (line = readline(entry->length ? next_prompt : first_prompt));) {
+    for (char *line; (line = readline(entry->length ? next_prompt : first_prompt()));) {
         bool is_lost = entry->length && seems_lost(line);
         buffer_printf(entry, "%s\n", line);
         free(line);
@@ -169,7 +174,8 @@ const char *editor_read(void) {
             editor.is_dropped = false;
             return "";
         }
-        if (parser_is_complete(buffer_string(entry)))
+        if ((editor.session->options->is_hive ? hive_script_is_complete
+                                              : parser_is_complete)(buffer_string(entry)))
             return entry->bytes;
         if (is_lost && !has_advised)
             report_aside(

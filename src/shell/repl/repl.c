@@ -10,6 +10,12 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+static const char hive_help[] =
+    "SELECT ...;  EXPLAIN SELECT ...;  INSERT INTO | OVERWRITE TABLE t SELECT ...;\n"
+    "CREATE [EXTERNAL] TABLE t ...;  DROP TABLE t;  SHOW TABLES;  DESCRIBE [FORMATTED] t;\n"
+    "SHOW PARTITIONS t;  MSCK REPAIR TABLE t;  ALTER TABLE t ADD | DROP PARTITION (...);\n"
+    "SET key=value;  SET hivevar:name=value;  SET " FORMAT_KEY "=box;  quit";
+
 typedef struct Repl {
     History history;
     Lookups lookups;
@@ -51,6 +57,13 @@ static void report_stores(size_t count, int64_t microseconds) {
     add_time(&text, microseconds);
     report_aside(buffer_string(&text));
     buffer_free(&text);
+}
+
+static void report_hive_time(const Session *session, size_t write_count, int64_t microseconds) {
+    if (write_count)
+        report_stores(write_count, microseconds);
+    else
+        report_rows(&session->shown, microseconds);
 }
 
 static bool store_pending(Session *session) {
@@ -117,6 +130,11 @@ static bool run_entry(Repl *repl, Session *session, Text entry) {
     *err = (Error){0};
     *session->cancelled = false;
     session->committed_count = 0;
+    if (session->options->is_hive &&
+        (text_is_word(entry, "help") || text_is_word(entry, "help;"))) {
+        report_aside(hive_help);
+        return true;
+    }
     const Source *source = source_new("<input>", entry, session->arena, err);
     bool ok = source && session_start(session, source) && store_pending(session);
     session->pending_count = 0;
@@ -132,9 +150,13 @@ ExitCode repl_run(Session *session) {
     session->is_interactive = session->env.cleans_up_later = true;
     session->intercept = execute;
     session->intercept_data = &repl;
-    if (isatty(STDOUT_FILENO) && !environment_setting(&session->env, FORMAT_KEY))
+    session->hive.report_time = report_hive_time;
+    bool is_hive = session->options->is_hive;
+    if (!is_hive && isatty(STDOUT_FILENO) && !environment_setting(&session->env, FORMAT_KEY))
         settings_set(&session->env, FORMAT_KEY, "box", session->arena, &session->err);
-    report_aside("Pig Latin for MongoDB and files. Try \"help\" and Tab; Ctrl-D leaves.");
+    report_aside(arena_printf(session->arena,
+                              "%s for MongoDB and files. Try \"help\" and Tab; Ctrl-D leaves.",
+                              is_hive ? "HiveQL" : "Pig Latin"));
     editor_open(session, &repl.lookups);
     if (!history_open(&repl.history, session->arena, &session->err))
         warn(&session->err);

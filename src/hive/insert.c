@@ -1,0 +1,160 @@
+#include "hive/tables.h"
+
+#include "base/suggest.h"
+#include "data/hive_value.h"
+#include "io/warehouse/table_form.h"
+
+/* Those that a write has values for. */
+static HiveColumns written_columns(const TableWrite *target, Arena *arena) {
+    const Table *table = target->table;
+    HiveColumns all = table_all_columns(table, arena), written = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (i < table->columns.count || i >= table->columns.count + target->static_count)
+            ARENA_APPEND(arena, written.at, written.count, all.at[i]);
+    return written;
+}
+
+bool hive_add_write(HiveTables *tables, TableWrite target, PlanNode *rows, HiveExprs columns,
+                    HiveWrites *writes) {
+    const HiveContext *context = &tables->context;
+    Arena *arena = context->arena;
+    HiveColumns wanted = written_columns(&target, arena);
+    HiveWrite write = {target, rows};
+    for (size_t i = 0; i < wanted.count; i++) {
+        const HiveColumn *column = &wanted.at[i];
+        if (!hive_cast_is_allowed(columns.at[i].type, column->type))
+            return error_set(context->err, ERROR_SCRIPT, target.span,
+                             "the column \"%s\" is %s, and cannot take %s", column->name,
+                             hive_type_text(column->type, arena),
+                             hive_type_text(columns.at[i].type, arena));
+        HiveExpr value = hive_cast(context, columns.at[i], column->type, target.span);
+        if (value.expr && i < target.table->columns.count)
+            value =
+                hive_cast(context, value,
+                          table_stored_type(target.table, column->type, false, arena), target.span);
+        if (!value.expr)
+            return false;
+        expr_list_add(
+            &write.values,
+            expr_with_field(arena, value.expr, field_named(value.expr->field, column->name)),
+            arena);
+    }
+    ARENA_APPEND(arena, writes->at, writes->count, write);
+    return true;
+}
+
+PlanNode *hive_write_node(const HiveWrite *write, Arena *arena, Error *err) {
+    const PlanNode like = {.span = write->target.span, .alias = write->target.table->name};
+    ExprList values = write->values;
+    const Storer *storer = table_storer_new(&write->target, &values, arena, err);
+    if (!storer)
+        return NULL;
+    PlanNode *stored = plan_node_on(PLAN_PROJECT, &like, write->rows, values, arena);
+    PlanNode *node = plan_node_on(PLAN_STORE, &like, stored, (ExprList){0}, arena);
+    node->storer = storer;
+    return node;
+}
+
+/* The columns that the query fills, in its order. */
+static bool find_filled(const HiveInsert *insert, HiveColumns written, HiveColumns *filled,
+                        Arena *arena, Error *err) {
+    *filled = insert->columns.count ? (HiveColumns){0} : written;
+    for (const HiveWord *name = insert->columns.at;
+         name < insert->columns.at + insert->columns.count; name++) {
+        size_t index = hive_columns_find(written, name->text);
+        if (index == written.count) {
+            Suggestion near = {.wanted = text_of(name->text)};
+            for (size_t i = 0; i < written.count; i++)
+                suggestion_offer(&near, written.at[i].name);
+            error_set(err, ERROR_SCRIPT, name->span, "the table has no column \"%s\" to fill",
+                      name->text);
+            return suggestion_hint(&near, err);
+        }
+        ARENA_APPEND(arena, filled->at, filled->count,
+                     (HiveColumn){name->text, written.at[index].type, .span = name->span});
+    }
+    return hive_columns_check_names(*filled, err);
+}
+
+static bool fail_width(const HiveInsert *insert, HiveColumns filled, size_t width, Arena *arena,
+                       Error *err) {
+    Buffer names = {0};
+    for (size_t i = 0; i < filled.count; i++)
+        buffer_printf(&names, "%s%s", i ? ", " : "", filled.at[i].name);
+    error_set(err, ERROR_SCRIPT, insert->span, "the INSERT fills %zu column%s, but is given %zu",
+              filled.count, filled.count == 1 ? "" : "s", width);
+    return error_hint(err, "they are: %s", buffer_finish(&names, arena));
+}
+
+static bool bind_target(HiveTables *tables, const HiveInsert *insert, TableWrite *target) {
+    Error *err = tables->context.err;
+    if (insert->directory.text) {
+        error_set(err, ERROR_SCRIPT, insert->span, "INSERT OVERWRITE DIRECTORY is not supported");
+        return error_hint(err,
+                          "create an EXTERNAL table with that LOCATION, and overwrite the table");
+    }
+    const Table *table = hive_find_table(tables, &insert->table);
+    *target =
+        (TableWrite){tables->warehouse, table, insert->overwrites ? WRITE_OVERWRITE : WRITE_APPEND,
+                     .span = insert->span};
+    if (!table || !hive_name_partition(&tables->context, table, &insert->partition,
+                                       &target->partition, &target->static_count))
+        return false;
+    if (insert->partition.count && insert->partition.count < table->partition_columns.count)
+        return error_set(err, ERROR_SCRIPT, insert->partition.span,
+                         "PARTITION must name all %zu partition columns",
+                         table->partition_columns.count);
+    return !insert->if_not_exists ||
+           (target->static_count && target->static_count == table->partition_columns.count) ||
+           error_set(err, ERROR_SCRIPT, insert->span,
+                     "IF NOT EXISTS needs a value for each partition column");
+}
+
+static bool bind_insert(HiveTables *tables, HiveBinder *binder, const HiveInsert *insert,
+                        HiveWrites *writes) {
+    Arena *arena = tables->context.arena;
+    Error *err = tables->context.err;
+    TableWrite target;
+    if (!bind_target(tables, insert, &target))
+        return false;
+    HiveColumns written = written_columns(&target, arena), filled;
+    HiveRelation rows;
+    if (!find_filled(insert, written, &filled, arena, err) ||
+        !hive_bind_inserted(binder, insert->query, filled, &rows))
+        return false;
+    if (rows.columns.count != filled.count)
+        return fail_width(insert, filled, rows.columns.count, arena, err);
+    HiveExprs columns = {ARENA_ARRAY(arena, HiveExpr, written.count), written.count};
+    for (size_t i = 0; i < written.count; i++) {
+        const HiveType *type = written.at[i].type;
+        size_t index = hive_columns_find(filled, written.at[i].name);
+        columns.at[i] = index < filled.count
+                            ? hive_relation_column(&rows, index, insert->span, arena)
+                            : (HiveExpr){expr_null(arena, hive_type_field(type, arena)), type};
+    }
+    bool is_skipped =
+        insert->if_not_exists && map_get(&target.table->partitions, text_of(target.partition));
+    return is_skipped || hive_add_write(tables, target, rows.node, columns, writes);
+}
+
+/* The second of two such would undo the first. */
+static bool collide(const TableWrite *a, const TableWrite *b) {
+    return strcmp(a->table->name, b->table->name) == 0 &&
+           (a->mode != WRITE_APPEND || b->mode != WRITE_APPEND) &&
+           (!*a->partition || !*b->partition || folder_holds(a->partition, b->partition) ||
+            folder_holds(b->partition, a->partition));
+}
+
+bool hive_bind_inserts(HiveTables *tables, const HiveStatement *statement, HiveWrites *writes) {
+    HiveBinder binder = hive_tables_binder(tables);
+    for (size_t i = 0; i < statement->insert_count; i++)
+        if (!bind_insert(tables, &binder, &statement->inserts[i], writes))
+            return false;
+    for (size_t i = 0; i < writes->count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (collide(&writes->at[i].target, &writes->at[j].target))
+                return error_set(tables->context.err, ERROR_SCRIPT, writes->at[i].target.span,
+                                 "an earlier INSERT of this statement writes there too, and one of "
+                                 "them overwrites");
+    return true;
+}

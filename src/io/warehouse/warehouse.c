@@ -1,0 +1,320 @@
+#include "io/warehouse/warehouse.h"
+
+#include "base/aftermath.h"
+#include "base/file.h"
+#include "base/journal.h"
+#include "base/waiting.h"
+#include "io/transport/file_system.h"
+#include "io/transport/location.h"
+#include "io/warehouse/moves.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CATALOG_BYTE = 0, RETRY_MICROSECONDS = 2000 };
+
+typedef struct Request {
+    Warehouse *warehouse;
+    const char *table;
+    Editor edit;
+    void *data;
+    bool needs_staging;
+} Request;
+
+bool warehouse_open(Warehouse *warehouse, const Environment *env, const atomic_bool *cancelled,
+                    Arena *arena, Error *err) {
+    const char *named = environment_setting(env, WAREHOUSE_KEY);
+    const char *path = location_path(named ? named : "warehouse", err);
+    *warehouse = (Warehouse){path ? path_resolve(path, arena) : NULL, env, cancelled, .holds = -1};
+    return path ||
+           error_hint(err, "a warehouse is a local folder; its tables may have any LOCATION");
+}
+
+/* Each lock is one byte of the file ".lock". Every release must agree on which: for a table it
+ * comes from the FNV-1a hash of its name. */
+static off_t byte_of(const char *table) {
+    uint32_t hash = 2166136261U;
+    for (; *table; table++)
+        hash = (hash ^ (unsigned char)*table) * 16777619U;
+    return 1 + (off_t)(hash >> 2);
+}
+
+static int open_locks(const Warehouse *warehouse, int flags) {
+    Arena arena = {0};
+    int fd =
+        open(path_join(warehouse->folder, ".lock", &arena), flags | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    arena_free(&arena);
+    return fd;
+}
+
+/* It polls, since Ctrl-C would not end a wait in the kernel. */
+static bool lock(const Warehouse *warehouse, int fd, short type, off_t byte, Error *err) {
+    struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+    while (fcntl(fd, F_OFD_SETLK, &range) != 0) {
+        if (errno != EAGAIN && errno != EACCES)
+            return error_errno(err, "lock the warehouse", warehouse->folder);
+        if (!pause_until(monotonic_microseconds() + RETRY_MICROSECONDS, warehouse->cancelled))
+            return error_set(err, ERROR_CANCELLED, NO_SPAN,
+                             "interrupted while another process was using the table");
+    }
+    return true;
+}
+
+static bool take_hold(void *data, Error *err) {
+    const Request *request = data;
+    Warehouse *warehouse = request->warehouse;
+    if (warehouse->holds < 0 && (warehouse->holds = open_locks(warehouse, O_RDONLY | O_CREAT)) < 0)
+        return true; /* There is no warehouse yet, or it cannot be written. */
+    return lock(warehouse, warehouse->holds, F_RDLCK, byte_of(request->table), err);
+}
+
+bool warehouse_hold(Warehouse *warehouse, const char *table, Error *err) {
+    return warehouse->draft || journal_effect(take_hold, &(Request){warehouse, table}, err);
+}
+
+void warehouse_release(Warehouse *warehouse) {
+    if (warehouse->holds >= 0)
+        close(warehouse->holds);
+    warehouse->holds = -1;
+}
+
+static bool read_catalog(const Warehouse *warehouse, Catalog *catalog, Arena *arena, Error *err) {
+    Entry entry;
+    Buffer text = {0};
+    *catalog = (Catalog){0};
+    bool ok = entry_find(path_join(warehouse->folder, CATALOG_NAME, arena), &entry, err) &&
+              (!entry_exists(&entry) ||
+               (file_read(entry.path, &text, err) &&
+                catalog_parse(buffer_text(&text), warehouse->folder, catalog, arena, err)));
+    buffer_free(&text);
+    return ok;
+}
+
+static bool replace_privately(const char *folder, Text contents, Arena *arena, Error *err) {
+    const char *path = path_join(folder, CATALOG_NAME, arena),
+               *next = path_join(folder, ".next", arena);
+    unlink(next);
+    int fd = open(next, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (fd < 0)
+        return error_errno(err, "write", path);
+    bool is_written = file_write_all(fd, path, contents, err);
+    if (file_sync_and_close(fd, path, is_written ? err : &(Error){0}) && is_written &&
+        (rename(next, path) == 0 || error_errno(err, "replace", path)))
+        return folder_sync(folder, err);
+    unlink(next);
+    return false;
+}
+
+/* Does nothing if the file says that already. */
+static bool write_catalog(const Change *change, const Catalog *catalog, Error *err) {
+    const char *folder = change->warehouse->folder;
+    Buffer wanted = {0}, found = {0};
+    bool ok = catalog_format(&wanted, catalog, folder, err);
+    bool is_there =
+        file_read(path_join(folder, CATALOG_NAME, change->arena), &found, &(Error){0}) &&
+        text_equal(buffer_text(&found), buffer_text(&wanted));
+    ok = ok && (is_there || replace_privately(folder, buffer_text(&wanted), change->arena, err));
+    buffer_free(&wanted);
+    buffer_free(&found);
+    return ok;
+}
+
+static bool finish_earlier_change(Change *change, Error *err) {
+    Moves moves = change->catalog.unfinished;
+    change->catalog.unfinished = (Moves){0};
+    if (!moves.count)
+        return true;
+    if (!moves_finish(&moves, err) || !write_catalog(change, &change->catalog, err))
+        return error_hint(err, "that is the rest of a change that was cut short; " CATALOG_NAME
+                               " lists its steps under \"unfinished\"");
+    file_remove_tree(moves.staging, &(Error){0});
+    return true;
+}
+
+static bool lists_the_same(const Catalog *a, const Catalog *b) {
+    bool are_same = a->tables.count == b->tables.count;
+    for (size_t i = 0; are_same && i < a->tables.count; i++)
+        are_same = a->tables.entries[i].value == b->tables.entries[i].value;
+    return are_same;
+}
+
+static bool commit(Change *change, const Catalog *before, Error *err) {
+    const Moves *moves = &change->catalog.unfinished;
+    const Catalog after = {change->catalog.tables};
+    if (!moves->count)
+        return lists_the_same(before, &after) || write_catalog(change, &after, err);
+    const Move *last = &moves->at[moves->count - 1];
+    bool replaces =
+        moves->count == 2 && strcmp(moves->at->from, last->to) == 0 && !file_is_folder(last->to);
+    if (lists_the_same(before, &after) && moves->count == moves->removal_count + 1 &&
+        (replaces || moves->count == 1))
+        return move_alone(*last, replaces, err);
+
+    if (!moves_prepare(moves, err))
+        return false;
+    Error ignored;
+    scratch_keep(moves->staging);
+    if (write_catalog(change, &change->catalog, err) && moves_finish(moves, err)) {
+        aftermath_note_commit();
+        change->needs_staging = !write_catalog(change, &after, &ignored);
+        return true;
+    }
+    change->needs_staging =
+        !moves_undo(moves, &ignored) || !write_catalog(change, before, &ignored);
+    return error_hint(err, change->needs_staging
+                               ? "the next use of the warehouse may yet complete the change"
+                               : "the table is as it was");
+}
+
+static bool create_durably(const char *folder, Arena *arena, Error *err) {
+    const char *parent = path_folder(folder, arena);
+    return file_is_folder(folder) || (create_durably(parent, arena, err) &&
+                                      folder_create(folder, err) && folder_sync(parent, err));
+}
+
+static bool change_under_lock(Request *request, Change *change, int fd, Error *err) {
+    const Warehouse *warehouse = request->warehouse;
+    if ((request->table && !lock(warehouse, fd, F_WRLCK, byte_of(request->table), err)) ||
+        !lock(warehouse, fd, F_WRLCK, CATALOG_BYTE, err) ||
+        !read_catalog(warehouse, &change->catalog, change->arena, err) ||
+        !finish_earlier_change(change, err))
+        return false;
+    Catalog before = {map_copy(&change->catalog.tables, change->arena)};
+    return !request->edit ||
+           (request->edit(change, request->data, err) && commit(change, &before, err));
+}
+
+static bool make_change(void *data, Error *err) {
+    Request *request = data;
+    Warehouse *warehouse = request->warehouse;
+    Arena arena = {0};
+    Change change = {warehouse, &arena};
+    int fd = -1;
+    if (request->table)
+        warehouse_release(warehouse);
+    bool ok = create_durably(warehouse->folder, &arena, err) &&
+              ((fd = open_locks(warehouse, O_RDWR | O_CREAT)) >= 0 ||
+               error_errno(err, "change the warehouse", warehouse->folder)) &&
+              change_under_lock(request, &change, fd, err);
+    if (fd >= 0)
+        close(fd);
+    request->needs_staging = change.needs_staging;
+    if (change.owns_staging && !change.needs_staging)
+        scratch_remove(change.catalog.unfinished.staging);
+    arena_free(&arena);
+    return ok;
+}
+
+bool warehouse_read(Warehouse *warehouse, Catalog *catalog, Arena *arena, Error *err) {
+    Draft *draft = warehouse->draft;
+    if (draft && draft->is_read) {
+        *catalog = draft->catalog;
+        return true;
+    }
+    arena = draft ? draft->arena : arena;
+    if (!read_catalog(warehouse, catalog, arena, err))
+        return false;
+    if (catalog->unfinished.count && !(draft && draft->is_only_checked) &&
+        !journal_effect(make_change, &(Request){warehouse}, err))
+        return false;
+    catalog->unfinished = (Moves){0};
+    if (draft) {
+        draft->catalog = *catalog;
+        draft->is_read = true;
+    }
+    return true;
+}
+
+bool warehouse_change(Warehouse *warehouse, const char *table, Editor edit, void *data,
+                      bool *needs_staging, Error *err) {
+    Draft *draft = warehouse->draft;
+    if (!draft) {
+        Request request = {warehouse, table, edit, data};
+        bool ok = journal_effect(make_change, &request, err);
+        if (needs_staging)
+            *needs_staging = request.needs_staging;
+        return ok;
+    }
+    Change change = {warehouse, draft->arena};
+    if (!warehouse_read(warehouse, &change.catalog, draft->arena, err))
+        return false;
+    change.catalog.tables = map_copy(&change.catalog.tables, draft->arena);
+    if (!edit(&change, data, err))
+        return false;
+    draft->catalog.tables = change.catalog.tables;
+    return true;
+}
+
+Table *change_table(Change *change, const Table *table) {
+    Table *copy = arena_copy(change->arena, table, sizeof *table);
+    copy->partitions = map_copy(&table->partitions, change->arena);
+    map_put(&change->catalog.tables, text_of(copy->name), copy, change->arena);
+    return copy;
+}
+
+bool change_remove(Change *change, const char *path, Error *err) {
+    Moves *moves = &change->catalog.unfinished;
+    Arena *arena = change->arena;
+    Draft *draft = change->warehouse->draft;
+    if (draft) {
+        map_put(&draft->removed, text_of(path), draft, arena);
+        return true;
+    }
+    if (!moves->staging) {
+        if (!(moves->staging = scratch_folder_create(
+                  arena_printf(arena, "%s/.mpig-XXXXXX", path_folder(path, arena)))))
+            return error_errno(err, "remove", path);
+        change->owns_staging = true;
+    }
+    change_add(change, path,
+               arena_printf(arena, "%s/old-%zu", moves->staging, moves->removal_count++));
+    return true;
+}
+
+void change_add(Change *change, const char *from, const char *to) {
+    Moves *moves = &change->catalog.unfinished;
+    ARENA_APPEND(change->arena, moves->at, moves->count, (Move){from, to});
+}
+
+static bool needs(const char *other, const char *folder, bool shares, Arena *arena) {
+    if (!other)
+        return false;
+    other = path_resolve(other, arena);
+    return shares ? folder_holds(folder, other) || folder_holds(other, folder)
+                  : folder_holds(folder, other) && !folder_holds(other, folder);
+}
+
+static bool table_needs(const Change *change, const Table *table, const char *folder, bool shares) {
+    const Warehouse *warehouse = change->warehouse;
+    Arena *arena = change->arena;
+    Error ignored;
+    const char *own = table_folder(table, warehouse->folder, warehouse->env, arena, &ignored);
+    bool is_needed = needs(own, folder, shares, arena);
+    for (size_t i = 0; !is_needed && i < table->partitions.count; i++) {
+        const Partition *partition = table->partitions.entries[i].value;
+        is_needed =
+            partition && partition->location &&
+            needs(partition_folder(partition, own ? own : "", warehouse->env, arena, &ignored),
+                  folder, shares, arena);
+    }
+    return is_needed;
+}
+
+const char *change_find_other_user(const Change *change, const Table *own, const char *folder,
+                                   bool shares) {
+    const Map *tables = &change->catalog.tables;
+    folder = path_resolve(folder, change->arena);
+    if (folder_holds(folder, change->warehouse->folder))
+        return "the warehouse";
+    for (size_t i = 0; i < tables->count; i++) {
+        const Table *table = tables->entries[i].value;
+        if (table && table->storage != STORAGE_MONGO && strcmp(table->name, own->name) != 0 &&
+            table_needs(change, table, folder, shares))
+            return arena_printf(change->arena, "the table \"%s\"", table->name);
+    }
+    return NULL;
+}
