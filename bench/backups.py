@@ -9,22 +9,18 @@ Their outputs are compared. The parts are:
 from __future__ import annotations
 
 import json
-import os
 import shutil
-import statistics
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from dataset import DATABASE, INPUT, Dataset, open_dataset
-from harness import MPIG, data_folder, new_parser, print_table, run
+from harness import Entrant, Row, data_folder, duckdb, empty, mpig, new_parser, print_table, race, run, speed_up
 
 PARTS = ["export", "dump", "forms"]
 SIZES = [(500_000, 130), (50_000, 2048)]  # Documents, and bytes in each.
 ORDERS = 100_000
-THREADS = len(os.sched_getaffinity(0))
 EVENTS = f"LOAD 'mongodb://host/{DATABASE}.{INPUT}'"
 
 ORDERS_SQL = """SELECT i AS id, {name: 'customer ' || hash(i, 1) % 100000, town: 'town ' || hash(i, 2) % 500} AS buyer,
@@ -32,36 +28,15 @@ ORDERS_SQL = """SELECT i AS id, {name: 'customer ' || hash(i, 1) % 100000, town:
       weight: hash(i, j, 6) % 9999 / 100} FOR j IN range((hash(i, 7) % 7)::INT)] AS items,
     ['gift', 'urgent', 'fragile'][1:(hash(i, 8) % 4)::INT] AS tags"""
 
-Row = list[str]
-
 
 @dataclass(frozen=True)
 class Bench:
     out: Path
     runs: int
 
-    def race(
-        self,
-        title: str,
-        ours: list[str],
-        theirs: list[str],
-        take_answer: Callable[[str], Any],
-    ) -> Row:
-        """The first round warms the caches, and is the one whose answers are compared."""
-        seconds: tuple[list[float], list[float]] = ([], [])
-        answers = []
-        for is_timed in [False] + [True] * self.runs:
-            for command, times in zip((ours, theirs), seconds):
-                shutil.rmtree(self.out, ignore_errors=True)
-                self.out.mkdir()
-                os.sync()  # Neither waits for the other's output to reach the disk.
-                taken, process = run(command[0], command)
-                times.extend([taken] * is_timed)
-                answers += [take_answer(process.stdout)] if not is_timed else []
-        if not answers[0] or answers[0] != answers[1]:
-            sys.exit(f"{title}: the answers differ")
-        mine, peers = map(statistics.median, seconds)
-        return [title, f"{mine:.3f}", f"{peers:.3f}", f"{peers / mine:.2f}x"]
+    def race(self, title: str, ours: list[str], theirs: list[str], answer: Callable[[str], object]) -> Row:
+        entrants = [Entrant(command, answer, lambda: empty(self.out)) for command in (ours, theirs)]
+        return speed_up(title, *race(title, entrants, self.runs))
 
     def take_json(self, _: str) -> list[int]:
         """A hash of each document that was written, whichever way its dates and doubles are spelled."""
@@ -81,10 +56,6 @@ class Bench:
         return self.race(
             title, ours, ["bsondump", "--quiet", f"--outFile={self.out}/a.json", str(dump)], self.take_json
         )
-
-
-def mpig(script: str, *options: str) -> list[str]:
-    return [MPIG, *options, "-e", script]
 
 
 def tool(name: str, data: Dataset, collection: str, *options: str) -> list[str]:
@@ -135,10 +106,6 @@ def time_events(part: str, bench: Bench, data: Dataset, title: str) -> Iterator[
         yield bench.dump_to_json(title, data.dump / DATABASE / f"{INPUT}.bson")
     else:
         yield from time_forms(bench, data, title)
-
-
-def duckdb(sql: str) -> list[str]:
-    return ["duckdb", "-list", "-noheader", "-c", f"SET threads = {THREADS}; {sql}"]
 
 
 def orders_file(folder: Path, count: int, seed: int) -> Path:

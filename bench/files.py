@@ -9,19 +9,32 @@ Both are given the schema and the same threads, and their answers are compared. 
 
 from __future__ import annotations
 
+import argparse
 import math
-import os
 import re
 import shutil
-import statistics
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from harness import MPIG, data_folder, new_parser, print_table, run
+from harness import (
+    CORES,
+    Entrant,
+    data_folder,
+    duckdb,
+    empty,
+    mpig,
+    new_parser,
+    print_table,
+    run,
+    speed_up,
+    time_in_turn,
+)
 
 ROWS = 10_000_000
+SIZES = {"small": ROWS // 1000, "large": ROWS}
 PARTS = ["scan", "columns", "convert", "small"]
 
 # Each column's type in Pig and in DuckDB, and how it is made from the row's number i and a random r(N).
@@ -120,10 +133,10 @@ class Bench:
     only: str
 
     def mpig(self, script: str) -> list[str]:
-        return [MPIG, "--threads", str(self.threads), "-e", script]
+        return mpig(script, "--threads", str(self.threads))
 
     def duckdb(self, sql: str) -> list[str]:
-        return ["duckdb", "-list", "-noheader", "-c", f"SET threads = {self.threads}; {sql}"]
+        return duckdb(sql, self.threads)
 
     def generate(self, rows: int, seed: int) -> None:
         if (self.folder / "complete").exists():
@@ -140,19 +153,11 @@ class Bench:
         (self.folder / "complete").touch()
 
     def race(self, title: str, script: str, sql: str) -> tuple[list[str], list[str]]:
-        """A table row, and what each printed. The first round only warms the caches."""
-        seconds: dict[str, list[float]] = {"mpig": [], "DuckDB": []}
-        printed = {}
-        for _ in range(1 + self.runs):
-            for name, command in [("mpig", self.mpig(script)), ("DuckDB", self.duckdb(sql))]:
-                shutil.rmtree(self.folder / name, ignore_errors=True)
-                (self.folder / name).mkdir()
-                os.sync()  # Neither waits for the other's output to reach the disk.
-                taken, process = run(name, command)
-                seconds[name].append(taken)
-                printed[name] = process.stdout
-        ours, theirs = (statistics.median(each[1:]) for each in seconds.values())
-        return [title, f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.2f}x"], list(printed.values())
+        """A table row, and what each printed. Each may write in a folder of its name."""
+        commands = {"mpig": self.mpig(script), "DuckDB": self.duckdb(sql)}
+        entrants = [Entrant(each, prepare=partial(empty, self.folder / name)) for name, each in commands.items()]
+        medians, printed = time_in_turn(entrants, self.runs)
+        return speed_up(title, *medians), [str(each) for each in printed[-2:]]
 
     def ask(self, query: Query, source: Format) -> Iterator[list[str]]:
         title = f"{source.name}: {query.name}"
@@ -200,18 +205,38 @@ def same_field(ours: str, theirs: str) -> bool:
         return ours == theirs
 
 
-def main() -> None:
-    parser = new_parser("files", __doc__)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+def sales_parser(suite: str, description: str | None) -> argparse.ArgumentParser:
+    parser = new_parser(suite, description)
     parser.add_argument("--only", default="", metavar="REGEX", help="time only the rows whose title matches")
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--threads", type=int, default=CORES)
+    return parser
+
+
+def with_sales(folder: Path, rows: int, options: argparse.Namespace) -> Bench:
+    bench = Bench(folder / f"sales-{rows}-{options.seed}", options.threads, options.runs, options.only)
+    bench.generate(rows, options.seed)
+    return bench
+
+
+def sales_of_each_size(suite: str, description: str | None) -> Iterator[tuple[int, Bench]]:
+    """For other suites on the same data. It reads their options."""
+    parser = sales_parser(suite, description)
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES), help="10,000 and 10 million rows")
+    options = parser.parse_args()
+    with data_folder(options, "duckdb") as folder:
+        for size in options.sizes:
+            rows = max(SIZES["small"], round(SIZES[size] * options.scale))
+            yield rows, with_sales(folder, rows, options)
+
+
+def main() -> None:
+    parser = sales_parser("files", __doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     with data_folder(options, "duckdb") as folder:
         for part in options.parts:
             rows = max(100, round(ROWS * options.scale / (1000 if part == "small" else 1)))
-            bench = Bench(folder / f"sales-{rows}-{options.seed}", options.threads, options.runs, options.only)
-            bench.generate(rows, options.seed)
-            table = list(bench.rows_of(part))
+            table = list(with_sales(folder, rows, options).rows_of(part))
             print_table(f"{part}, {rows:,} rows", ["", "mpig, s", "DuckDB, s", "Speed-up"], table)
 
 

@@ -5,13 +5,12 @@ Both are given the schema and the same threads, run in turn as whole processes, 
 
 from __future__ import annotations
 
-import os
 import random
 import sys
 from pathlib import Path
 
 from files import Bench
-from harness import data_folder, new_parser, print_table
+from harness import CORES, data_folder, new_parser, print_table
 
 FILES = 10_000
 FILES_IN_A_DAY = 10
@@ -52,7 +51,7 @@ def ask(bench: Bench, sales: Path, title: str) -> list[str]:
 
 def main() -> None:
     parser = new_parser("folders", __doc__)
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--threads", type=int, default=CORES)
     options = parser.parse_args()
     with data_folder(options, "duckdb") as root:
         file_count = max(1, round(FILES * options.scale))

@@ -6,7 +6,6 @@ It has no Avro or BinStorage, so there it has Parquet with the same compression,
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
 import sys
@@ -14,10 +13,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from files import COLUMNS, EVERY_COLUMN, FILTERED, PIG_SCHEMA, ROWS, TSV, Bench, Format, Query
-from harness import data_folder, new_parser, print_table, run
+from files import COLUMNS, EVERY_COLUMN, FILTERED, PIG_SCHEMA, TSV, Bench, Format, Query, sales_of_each_size
+from harness import print_table, run
 
-SIZES = {"small": ROWS // 1000, "large": ROWS}
 LINES = "read_csv({}, delim = '\x01', quote = '', escape = '', header = false, columns = {{line: 'VARCHAR'}})"
 AS_LINES = "delim '\x01', quote '', header false"
 
@@ -174,18 +172,9 @@ def rows_of(bench: Bench) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    parser = new_parser("formats", __doc__)
-    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES), help="10,000 and 10 million rows")
-    parser.add_argument("--only", default="", metavar="REGEX", help="time only the rows whose title matches")
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    options = parser.parse_args()
-    with data_folder(options, "duckdb") as folder:
-        for size in options.sizes:
-            rows = max(SIZES["small"], round(SIZES[size] * options.scale))
-            bench = Bench(folder / f"sales-{rows}-{options.seed}", options.threads, options.runs, options.only)
-            bench.generate(rows, options.seed)
-            generate(bench)
-            print_table(f"{rows:,} rows", ["", "mpig, s", "DuckDB, s", "Speed-up"], list(rows_of(bench)))
+    for rows, bench in sales_of_each_size("formats", __doc__):
+        generate(bench)
+        print_table(f"{rows:,} rows", ["", "mpig, s", "DuckDB, s", "Speed-up"], list(rows_of(bench)))
 
 
 if __name__ == "__main__":

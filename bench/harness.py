@@ -4,16 +4,31 @@ from __future__ import annotations
 
 import argparse
 import os
+import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 MPIG, CLIENT = str(BUILD / "mpig"), str(BUILD / "bench-client")
+CORES = len(os.sched_getaffinity(0))
+
+Row = list[str]
+
+
+def mpig(script: str, *options: str) -> list[str]:
+    return [MPIG, *options, "-e", script]
+
+
+def duckdb(sql: str, threads: int | None = None) -> list[str]:
+    setting = f"SET threads = {threads}; " if threads else ""
+    return ["duckdb", "-no-init", "-bail", "-list", "-noheader", "-c", setting + sql]
 
 
 def run(name: str, command: list[str]) -> tuple[float, subprocess.CompletedProcess[str]]:
@@ -25,7 +40,47 @@ def run(name: str, command: list[str]) -> tuple[float, subprocess.CompletedProce
     return seconds, process
 
 
-def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
+@dataclass(frozen=True)
+class Entrant:
+    command: list[str]
+    answer: Callable[[str], object] = str  # It is given what was printed.
+    prepare: Callable[[], object] = lambda: None
+
+
+def time_in_turn(entrants: list[Entrant], runs: int) -> tuple[list[float], list[object]]:
+    """The median seconds of each, after a round that warms the caches. Then the answers of that round and the last."""
+    seconds: list[list[float]] = [[] for _ in entrants]
+    answers = []
+    for number in range(1 + runs):
+        for entrant, times in zip(entrants, seconds):
+            entrant.prepare()
+            taken, process = run(entrant.command[0], entrant.command)
+            times.append(taken)
+            if number in (0, runs):
+                answers.append(entrant.answer(process.stdout))
+    return [statistics.median(times[1:]) for times in seconds], answers
+
+
+def race(title: str, entrants: list[Entrant], runs: int) -> list[float]:
+    """The same, for entrants that must all give one answer."""
+    medians, answers = time_in_turn(entrants, runs)
+    if not answers[0] or any(answer != answers[0] for answer in answers):
+        sys.exit(f"{title}: the answers differ, or are empty")
+    return medians
+
+
+def empty(folder: Path) -> None:
+    """Also syncs, so that nobody waits for another's output to reach the disk."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    os.sync()
+
+
+def speed_up(title: str, ours: float, theirs: float) -> Row:
+    return [title, f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.2f}x"]
+
+
+def print_table(title: str, header: Row, rows: list[Row]) -> None:
     print(f"\n{title}\n")
     widths = [max(map(len, column)) for column in zip(header, *rows)]
     rule = ["-" * widths[0]] + ["-" * (width - 1) + ":" for width in widths[1:]]
@@ -50,7 +105,7 @@ def data_folder(options: argparse.Namespace, *peers: str) -> Iterator[Path]:
     if options.runs < 1:
         sys.exit("--runs must be at least 1")
     versions = [run(program, [program, "--version"])[1].stdout.splitlines()[0] for program in (MPIG, *peers)]
-    print("; ".join([*versions, f"{len(os.sched_getaffinity(0))} cores"]))
+    print("; ".join([*versions, f"{CORES} cores"]))
     with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD) as temporary:
         folder = (options.keep or Path(temporary)).resolve()
         folder.mkdir(parents=True, exist_ok=True)

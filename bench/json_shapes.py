@@ -16,25 +16,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from backups import Bench, Row, duckdb, made, mpig, orders_file, sorted_lines
-from harness import data_folder, new_parser, print_table
+from backups import Bench, made, orders_file, sorted_lines
+from harness import CORES, Row, data_folder, duckdb, mpig, new_parser, print_table
 
-WORDS = [
-    "the",
-    "a",
-    "quick",
-    "fox",
-    "of",
-    "to",
-    "über",
-    "naïve",
-    "東京",
-    "こんにちは",
-    "привет",
-    "😀",
-    '"so"',
-    "and\nso",
-]
+WORDS = [*"the a quick fox of to über naïve 東京 こんにちは привет 😀".split(), '"so"', "and\nso"]  # noqa: SIM905
 DISTINCT_POSTS = 20_000  # Too many for a branch predictor to learn.
 
 
@@ -136,7 +121,7 @@ SHAPES = [
 
 def time_shape(bench: Bench, shape: Shape, path: Path) -> list[Row]:
     rows = shape.sql.format(f"read_json('{path}', format = 'newline_delimited', columns = {shape.columns})")
-    theirs = duckdb(f"SELECT k, count(*), sum(n) FROM ({rows}) AS t(k, n) GROUP BY k")
+    theirs = duckdb(f"SELECT k, count(*), sum(n) FROM ({rows}) AS t(k, n) GROUP BY k", CORES)
     loads = {
         "JsonLoader": f"JsonLoader('{shape.schema}'); {shape.typed}",
         "ExtendedJson": f"ExtendedJson() AS ({shape.schema}); {shape.typed}",

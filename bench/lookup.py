@@ -9,15 +9,13 @@ from __future__ import annotations
 
 import os
 import re
-import statistics
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pymongo
 from dataset import running_mongod
-from harness import BUILD, MPIG, data_folder, new_parser, print_table, run
+from harness import BUILD, MPIG, Entrant, data_folder, duckdb, mpig, new_parser, print_table, race, run
 
 ROWS, DAYS, CITIES = 10_000_000, 30, 20_000
 CITY = "City 1234"
@@ -65,16 +63,13 @@ def generate(clicks: Path, rows: int, seed: int) -> list[Path]:
                             FROM (SELECT i, hash(i + {seed * 10**12}) AS r
                                   FROM range({day * count}, {(day + 1) * count}) AS numbers(i)))
                       TO '{path}' (delim '\t', header false)"""
-            run("DuckDB", ["duckdb", "-c", sql])
+            run("DuckDB", duckdb(sql))
     return files
 
 
 def pig_scan(location: str) -> list[str]:
     schema = ", ".join(f"{name}:chararray" for name in FIELDS)
-    script = (
-        f"a = LOAD '{location}' AS ({schema}); b = FILTER a BY city == '{CITY}'; c = ORDER b BY time, user; DUMP c;"
-    )
-    return [MPIG, "-e", script]
+    return mpig(f"DUMP (ORDER (FILTER (LOAD '{location}' AS ({schema})) BY city == '{CITY}') BY time, user);")
 
 
 def sql_scan(clicks: Path) -> list[str]:
@@ -83,7 +78,7 @@ def sql_scan(clicks: Path) -> list[str]:
               FROM read_csv('{clicks}/**/*.tsv', delim = '\t', quote = '', escape = '', header = false,
                             auto_detect = false, hive_partitioning = false, columns = {{{columns}}}) AS t
               WHERE city = '{CITY}' ORDER BY t.time, t.user"""
-    return ["duckdb", "-list", "-noheader", "-c", sql]
+    return duckdb(sql)
 
 
 def evict(files: list[Path]) -> None:
@@ -91,22 +86,6 @@ def evict(files: list[Path]) -> None:
         with path.open("rb") as file:
             os.fsync(file.fileno())
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-
-
-def race(commands: dict[str, list[str]], runs: int, evicted: list[Path]) -> dict[str, float]:
-    """The median seconds of each. The first round only warms the caches."""
-    seconds: dict[str, list[float]] = {name: [] for name in commands}
-    answers = set()
-    for _ in range(1 + runs):
-        for name, command in commands.items():
-            evict(evicted)
-            taken, process = run(name, command)
-            seconds[name].append(taken)
-            answers.add(process.stdout)
-    if len(answers) != 1:
-        sys.exit("the answers differ")
-    print(f"{CITY} has {len(answers.pop().splitlines())} clicks")
-    return {name: statistics.median(each[1:]) for name, each in seconds.items()}
 
 
 def main() -> None:
@@ -126,14 +105,14 @@ def main() -> None:
             ThreadingHTTPServer(("127.0.0.1", 0), RangeHandler) as web,
         ):
             threading.Thread(target=web.serve_forever, daemon=True).start()
-            url, mpig = f"http://127.0.0.1:{web.server_port}", [MPIG, "--mongo", f"mongodb://{host}/"]
+            url, on_server = f"http://127.0.0.1:{web.server_port}", [MPIG, "--mongo", f"mongodb://{host}/"]
             pymongo.MongoClient(host).admin.command("ping")
             if not (folder / "indexed").exists():
                 pymongo.MongoClient(host).admin.command("createUser", "bench", pwd="bench", roles=["readAnyDatabase"])
-                taken, _ = run("mpig", [*mpig, "-p", f"CLICKS={clicks}", str(EXAMPLES / "index_clicks.pig")])
+                taken, _ = run("mpig", [*on_server, "-p", f"CLICKS={clicks}", str(EXAMPLES / "index_clicks.pig")])
                 print(f"The index took {taken:.1f} s to build")
                 (folder / "indexed").touch()
-            lookup = [*mpig, "-p", f"CITY={CITY}", str(EXAMPLES / "find_clicks.pig")]
+            lookup = [*on_server, "-p", f"CITY={CITY}", str(EXAMPLES / "find_clicks.pig")]
             commands = {
                 "lookup": lookup,
                 "lookup, logging in": [*lookup, "--mongo", f"mongodb://bench:bench@{host}/"],
@@ -142,7 +121,10 @@ def main() -> None:
                 "lookup over HTTP": [*lookup, "--remap", f"{clicks}={url}"],
                 "mpig's scan over HTTP": pig_scan(",".join(f"{url}/{path.relative_to(clicks)}" for path in files)),
             }
-            medians = race(commands, options.runs, files if options.cold else [])
+            entrants = [
+                Entrant(each, prepare=lambda: evict(files if options.cold else [])) for each in commands.values()
+            ]
+            medians = dict(zip(commands, race(CITY, entrants, options.runs)))
             web.shutdown()
         table = [
             [name, f"{taken:.3f}", f"{taken / medians['lookup over HTTP' if 'HTTP' in name else 'lookup']:.1f}x"]

@@ -7,38 +7,23 @@ from __future__ import annotations
 
 import json
 import shutil
-import statistics
 import sys
 from pathlib import Path
 
 import pymongo
 import tweets
 from dataset import running_mongod
-from harness import MPIG, data_folder, new_parser, print_table, run
+from harness import MPIG, Entrant, data_folder, new_parser, print_table, race, run
 
 COUNT = 120_000
 DATABASE, COLLECTION = "twitter", "tweets"
 PEER = "mongodb-schema, live"
 
 
-def field_counts(name: str, printed: str) -> dict[str, int]:
+def field_counts(printed: str) -> dict[str, int]:
     """By paths as the peer writes them, which do not show arrays."""
-    if name == PEER:
-        return dict(json.loads(printed))
     rows = map(json.loads, printed.splitlines())
     return {row["path"].replace("[]", ""): row["count"] for row in rows if not row["path"].endswith("[]")}
-
-
-def race(commands: dict[str, list[str]], runs: int) -> dict[str, float]:
-    seconds: dict[str, list[float]] = {name: [] for name in commands}
-    answers = [field_counts(name, run(name, commands[name])[1].stdout) for name in commands if name != PEER]  # Warms.
-    for _ in range(runs):
-        for name, command in commands.items():
-            taken, process = run(name, command)
-            seconds[name].append(taken)
-            if field_counts(name, process.stdout) != answers[0]:
-                sys.exit(f"{name}: the counts differ")
-    return {name: statistics.median(times) for name, times in seconds.items()}
 
 
 def time_profiles(folder: Path, count: int, seed: int, runs: int) -> dict[str, float]:
@@ -56,12 +41,13 @@ def time_profiles(folder: Path, count: int, seed: int, runs: int) -> dict[str, f
                 client.admin.command("fsync")
             is_loaded.touch()
         profile = [MPIG, "--format", "json", "--profile"]
-        commands = {
-            "mpig, dump": [*profile, str(dump)],
-            "mpig, live": [*profile, f"{uri}/{DATABASE}.{COLLECTION}"],
-            PEER: ["node", str(Path(__file__).with_name("mongodb_schema.js")), uri, DATABASE, COLLECTION],
+        peer = ["node", str(Path(__file__).with_name("mongodb_schema.js")), uri, DATABASE, COLLECTION]
+        entrants = {
+            "mpig, dump": Entrant([*profile, str(dump)], field_counts),
+            "mpig, live": Entrant([*profile, f"{uri}/{DATABASE}.{COLLECTION}"], field_counts),
+            PEER: Entrant(peer, lambda printed: dict(json.loads(printed))),
         }
-        return race(commands, runs)
+        return dict(zip(entrants, race("the counts of fields", list(entrants.values()), runs)))
 
 
 def main() -> None:

@@ -6,13 +6,11 @@ Both use the interpreter that runs this program, run in turn as whole processes,
 from __future__ import annotations
 
 import random
-import shutil
-import statistics
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import MPIG, data_folder, new_parser, print_table, run
+from harness import Entrant, data_folder, empty, mpig, new_parser, print_table, race
 
 ROWS = 5_000_000
 FUNCTIONS = """
@@ -72,27 +70,22 @@ def generate(folder: Path, rows: int, seed: int) -> None:
     (folder / "pairs").write_text("".join(f"{text}\t{rng.randrange(100)}\n" for text in texts), encoding="utf-8")
 
 
-def race(folder: Path, job: Job, runs: int) -> list[str]:
-    ours, theirs = folder / "out", folder / "out.txt"
+def time_job(folder: Path, job: Job, runs: int) -> list[str]:
+    out = folder / "out"
     (folder / "loop.py").write_text(LOOP.format(job.loop_body))
 
-    def mpig(engine: str, *options: str) -> list[str]:
+    def with_engine(engine: str, *options: str) -> list[str]:
         script = f"""REGISTER '{folder}/functions.py' USING {engine};
                      a = LOAD '{folder / job.file}' AS (text:chararray, n:int);
-                     STORE (FOREACH a GENERATE {job.expression}) INTO '{ours}';"""
-        return [MPIG, f"-Dmpig.python={sys.executable}", *options, "-e", script]
+                     STORE (FOREACH a GENERATE {job.expression}) INTO '{out}/a';"""
+        return mpig(script, f"-Dmpig.python={sys.executable}", *options)
 
-    loop = [sys.executable, "-B", str(folder / "loop.py"), str(folder / job.file), str(theirs)]
-    commands = [loop, mpig("python"), mpig("jython"), mpig("python", "--threads", "1")]
-    times: list[list[float]] = [[] for _ in commands]
-    for _ in range(runs):
-        theirs.unlink(missing_ok=True)
-        for command, seconds in zip(commands, times):
-            shutil.rmtree(ours, ignore_errors=True)
-            seconds.append(run(job.title, command)[0])
-            if command is not loop and next(ours.glob("part-*")).read_bytes() != theirs.read_bytes():
-                sys.exit(f"{job.title}: the answers differ")
-    plain, *medians = map(statistics.median, times)
+    loop = [sys.executable, "-B", str(folder / "loop.py"), str(folder / job.file), str(out / "part-0")]
+    commands = [loop, with_engine("python"), with_engine("jython"), with_engine("python", "--threads", "1")]
+    entrants = [
+        Entrant(each, lambda _: next(out.rglob("part-*")).read_bytes(), lambda: empty(out)) for each in commands
+    ]
+    plain, *medians = race(job.title, entrants, runs)
     return [job.title, f"{plain:.3f}", *(f"{median:.3f} ({plain / median:.2f}x)" for median in medians)]
 
 
@@ -104,7 +97,7 @@ def main() -> None:
             folder = root / f"python-{rows}-{options.seed}"
             generate(folder, rows, options.seed)
             header = ["", "Loop, s", "USING python, s", "USING jython, s", "One thread, s"]
-            print_table(f"{rows:,} rows", header, [race(folder, job, options.runs) for job in JOBS])
+            print_table(f"{rows:,} rows", header, [time_job(folder, job, options.runs) for job in JOBS])
 
 
 if __name__ == "__main__":

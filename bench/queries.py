@@ -13,8 +13,8 @@ import statistics
 import sys
 from pathlib import Path
 
-from harness import MPIG, data_folder, new_parser, print_table, run
-from workload import Query, duckdb, read_workload
+from harness import MPIG, data_folder, duckdb, new_parser, print_table, run
+from workload import Query, read_workload
 
 WORKLOADS = ["web", "tpch", "sensors"]
 SIZES = {"small": 10_000, "large": 10_000_000}

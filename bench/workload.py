@@ -19,16 +19,12 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import MPIG, run
+from harness import MPIG, duckdb, run
 
 PIG_TYPES = {"BIGINT": "long", "INTEGER": "int", "DOUBLE": "double"}
 TSV = "delim='\t', header=false, quote='', escape=''"
 TO_TSV = TSV.replace("=", " ")
 ROWS_IN_SMALL_FILE = 1000
-
-
-def duckdb(sql: str) -> list[str]:
-    return ["duckdb", "-no-init", "-bail", "-list", "-noheader", "-c", sql]
 
 
 def ask_duckdb(sql: str) -> list[list[str]]:

@@ -9,37 +9,18 @@ What each run leaves on the server is checked. The parts are:
 from __future__ import annotations
 
 import argparse
-import statistics
-import sys
 from collections.abc import Callable, Iterator
 from datetime import datetime, timezone
 from pathlib import Path
 
 import events
-from backups import SIZES, THREADS, Row, export_of, mpig, tool
+from backups import SIZES, export_of, tool
 from dataset import DATABASE, INPUT, OUTPUT, Dataset, open_dataset
-from harness import BUILD, data_folder, new_parser, print_table, run
+from harness import BUILD, CORES, Entrant, Row, data_folder, mpig, new_parser, print_table, race, run, speed_up
 
 PARTS = {"incremental": "All days", "import": "mongoimport", "upsert": "mongoimport"}  # With their peers.
 LOG_EVENTS, LOG_DAYS = 10_000_000, 100
 STORE = f"STORE a INTO 'mongodb://host/{DATABASE}.{OUTPUT}'"
-
-Contender = tuple[Callable[[], object], list[str]]  # What to do before each run, and the command.
-
-
-def race(title: str, ours: Contender, theirs: Contender, answer: Callable[[], object], runs: int) -> Row:
-    """The first round warms the caches."""
-    seconds: tuple[list[float], list[float]] = ([], [])
-    for _ in range(1 + runs):
-        answers = []
-        for (prepare, command), times in zip((ours, theirs), seconds):
-            prepare()
-            times.append(run(command[0], command)[0])
-            answers.append(answer())
-        if not answers[0] or answers[0] != answers[1]:
-            sys.exit(f"{title}: the answers differ")
-    mine, peers = (statistics.median(times[1:]) for times in seconds)
-    return [title, f"{mine:.3f}", f"{peers:.3f}", f"{peers / mine:.2f}x"]
 
 
 def time_incremental(data: Dataset, runs: int) -> Row:
@@ -60,21 +41,22 @@ def time_incremental(data: Dataset, runs: int) -> Row:
         database.metrics.delete_many({"Day": last_day})
         database.watermarks.update_one({}, {"$set": {"Day": last_day}})
 
-    def counts() -> list[tuple[str, str, int]]:
+    def counts(_: str) -> list[tuple[str, str, int]]:
         found = sorted((row["Day"], row["SourceName"], row["Total"]) for row in database.metrics.find())
         return found if sum(total for _, _, total in found) == data.count else []
 
     forget_all()
     run("mpig", command)
     title = f"{data.count:,} events over {LOG_DAYS} days"
-    return race(title, (forget_last_day, command), (forget_all, command), counts, runs)
+    entrants = [Entrant(command, counts, forget) for forget in (forget_last_day, forget_all)]
+    return speed_up(title, *race(title, entrants, runs))
 
 
 def time_loading(part: str, data: Dataset, title: str, runs: int) -> Iterator[Row]:
     database = data.client[DATABASE]
     lines = export_of(data, "lines")
 
-    def digest() -> str:
+    def digest(_: str) -> str:
         return str(database.command("dbHash", collections=[OUTPUT])["collections"][OUTPUT])
 
     def make_empty() -> None:
@@ -84,16 +66,17 @@ def time_loading(part: str, data: Dataset, title: str, runs: int) -> Iterator[Ro
     def fill_half() -> None:
         database[INPUT].aggregate([{"$limit": data.count // 2}, {"$set": {"Bytes": 0}}, {"$out": OUTPUT}])
 
-    def count_merged() -> tuple[int, int]:
+    def count_merged(_: str) -> tuple[int, int]:
         """Not the digest, since an upsert may put a document's fields in another order."""
         (row,) = database[OUTPUT].aggregate([{"$group": {"_id": 0, "n": {"$sum": 1}, "bytes": {"$sum": "$Bytes"}}}])
         return row["n"], row["bytes"]
 
     def against_mongoimport(case: str, prepare: Callable[[], object], statements: str, *options: str) -> Row:
         ours = mpig(f"a = LOAD '{lines}' USING ExtendedJson(); {statements};", "--mongo", data.uri)
-        theirs = tool("mongoimport", data, OUTPUT, f"--file={lines}", f"--numInsertionWorkers={THREADS}", *options)
+        theirs = tool("mongoimport", data, OUTPUT, f"--file={lines}", f"--numInsertionWorkers={CORES}", *options)
         answer = digest if part == "import" else count_merged
-        return race(f"{title}, {case}", (prepare, ours), (prepare, theirs), answer, runs)
+        entrants = [Entrant(command, answer, prepare) for command in (ours, theirs)]
+        return speed_up(f"{title}, {case}", *race(case, entrants, runs))
 
     if part == "import":
         yield against_mongoimport("new collection", database[OUTPUT].drop, STORE)
