@@ -13,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from support import bare_environment, finish, start_mpig
+from task_support import divided_output, split_size, waiting_job
 
 KEY, SECRET = "pigs", "s3cret/0ink+0ink"
 Request = collections.namedtuple("Request", "command file query headers")
@@ -47,6 +48,15 @@ class Mpig:
         code, output, message = self.finish(self.start(script, *options))
         assert code == 0, message
         return output
+
+    def read_in_splits(self, location, size):
+        """The bytes, and how many splits they came from."""
+        script = split_size(size) + COPY.format(location, "-")
+        text, counts = divided_output(script, cwd=self.folder, env=self.variables)
+        return text.encode(), counts[0]
+
+    def job(self, script):
+        return waiting_job(script, cwd=self.folder, env=self.variables)
 
     def fails(self, script, *options):
         code, _, message = self.finish(self.start(script, *options))

@@ -344,3 +344,57 @@ def test_a_rehearsal_leaves_the_bucket_alone(mpig, bucket):
     assert "already exists" in mpig.fails(store, "--rehearse")
     assert bucket.contents() == before
     assert not bucket.uploads()
+
+
+def test_splits(mpig, bucket):
+    bucket.put({"in/a": b"1\n", "in/b": b"2\n", "in/c": LARGE})
+    assert mpig.read_in_splits(f"{bucket}/in", 6 << 20) == (b"1\n2\n" + LARGE, 4)
+
+
+@pytest.fixture
+def two_parts(tmp_path, mpig):
+    """The setting under which "in" is two splits."""
+    (tmp_path / "in").unlink()
+    write_files(tmp_path, {"in/a": b"fig\t3\n", "in/b": b"plum\t8\n"})
+    return "SET pig.splitCombination false;"
+
+
+@pytest.mark.parametrize(
+    ("script", "parts"),
+    [
+        (COPY.format("in", "{0}"), {"out/part-m-00000": b"fig\t3\n", "out/part-m-00001": b"plum\t8\n"}),
+        (SPLIT, {"out/fig/fig-0000": b"fig\t3\n", "out/plum/plum-0001": b"plum\t8\n"}),
+        ("a = LOAD 'in'; b = FILTER a BY false; STORE b INTO '{0}';", {f"out/part-m-0000{n}": b"" for n in (0, 1)}),
+    ],
+)
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_tasks_send_their_parts_and_the_driver_completes_or_aborts_them(mpig, bucket, two_parts, script, parts, is_committed):
+    with mpig.job(two_parts + script.format(f"{bucket}/out")) as job:
+        assert len(job.tasks) == 2
+        first, second = job.attempt_all(), job.attempt_all()
+        assert len(bucket.uploads()) == 2 * len(parts)
+        assert all(key.startswith(".") for key in bucket.contents())
+        job.commit([first[0], second[1]]) if is_committed else job.end()
+        assert "has ended" in job.failing_attempt(0)
+    assert bucket.contents() == ({**parts, "out/_SUCCESS": b""} if is_committed else {})
+    assert not bucket.uploads()
+
+
+def test_a_task_sends_a_long_part_with_the_keys_of_the_drivers_profile(keyless, bucket):
+    profile = f"[default]\naws_access_key_id = {KEY}\naws_secret_access_key = {SECRET}\n"
+    write_files(keyless.folder, {"large": LARGE, ".aws/credentials": profile.encode()})
+    with keyless.job(COPY.format("large", f"{bucket}/out")) as job:
+        job.commit(job.attempt_all())
+    assert bucket.contents() == {"out/_SUCCESS": b"", "out/part-m-00000": LARGE}
+
+
+def test_workers_get_no_keys_that_the_script_does_not_need(mpig):
+    with mpig.job(COPY.format("in", "out")) as job:
+        assert SECRET.encode() not in (job.folder / "0").read_bytes()
+
+
+def test_rows_go_through_a_driver_that_may_write_only_the_output(mpig, bucket, relay, two_parts):
+    relay.interfere = lambda request: "/.mpig-" in request.file and s3_error(request, 403, "AccessDenied")
+    with mpig.job(two_parts + COPY.format("in", f"{bucket}/out")) as job:
+        job.commit(job.attempt_all())
+    assert bucket.contents() == {"out/_SUCCESS": b"", "out/part-m-00000": b"fig\t3\nplum\t8\n"}

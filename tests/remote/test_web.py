@@ -124,3 +124,17 @@ def test_commands(mpig, web):
         mpig(f"cp {web.url}/small .; cat small; ls {web.url}/small")
         == f"fig\t3\nplum\t8\n{web.url}/small<r 1>\t13\n".encode()
     )
+
+
+@pytest.mark.parametrize(("serves_ranges", "count"), [(True, 3), (False, 1)])
+def test_splits(mpig, web, serves_ranges, count):
+    write_files(web.root, {"large": LARGE})
+    web.serves_ranges = serves_ranges
+    assert mpig.read_in_splits(f"{web.url}/large", 4_000_000) == (LARGE, count)
+    assert not serves_ranges or sum(web.sent) < len(LARGE) * 1.05
+
+
+def test_a_split_of_a_file_that_has_changed_is_refused(mpig, web):
+    with mpig.job("SET pig.maxCombinedSplitSize 5;" + COPY.format(f"{web.url}/small", "-")) as job:
+        os.utime(web.root / "small", (1, 1))
+        assert "changed while it was being read" in job.failing_attempt(0)

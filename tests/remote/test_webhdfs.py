@@ -88,3 +88,9 @@ if HADOOP := os.environ.get("MPIG_HADOOP"):  # Set by scripts/test --hadoop.
         assert fs("-text", f"{hdfs.location}/logs/day*/*").stdout == b"1\n2\n3\n4\n"
         assert b"No such file" in fs("-cat", f"{hdfs.location}/absent").stderr
         assert {request.query["op"] for request in hdfs.requests} >= {"LISTSTATUS_BATCH", "GETFILESTATUS", "OPEN"}
+
+
+def test_splits(mpig, hdfs):
+    lines = numbered_lines(4096)
+    write_files(hdfs.root, {"logs/day=5/part": lines})
+    assert mpig.read_in_splits(f"{hdfs.location}/logs", 1024) == (b"1\n2\n3\n4\n" + lines, 5)

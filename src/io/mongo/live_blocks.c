@@ -1,6 +1,7 @@
 #include "io/mongo/live_blocks.h"
 
 #include "io/mongo/fetchers.h"
+#include "io/mongo/live_splits.h"
 #include "io/mongo/pushdown.h"
 #include "io/mongo/query_cost.h"
 #include "io/transport/location.h"
@@ -10,7 +11,7 @@ static Connection *connect_and_describe(LiveRead *read, Context *context) {
     Error failure = {0};
     bool may_recover = true;
     for (int attempt = 0; attempt < 2 && may_recover; attempt++) {
-        Connection *connection = connection_open_to_read(&read->location, NULL,
+        Connection *connection = connection_open_to_read(&read->location, read->member,
                                                          (Patience){context->cancelled}, &failure);
         if (connection && catalog_describe(connection, &read->info, &failure))
             return connection;
@@ -59,6 +60,29 @@ static bool plan_read(LiveRead *read, Connection *connection, const BsonMapping 
     return !*context->cancelled || context_give_up(context);
 }
 
+/* The lister has already decided against a query where it gave ranges of records. */
+static bool plan_split(LiveRead *read, Connection *connection, const LiveSplit *split,
+                       const BsonMapping *mapping, ExprList filters, Context *context) {
+    if (!split->exists)
+        return true;
+    read->is_in_ranges = !record_range_is_empty(&split->records);
+    if (!live_split_check(split, read, &context->err) ||
+        !plan_read(read, connection, mapping, read->is_in_ranges ? (ExprList){0} : filters,
+                   context))
+        return false;
+    read->ranges = split->records;
+    read->query.part = split->part;
+    return true;
+}
+
+static bool plan_request(LiveRead *read, Connection *connection, const LiveSplit *split,
+                         const BsonMapping *mapping, const ScanRequest *request, Context *context) {
+    if (request->split.length)
+        return plan_split(read, connection, split, mapping, request->filters, context);
+    return plan_read(read, connection, mapping, request->filters, context) &&
+           (!request->splits || live_splits_list(read, connection, mapping, request, context));
+}
+
 /* As in the connector, the host goes with the credentials, so they are never sent to another. */
 bool live_location(const StorageSpec *spec, const Environment *env, Arena *arena,
                    MongoLocation *location, Error *err) {
@@ -77,11 +101,15 @@ BlockSource *live_blocks_open(const StorageSpec *spec, const BsonMapping *mappin
                               const ScanRequest *request, Context *context) {
     LiveRead *read = NEW(LiveRead);
     read->cleans_up_later = context->env->cleans_up_later;
+    LiveSplit split = {0};
+    if (request->split.length)
+        split = live_split_take(request->split, &read->arena);
+    read->member = split.member;
     Connection *connection = NULL;
     if (live_location(spec, context->env, &read->arena, &read->location, &context->err) &&
         query_plan(mapping, request, context->env, &read->arena, &read->query, &context->err) &&
         (connection = connect_and_describe(read, context)) &&
-        plan_read(read, connection, mapping, request->filters, context))
+        plan_request(read, connection, &split, mapping, request, context))
         return fetchers_start(read, connection, &context->err);
     connection_close(connection);
     live_read_free(read);

@@ -2,8 +2,13 @@
 
 #include "io/format/bson_text.h"
 #include "io/mongo/projection.h"
+#include "io/mongo/selection.h"
+#include "io/splits.h"
 
 #include <inttypes.h>
+
+/* For a cluster, where each split costs a process and a login. */
+enum { DEFAULT_SPLIT_MEGABYTES = 64 };
 
 static bool read_document(Query *query, const Environment *env, const char *key, Arena *arena,
                           Text *document, Error *err) {
@@ -53,7 +58,8 @@ static bool read_settings(Query *query, const Environment *env, Arena *arena, Er
     return read_document(query, env, "mongo.input.sort", arena, &query->sort, err) &&
            read_document(query, env, "mongo.input.query", arena, &query->filter, err) &&
            read_bounds(query, env, arena, err) && read_missing_rule(query, env, err) &&
-           environment_flag(env, "mongo.input.split.create_input_splits", &query->may_split, err) &&
+           environment_flag(env, "mongo.input.split.create_input_splits", &query->may_divide,
+                            err) &&
            environment_flag(env, "mongo.input.notimeout", &query->never_times_out, err) &&
            environment_count(env, "mongo.input.split_size", &query->split_megabytes, err) &&
            environment_count(env, "mpig.mongo.max_docs_per_second", &query->documents_per_second,
@@ -62,7 +68,7 @@ static bool read_settings(Query *query, const Environment *env, Arena *arena, Er
 
 bool query_plan(const BsonMapping *mapping, const ScanRequest *request, const Environment *env,
                 Arena *arena, Query *query, Error *err) {
-    *query = (Query){.limit = -1, .first_batch = request->filtered_limit, .may_split = true};
+    *query = (Query){.limit = -1, .first_batch = request->filtered_limit, .may_divide = true};
     Environment own = *env;
     own.settings = map_copy(&env->settings, arena);
     for (size_t i = 0; i < mapping->settings.count; i++)
@@ -74,20 +80,27 @@ bool query_plan(const BsonMapping *mapping, const ScanRequest *request, const En
         query->projection = command_keep(projection_new(mapping, request->usage), arena);
     if (request->limit >= 0 && (query->limit < 0 || request->limit < query->limit))
         query->limit = request->limit;
-    query->may_split &= !query->setting && query->limit < 0 && !query->first_batch &&
-                        !query->documents_per_second && env->thread_count > 1;
+    query->may_divide &= !query->setting_in_the_way && !query->sort.length &&
+                         !query->index.length && query->limit < 0 && !query->first_batch &&
+                         !query->documents_per_second;
+    bool wants_ranges = request->splits ? !request->splits->has_later_filters
+                                        : env->thread_count > 1 && !request->split.length;
+    query->may_split = query->may_divide && !query->setting && wants_ranges;
+    if (request->splits && !query->split_megabytes)
+        query->split_megabytes = DEFAULT_SPLIT_MEGABYTES;
     return true;
 }
 
 static Text whole_filter(const Query *query, Arena *arena) {
-    if (!query->filter.length || !query->pushed.length)
-        return query->filter.length ? query->filter : query->pushed;
-    bson_t both = BSON_INITIALIZER;
-    command_add(&both, "0", query->filter);
-    command_add(&both, "1", query->pushed);
-    Text filter = command_keep(BCON_NEW("$and", BCON_ARRAY(&both)), arena);
-    bson_destroy(&both);
-    return filter;
+    const Text filters[] = {query->filter, query->pushed, query->part};
+    bson_t *list = bson_new(), view;
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        if (command_view(&view, filters[i]))
+            BSON_APPEND_DOCUMENT(list, "", &view);
+    if (!bson_empty(list))
+        return command_keep(query_junction("$and", list), arena);
+    bson_destroy(list);
+    return (Text){0};
 }
 
 bson_t *query_find(const Query *query, const MongoLocation *location) {

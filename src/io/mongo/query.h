@@ -8,6 +8,7 @@ typedef struct Query {
     /* BSON documents. Each is empty if there is none. */
     Text filter; /* The script's own, in the server's language. */
     Text pushed; /* Made from the script's FILTERs, and so it may be left out. */
+    Text part;   /* Which documents belong to the split that is read. */
     Text projection, sort;
     Text index, min, max; /* Bounds on the keys of an index. */
 
@@ -20,6 +21,7 @@ typedef struct Query {
     int64_t split_megabytes;      /* 0 if it was not set. */
     const char *setting;          /* One of the settings that only a server can follow, or NULL. */
     const char *setting_in_the_way; /* One that must act before any FILTER does, or NULL. */
+    bool may_divide;                /* Separate queries for parts of it add up to the same. */
     bool may_split;      /* It may be read in parts, unless what is pushed prevents it. */
     bool allows_missing; /* A collection that does not exist is read as empty. */
     bool never_times_out;
