@@ -65,14 +65,14 @@ def test_ranges_of_ids_lose_no_type(server, db, options):
     if "clusteredIndex" in options:
         options = {"clusteredIndex": {"key": {"_id": 1}, "unique": True}}
     collection = fill_mixed(db.create_collection("c", **options))
-    settings = SMALL_SPLITS + """SET mongo.input.query '{"n": {"$gte": 0}}';"""
+    settings = SMALL_SPLITS + """SET mongo.input.query '{"n": {"\\$gte": 0}}';"""
     assert read(server, collection, settings=settings) == (list(range(COUNT)), 5)
 
 
 def test_a_sharded_collection(cluster, db_name):
     collection = cluster.client[db_name].c
-    collection.insert_many({"_id": n, "n": n, "padding": PADDING} for n in range(COUNT))
     cluster.shard(collection)
+    collection.insert_many({"_id": n, "n": n, "padding": PADDING} for n in range(COUNT))
     numbers, count = read(cluster, collection)
     assert numbers == list(range(COUNT)) and count >= 5
 

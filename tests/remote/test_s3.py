@@ -368,7 +368,9 @@ def two_parts(tmp_path, mpig):
     ],
 )
 @pytest.mark.parametrize("is_committed", [True, False])
-def test_tasks_send_their_parts_and_the_driver_completes_or_aborts_them(mpig, bucket, two_parts, script, parts, is_committed):
+def test_tasks_send_their_parts_and_the_driver_completes_or_aborts_them(
+    mpig, bucket, two_parts, script, parts, is_committed
+):
     with mpig.job(two_parts + script.format(f"{bucket}/out")) as job:
         assert len(job.tasks) == 2
         first, second = job.attempt_all(), job.attempt_all()

@@ -94,7 +94,9 @@ def test_a_staged_file_that_has_changed_is_refused(load, home):
 def test_attempts_that_are_killed_or_outlive_the_job_add_nothing(load, home, tmp_path, using):
     pause = tmp_path / "pause"
     command = f"cat; if [ -e {pause} ]; then echo >> {pause}; while [ -e {pause} ]; do sleep 0.01; done; fi"
-    with waiting_job(f"{load} b = STREAM a THROUGH `{command}` AS (k, n); STORE b INTO 'out' {using};", cwd=home) as job:
+    with waiting_job(
+        f"{load} b = STREAM a THROUGH `{command}` AS (k, n); STORE b INTO 'out' {using};", cwd=home
+    ) as job:
         receipts = job.attempt_all()
         pause.touch()
         (killed, _), (late, _) = job.start_attempt(0), job.start_attempt(1)

@@ -140,5 +140,7 @@ def test_a_worker_uses_the_drivers_copy_of_a_file_that_differs(home):
 
 
 def test_a_missing_shipped_file_is_found_before_any_task(home):
-    result, counts = run_divided("DEFINE c `cat` SHIP('x'); a = LOAD '../in'; b = STREAM a THROUGH c; DUMP b;", cwd=home)
+    result, counts = run_divided(
+        "DEFINE c `cat` SHIP('x'); a = LOAD '../in'; b = STREAM a THROUGH c; DUMP b;", cwd=home
+    )
     assert counts == [0] and '"x" does not exist' in result.stderr

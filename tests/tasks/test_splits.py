@@ -31,7 +31,10 @@ SMALL = {
     "mixed line ends": (b"\xef\xbb\xbf" + lines("{n}\t{s}", ["\r\n", "\r", "\n\n", "\r\r\n"]) + b"8\tend", ""),
     "marks inside": (lines("\ufeff{n}"), "USING TextLoader"),
     "paths": (lines("{n},{s}"), "USING PigStorage(',', '-tagPath')"),
-    "header": (b"n,s\r\n" + lines("{n},{s}"), f"USING {PIGGYBANK}.CSVExcelStorage(',', 'NO_MULTILINE', 'UNIX', 'SKIP_INPUT_HEADER')"),
+    "header": (
+        b"n,s\r\n" + lines("{n},{s}"),
+        f"USING {PIGGYBANK}.CSVExcelStorage(',', 'NO_MULTILINE', 'UNIX', 'SKIP_INPUT_HEADER')",
+    ),
     "quoted line breaks": (QUOTED, f"USING {PIGGYBANK}.CSVExcelStorage(',', 'YES_MULTILINE')"),
     "csv": (QUOTED, "USING CSV"),
     "csv with totals": (b"name;n\n" + lines("total;{n},5\na;1") + b"Total;7\n", "USING CSV('totals=skip')"),
