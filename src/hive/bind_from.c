@@ -71,7 +71,7 @@ static bool add_columns(const HiveContext *context, ScopeColumns *columns, Scope
         }
         scope_add_column(columns, more.at[i], context->arena);
     }
-    return true;
+    return schema_check_count(columns->count, span, context->err);
 }
 
 /* The rows that explode gives for one value, as a bag. */

@@ -164,7 +164,7 @@ bool scope_expand_star(const HiveScope *scope, const HiveAst *star, Terms *out) 
             ARENA_APPEND(scope->context->arena, out->at, out->count,
                          (Term){.column = column, .name = column->name, .span = star->span});
     }
-    return true;
+    return schema_check_count(out->count, star->span, scope->context->err);
 }
 
 Term term_of(const HiveScope *scope, const HiveAst *ast) {

@@ -268,7 +268,7 @@ static bool finish(Select *select, HiveRelation *out) {
         ARENA_APPEND(arena, out->columns.at, out->columns.count,
                      (HiveColumn){result->name, result->value.type, .span = result->span});
     }
-    return true;
+    return schema_check_size(out->node->schema, query->span, select->scope.context->err);
 }
 
 bool hive_bind_select(HiveBinder *binder, const NamedQuery *named, const HiveQuery *query,

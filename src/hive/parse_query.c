@@ -54,15 +54,18 @@ static bool opens_subquery(Token opener) {
     Token token = hive_token_after(opener);
     if (!hive_token_starts_query(token))
         return false;
-    if (!token_is(token, "("))
-        return true;
-    size_t depth = 0;
-    do {
+    size_t leading = 0; /* How many of the brackets before the first word are still open. */
+    for (; token_is(token, "("); token = hive_token_after(token))
+        leading++;
+    for (size_t depth = leading; leading && token.kind != TOKEN_END;) {
         depth += token_is(token, "(");
         depth -= token_is(token, ")");
         token = hive_token_after(token);
-    } while (depth && token.kind != TOKEN_END);
-    return token_is_any(token, after_query);
+        if (depth < leading && !token_is_any(token, after_query))
+            return false;
+        leading = size_min(leading, depth);
+    }
+    return true;
 }
 
 /* table = (table_name | "(" query ")" | values) (alias name_list?)? | "(" from ")" */

@@ -40,9 +40,10 @@ static const char *const reserved[] = {
 
 /* These may be names, but not aliases without AS, since they may go on with the statement. */
 static const char *const continuations[] = {
-    "ANTI",    "CLUSTER",   "CREATE",  "CROSS", "DISTRIBUTE",  "DROP",  "EXCEPT",  "FULL",
-    "INNER",   "INTERSECT", "LATERAL", "LEFT",  "LIMIT",       "MINUS", "NATURAL", "OUTER",
-    "QUALIFY", "RIGHT",     "SEMI",    "SORT",  "TABLESAMPLE", "USING", "WINDOW",  NULL};
+    "ANTI",  "CLUSTER",     "CREATE",    "CROSS",   "DISTRIBUTE", "DROP",  "EXCEPT",
+    "FULL",  "INNER",       "INTERSECT", "LATERAL", "LEFT",       "LIMIT", "MAP",
+    "MINUS", "NATURAL",     "OUTER",     "QUALIFY", "REDUCE",     "RIGHT", "SEMI",
+    "SORT",  "TABLESAMPLE", "USING",     "WINDOW",  NULL};
 
 bool hive_is_at(const Parser *parser, const char *phrase) {
     return hive_match_phrase(parser->token, text_of(phrase)).source;
