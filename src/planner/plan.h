@@ -78,6 +78,7 @@ struct PlanNode {
     bool is_dense;
 
     size_t key_count; /* GROUP's and AGGREGATE's. */
+    bool needs_bags;  /* A GROUP that could not become an AGGREGATE. */
     Fold *folds;
     size_t fold_count;
     /* If there are any, AGGREGATE's keys are only a first step: these are computed from them, once

@@ -245,9 +245,12 @@ static void aggregate_group(PlanNode *group, Arena *arena) {
 
 /* Readers first, so that a GROUP of groups has let go of the bags that it does not need. */
 static void aggregate_groups(Plan *plan) {
-    for (size_t id = plan->node_count; id-- > 0;)
-        if (plan->nodes[id]->kind == PLAN_GROUP)
-            aggregate_group(plan->nodes[id], plan->arena);
+    for (size_t id = plan->node_count; id-- > 0;) {
+        PlanNode *node = plan->nodes[id];
+        if (node->kind == PLAN_GROUP)
+            aggregate_group(node, plan->arena);
+        node->needs_bags = node->kind == PLAN_GROUP;
+    }
 }
 
 const Rule rule_aggregate_groups = {"aggregate_groups", .change_plan = aggregate_groups};

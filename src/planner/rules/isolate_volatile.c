@@ -55,17 +55,13 @@ static void isolate_aggregates(PlanNode *node, PlanInput *input, Arena *arena) {
     input->exprs = expr_list_copy((ExprList){above->args, above->arg_count}, arena);
 }
 
-static bool gives_groups(const PlanNode *node) {
-    return node->kind == PLAN_FILTER ? gives_groups(node->inputs->node) : node->kind == PLAN_GROUP;
-}
-
 static void isolate_volatile(Plan *plan, PlanNode *node) {
     for (PlanInput *input = node->inputs; input < node->inputs + node->input_count; input++) {
         if (!exprs_are_volatile(input->exprs))
             continue;
         if (node->kind == PLAN_GROUP)
             isolate_keys(node, input, plan->arena); /* (1) */
-        else if (plan_node_hides_inputs(node) && gives_groups(input->node))
+        else if (plan_node_hides_inputs(node) && group_behind(input->node))
             isolate_aggregates(node, input, plan->arena); /* (2) */
     }
 }

@@ -37,6 +37,12 @@ static bool is_cheap(const Expr *expr) {
     return expr->kind == EXPR_COLUMN || expr->kind == EXPR_CONSTANT;
 }
 
+/* Until aggregate_groups has seen a GROUP, a projection that passed its bags on would keep them. */
+static bool may_lose_bags(const PlanNode *node) {
+    const PlanNode *group = group_behind(node);
+    return group && !group->needs_bags;
+}
+
 /* What the condition needs of the projection is computed below the filter, in columns added to the
  * input's, and is not computed again above it. */
 static void pass_project(Pushing *pushing, PlanNode *filter, PlanNode *project) {
@@ -59,7 +65,7 @@ static void pass_project(Pushing *pushing, PlanNode *filter, PlanNode *project) 
     condition = expr_substitute(condition, above.at, arena);
     if (below.count == width)
         input->node = filter_below(pushing, filter, input->node, condition);
-    else if (has_rest)
+    else if (has_rest && !may_lose_bags(input->node))
         input->node =
             plan_filter(filter, plan_node_on(PLAN_PROJECT, project, input->node, below, arena),
                         condition, arena);

@@ -29,6 +29,13 @@ static inline bool exprs_are_volatile(ExprList exprs) {
     return false;
 }
 
+/* The GROUP whose rows `node` gives, past any filters; or NULL. */
+static inline const PlanNode *group_behind(const PlanNode *node) {
+    while (node->kind == PLAN_FILTER)
+        node = node->inputs->node;
+    return node->kind == PLAN_GROUP ? node : NULL;
+}
+
 /* Appends the parts of `condition` that must all be true. */
 static inline void add_conjuncts(ExprList *out, const Expr *condition, Arena *arena) {
     if (condition->kind != EXPR_AND)
