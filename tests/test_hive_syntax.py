@@ -1,4 +1,4 @@
-"""What the HiveQL parser refuses, and that no script is too deep or too cut short for it."""
+"""What the HiveQL parser refuses, and its limits."""
 
 import re
 
@@ -13,6 +13,11 @@ REFUSED = [
     ("a subquery after IN", "SELECT a FROM t WHERE a «NOT IN (SELECT» a FROM t)"),
     ("EXISTS", "SELECT a FROM t WHERE NOT «EXISTS (»SELECT 1)"),
     ("INTERVAL", "SELECT current_date - «INTERVAL» '1' DAY"),
+    ("INTERVAL", "SELECT current_date + «interval» -1 days"),
+    ("a subquery in an expression", "SELECT a FROM t WHERE a > «ALL (SELECT» a FROM t)"),
+    ("TRIM with FROM", "SELECT «trim(BOTH» 'x' FROM 'xa')"),
+    ("SUBSTRING with FROM", "SELECT substring('abc' «FROM» 2)"),
+    ("a table function", "SELECT * FROM «explode»(array(1))"),
     ("LIKE ANY", "SELECT a «LIKE ANY» ('x', 'y') FROM t"),
     ("ESCAPE", "SELECT a LIKE 'x' «ESCAPE» '!' FROM t"),
     ("FILTER", "SELECT count(*) «FILTER (WHERE» a > 1) FROM t"),
@@ -66,6 +71,11 @@ def test_refused_by_name_before_any_work(tmp_path, name, statement):
     assert message == f"script.hql:2:{len(before) + 1}: error: {name} is not supported"
     assert len(underline.split()[-1]) == len(marked)
     assert result.returncode != 0 and result.stdout == "" and not (tmp_path / "warehouse").exists()
+
+
+def test_a_password_that_a_semicolon_cuts_is_not_shown(tmp_path):
+    result = run_mpig("--hive", input="SET mongo.uri=mongodb://bob:se;cret@127.0.0.1/db.c;", cwd=tmp_path)
+    assert "expected a HiveQL statement" in result.stderr and "cret" not in result.stderr
 
 
 def chain(count, first, step):

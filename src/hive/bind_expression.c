@@ -134,6 +134,10 @@ static HiveExpr bind_aggregate(const HiveScope *scope, const HiveAst *ast) {
             error_hint(context->err, "HAVING tests the groups");
         return failed;
     }
+    if (!ast->args.count) {
+        hive_fail(context, ast->span, "%s needs an argument", ast->name.text);
+        return failed;
+    }
     const HiveAst *first = ast->args.count == 1 ? ast->args.at[0] : NULL;
     bool counts_rows = hive_ast_is_call(ast, "count") && !ast->is_distinct && first &&
                        first->kind == HIVE_AST_STAR && !first->name.text;

@@ -1,4 +1,5 @@
 /* bind_from.c: FROM and WHERE, which become a JoinTree and the names of its columns. */
+#include "base/suggest.h"
 #include "hive/binding.h"
 #include "hive/join_tree.h"
 #include "stdlib/library.h"
@@ -188,7 +189,9 @@ static bool bind_join(HiveBinder *binder, const NamedQuery *named, const HiveFro
 static bool find_table(HiveBinder *binder, const NamedQuery *named, const HiveTableName *table,
                        HiveRelation *out) {
     Arena *arena = binder->context.arena;
-    while (named && (table->database.text || strcmp(named->name, table->name.text) != 0))
+    Suggestion suggestion = {.wanted = text_of(table->name.text)};
+    const NamedQuery *all = table->database.text ? NULL : named;
+    for (named = all; named && strcmp(named->name, table->name.text) != 0;)
         named = named->next;
     const HiveRelation *known = named ? named->relation : map_get_by_address(&binder->bound, table);
     if (known) {
@@ -196,8 +199,11 @@ static bool find_table(HiveBinder *binder, const NamedQuery *named, const HiveTa
         return true;
     }
     *out = (HiveRelation){0};
-    if (!binder->scan_table(binder->data, table, out, binder->context.err))
-        return false;
+    if (!binder->scan_table(binder->data, table, out, binder->context.err)) {
+        for (; all; all = all->next)
+            suggestion_offer(&suggestion, all->name);
+        return suggestion_hint(&suggestion, binder->context.err);
+    }
     map_put_by_address(&binder->bound, table, arena_copy(arena, out, sizeof *out), arena);
     return true;
 }

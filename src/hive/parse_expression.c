@@ -120,6 +120,9 @@ static void parse_arguments(Parser *parser, HiveAst *ast) {
     do
         add_argument(parser, ast, hive_parse_item(parser));
     while (parser_accept(parser, ","));
+    if (token_is(parser->token, "FROM") && strncmp(ast->name.text, "substr", strlen("substr")) == 0)
+        hive_refuse(parser, parser->token.span, "SUBSTRING with FROM",
+                    "write substr(text, start, length)");
 }
 
 /* call = name "(" arguments ")" | cast | extract */
@@ -189,10 +192,27 @@ static const HiveAst *parse_column_or_clock(Parser *parser) {
     Token token = parser->token;
     HiveAst *ast =
         node_new(parser, token_is_any(token, clocks) ? HIVE_AST_CALL : HIVE_AST_NAME, token.span);
-    if (!hive_token_is_name(token))
+    /* A keyword that ends an item was meant as a name. Any other comes after a missing value. */
+    Token next = hive_token_after(token);
+    if (!hive_token_is_name(token) && !token_is(next, ",") && !token_is(next, "FROM"))
         parser_expected(parser, "an expression");
-    ast->name = hive_parse_any_word(parser, "an expression");
+    ast->name = hive_parse_name(parser, "an expression");
     return ast;
+}
+
+/* A column may be called "interval". */
+static bool starts_interval(Token token) {
+    static const char *const units[] = {"YEAR",   "MONTH",  "WEEK",    "DAY",     "HOUR",
+                                        "MINUTE", "SECOND", "YEARS",   "MONTHS",  "WEEKS",
+                                        "DAYS",   "HOURS",  "MINUTES", "SECONDS", NULL};
+    if (!token_is(token, "INTERVAL"))
+        return false;
+    Token amount = hive_token_after(token);
+    if (amount.kind == TOKEN_STRING || token_is(amount, "("))
+        return true;
+    amount = token_is(amount, "-") ? hive_token_after(amount) : amount;
+    return (amount.kind == TOKEN_NUMBER || hive_token_is_name(amount)) &&
+           token_is_any(hive_token_after(amount), units);
 }
 
 /* primary = constant | number | typed_string | case | call | name | "(" expressions ")" */
@@ -200,8 +220,7 @@ static const HiveAst *parse_primary(Parser *parser) {
     static const char *const constants[] = {"NULL", "TRUE", "FALSE", NULL};
     hive_refuse_at(parser, HIVE_AT_OPERAND);
     Token token = parser->token, next = hive_token_after(token);
-    if (token_is(token, "INTERVAL") &&
-        (next.kind == TOKEN_STRING || next.kind == TOKEN_NUMBER || token_is(next, "("))) {
+    if (starts_interval(token)) {
         hive_refuse(parser, token.span, "INTERVAL", "date_add and add_months move a date");
         return parse_column_or_clock(parser);
     }

@@ -86,6 +86,8 @@ static const HiveFrom *parse_table(Parser *parser) {
     } else {
         from->kind = HIVE_FROM_TABLE;
         from->span = (from->table = hive_parse_table_name(parser)).span;
+        if (token_is(parser->token, "("))
+            hive_refuse(parser, from->span, "a table function", "use LATERAL VIEW explode");
     }
     from->alias = hive_parse_alias(parser);
     if (from->alias.text && token_is(parser->token, "("))

@@ -42,10 +42,13 @@ static const Refusal *const refusals[] = {
         REFUSALS({"FORMATTED,ANALYZE,AST,AUTHORIZATION,CBO,DEPENDENCY,LOCKS,LOGICAL,VECTORIZATION",
                   NULL, "this kind of EXPLAIN"}),
     [HIVE_AT_OPERAND] =
-        REFUSALS({"( SELECT,( WITH", "join the subquery in FROM", "a subquery in an expression"},
+        REFUSALS({"( SELECT,( WITH,ALL ( SELECT,ANY ( SELECT,SOME ( SELECT",
+                  "join the subquery in FROM", "a subquery in an expression"},
                  {"EXISTS (", "join the subquery in FROM", "EXISTS"},
                  {"TRANSFORM (", "a Pig script can read the table with HCatLoader, and STREAM it",
                   "TRANSFORM"},
+                 {"TRIM ( BOTH,TRIM ( LEADING,TRIM ( TRAILING",
+                  "regexp_replace removes any characters", "TRIM with FROM"},
                  {"GROUPING__ID", by_union}, {"GROUPING (", by_union, "GROUPING"}),
     [HIVE_AT_OPERATOR] =
         REFUSALS({"OVER,IGNORE NULLS,RESPECT NULLS", NULL, "a window function (OVER)"},
@@ -56,9 +59,8 @@ static const Refusal *const refusals[] = {
                  {"WITHIN GROUP"}),
     [HIVE_AT_GROUP_KEY] = REFUSALS({"ROLLUP (", by_union, "ROLLUP"}, {"CUBE (", by_union, "CUBE"},
                                    {"GROUPING SETS,WITH ROLLUP,WITH CUBE", by_union}),
-    [HIVE_AT_TABLE] = REFUSALS({"UNIQUEJOIN"}, {"LATERAL TABLE"},
-                               {"TABLE (", "use LATERAL VIEW explode", "a table function"},
-                               {"UNNEST (", "use LATERAL VIEW explode", "UNNEST"}),
+    [HIVE_AT_TABLE] = REFUSALS({"UNIQUEJOIN,LATERAL TABLE"},
+                               {"TABLE (", "use LATERAL VIEW explode", "a table function"}),
     [HIVE_AT_QUERY_CLAUSE] = REFUSALS(
         {"LEFT SEMI JOIN,SEMI JOIN", "join with SELECT DISTINCT of the other table's keys"},
         {"LEFT ANTI JOIN,ANTI JOIN", "use LEFT JOIN, and keep the rows whose other key IS NULL"},

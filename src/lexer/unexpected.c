@@ -28,18 +28,27 @@ static const struct {
     {"LIKE", "write MATCHES, with a regular expression"},
 };
 
+static bool is_open_to_view(Text text, Text line) {
+    size_t marks[] = {(size_t)(text.bytes - line.bytes), (size_t)(text_end(text) - line.bytes)};
+    Buffer shown = {0};
+    redact(&shown, line, marks, COUNT_OF(marks));
+    bool is_unchanged = marks[1] >= marks[0] &&
+                        text_equal(text, (Text){shown.bytes + marks[0], marks[1] - marks[0]});
+    buffer_free(&shown);
+    return is_unchanged;
+}
+
+/* A parameter may bring in the rest of a URI, and a ";" in a password may cut it off. */
 Text span_text_to_show(Span span) {
     Text text = span_text(span);
     const char *line = text.bytes, *end = text_end(text);
     while (line > span.source->text.bytes && line[-1] != '\n')
         line--;
-    size_t marks[] = {(size_t)(text.bytes - line), (size_t)(end - line)};
-    Buffer shown = {0};
-    redact(&shown, text_between(line, end + strcspn(end, "\n")), marks, COUNT_OF(marks));
-    bool is_unchanged = marks[1] >= marks[0] &&
-                        text_equal(text, (Text){shown.bytes + marks[0], marks[1] - marks[0]});
-    buffer_free(&shown);
-    return is_unchanged ? text : text_of("***");
+    Position written = span_position(span);
+    return is_open_to_view(text, text_between(line, end + strcspn(end, "\n"))) &&
+                   is_open_to_view(written.marked, written.line_text)
+               ? text
+               : text_of("***");
 }
 
 static bool fail_unclosed(Token token, Error *err) {
