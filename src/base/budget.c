@@ -1,6 +1,7 @@
 #include "base/budget.h"
 
 #include "base/file.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -118,7 +119,7 @@ static Header *map_file(Budget *budget, size_t size) {
         block->older->newer = block;
     budget->mapped = block;
     if (!budget->is_watched)
-        budget->is_watched = pthread_create(&budget->watcher, NULL, watch, budget) == 0;
+        budget->is_watched = thread_start(&budget->watcher, 0, watch, budget);
     pthread_mutex_unlock(&budget->lock);
     return block;
 }

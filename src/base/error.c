@@ -35,6 +35,10 @@ bool error_errno(Error *err, const char *action, const char *path) {
                      strerror_r(errno, reason, sizeof reason));
 }
 
+bool error_interrupted(Error *err) {
+    return error_set(err, ERROR_CANCELLED, NO_SPAN, "interrupted");
+}
+
 bool error_locate(Error *err, Span span) {
     if (!err->span.source && err->kind != ERROR_CANCELLED) /* Ctrl-C is no statement's fault. */
         err->span = span;

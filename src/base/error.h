@@ -37,5 +37,8 @@ bool error_hint(Error *err, const char *format, ...) __attribute__((format(print
 /* "cannot `action` "`path`": " and the text of errno. */
 bool error_errno(Error *err, const char *action, const char *path);
 
+/* For a caller that has seen the flag of Ctrl-C. */
+bool error_interrupted(Error *err);
+
 /* Gives a position to an error that has none yet. */
 bool error_locate(Error *err, Span span);

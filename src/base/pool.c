@@ -1,11 +1,9 @@
 #include "base/pool.h"
 
 #include "base/memory.h"
+#include "base/thread.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 struct Pool {
@@ -43,17 +41,9 @@ Pool *pool_new(size_t workers) {
     pthread_cond_init(&pool->task_ready, NULL);
     pthread_cond_init(&pool->task_done, NULL);
 
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, POOL_STACK_SIZE);
-    sigset_t all, before; /* Signals are the front end's business. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     while (pool->thread_count + 1 < workers &&
-           pthread_create(&pool->threads[pool->thread_count], &attributes, thread_main, pool) == 0)
+           thread_start(&pool->threads[pool->thread_count], POOL_STACK_SIZE, thread_main, pool))
         pool->thread_count++;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
     return pool;
 }
 

@@ -1,6 +1,7 @@
 #include "base/waiting.h"
 
 #include "base/memory.h"
+#include "base/thread.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 enum { POLL_MICROSECONDS = 10000 };
 
 typedef struct Runner {
-    Errand errand;
+    BlockingCall call;
     pthread_mutex_t lock;
     pthread_cond_t finished;
     bool is_finished, is_abandoned;
@@ -52,15 +53,15 @@ static void runner_free(Runner *runner) {
 
 static void *runner_main(void *argument) {
     Runner *runner = argument;
-    runner->errand.run(runner->errand.data);
+    runner->call.run(runner->call.data);
     pthread_mutex_lock(&runner->lock);
     runner->is_finished = true;
     bool is_abandoned = runner->is_abandoned;
     pthread_cond_signal(&runner->finished);
     pthread_mutex_unlock(&runner->lock);
     if (is_abandoned) {
-        if (runner->errand.discard)
-            runner->errand.discard(runner->errand.data);
+        if (runner->call.discard)
+            runner->call.discard(runner->call.data);
         runner_free(runner);
     }
     return NULL;
@@ -79,12 +80,12 @@ static bool await(Runner *runner, const atomic_bool *cancelled, int patience_ms)
     return is_finished;
 }
 
-bool errand_run(Errand errand, const atomic_bool *cancelled, int patience_ms) {
+bool blocking_call(BlockingCall call, const atomic_bool *cancelled, int patience_ms) {
     Runner *runner = NEW(Runner);
-    *runner = (Runner){errand, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    *runner = (Runner){call, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
     pthread_t thread;
-    if (pthread_create(&thread, NULL, runner_main, runner) != 0) {
-        errand.run(errand.data);
+    if (!thread_start(&thread, 0, runner_main, runner)) {
+        call.run(call.data);
     } else if (await(runner, cancelled, patience_ms)) {
         pthread_join(thread, NULL);
     } else {
@@ -95,7 +96,7 @@ bool errand_run(Errand errand, const atomic_bool *cancelled, int patience_ms) {
     return true;
 }
 
-bool errand_run_briefly(Errand errand, int patience_ms) {
+bool blocking_call_briefly(BlockingCall call, int patience_ms) {
     static const atomic_bool cancelled = true;
-    return errand_run(errand, &cancelled, patience_ms);
+    return blocking_call(call, &cancelled, patience_ms);
 }

@@ -19,15 +19,15 @@ void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock);
 void abandon_thread(pthread_t thread);
 
 /* A call into a library that cannot be interrupted. It may touch only what its `data` owns. */
-typedef struct Errand {
+typedef struct BlockingCall {
     void (*run)(void *data);
     void (*discard)(void *data); /* Optional. Follows `run`, if nobody waits for it any more. */
     void *data;
-} Errand;
+} BlockingCall;
 
 /* Runs it on another thread and waits, but for no more than `patience_ms` once `cancelled` is set.
  * False if it gave up: then `data` is no longer the caller's. */
-bool errand_run(Errand errand, const atomic_bool *cancelled, int patience_ms);
+bool blocking_call(BlockingCall call, const atomic_bool *cancelled, int patience_ms);
 
 /* The same, as if it had been cancelled from the start. */
-bool errand_run_briefly(Errand errand, int patience_ms);
+bool blocking_call_briefly(BlockingCall call, int patience_ms);

@@ -58,7 +58,7 @@ static bool read_exactly(const Channel *channel, void *out, size_t size,
                          const atomic_bool *cancelled, Error *err) {
     for (char *at = out, *end = at + size; at < end;) {
         if (*cancelled)
-            return error_set(err, ERROR_CANCELLED, NO_SPAN, "interrupted");
+            return error_interrupted(err);
         if (!is_readable(channel))
             continue;
         ssize_t count = read(channel->fd, at, (size_t)(end - at));

@@ -152,7 +152,7 @@ static bool await_start(Spark *spark, const Launch *launch, const atomic_bool *c
             return error_set(err, ERROR_IO, NO_SPAN,
                              "spark-submit could not start the application");
         if (!pause_until(monotonic_microseconds() + CONNECTING_MICROSECONDS, cancelled))
-            return error_set(err, ERROR_CANCELLED, NO_SPAN, "interrupted");
+            return error_interrupted(err);
     }
     Message answer;
     return channel_send(&spark->owner, launch->fields, launch->field_count, err) &&

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 bool context_give_up(Context *context) {
-    return error_set(&context->err, ERROR_CANCELLED, NO_SPAN, "interrupted");
+    return error_interrupted(&context->err);
 }
 
 static Warning *find_or_add(Warnings *warnings, const Cause *cause) {

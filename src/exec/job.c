@@ -177,7 +177,7 @@ static void find_error(const Job *job, Error *err) {
     if (first || context_failed(job->context)) /* An interrupted commit says what it wrote. */
         *err = (first ? first : job->context)->err;
     else
-        error_set(err, ERROR_CANCELLED, NO_SPAN, "interrupted");
+        error_interrupted(err);
 }
 
 bool job_run(const Plan *plan, Pool *pool, Meter *meter, atomic_bool *cancelled, JobResult *result,

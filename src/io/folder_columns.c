@@ -2,7 +2,7 @@
 
 #include "expr/evaluator.h"
 #include "io/registry.h"
-#include "io/transport/http.h"
+#include "io/transport/file_system.h"
 #include "io/transport/listing.h"
 #include "io/transport/location.h"
 

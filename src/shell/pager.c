@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/journal.h"
+#include "base/thread.h"
 #include "base/waiting.h"
 #include "shell/progress.h"
 #include "shell/terminal.h"
@@ -56,7 +57,7 @@ static bool start(Pager *pager, Error *err) {
     pager->process = popen(pager_command, "we"); /* NOLINT(cert-env33-c): PAGER is a command. */
     if (!pager->process)
         return error_errno(err, "start", "the pager");
-    if (pthread_create(&pager->watcher, NULL, watch, pager) == 0)
+    if (thread_start(&pager->watcher, 0, watch, pager))
         return true;
     pclose(pager->process);
     pager->process = NULL;
@@ -76,7 +77,7 @@ static bool send(Pager *pager, Text text, Error *err) {
             stop_for_reader(pager);
     }
     pager->reading_time += pager->process ? monotonic_microseconds() - began : 0;
-    return !*pager->cancelled || error_set(err, ERROR_CANCELLED, NO_SPAN, "interrupted");
+    return !*pager->cancelled || error_interrupted(err);
 }
 
 static size_t screen_lines(Text line, size_t columns) {

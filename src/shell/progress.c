@@ -1,6 +1,7 @@
 #include "shell/progress.h"
 
 #include "base/file.h"
+#include "base/thread.h"
 #include "base/waiting.h"
 #include "io/transport/location.h"
 #include "planner/step.h"
@@ -161,7 +162,7 @@ void progress_start(const Meter *meter) {
         if (needs_terminal(meter->plan->nodes[i]))
             return;
     bar.is_wanted = true;
-    if (pthread_create(&bar.thread, NULL, follow, (void *)meter) == 0)
+    if (thread_start(&bar.thread, 0, follow, (void *)meter))
         bar.meter = meter;
 }
 

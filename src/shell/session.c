@@ -78,7 +78,7 @@ static bool run_statements(Session *session, const Source *source) {
     for (const Statement *statement = script.statements;
          statement < script.statements + script.count && !session->has_quit; statement++) {
         if (*session->cancelled)
-            return error_set(&session->err, ERROR_CANCELLED, NO_SPAN, "interrupted");
+            return error_interrupted(&session->err);
         if (!(session->intercept ? session->intercept(session, statement, session->intercept_data)
                                  : session_execute(session, statement)))
             return error_locate(&session->err, statement->span);

@@ -147,10 +147,6 @@ static bool receive_some(Child *child, Buffer *received, Error *err) {
     return true;
 }
 
-static bool fail_cancelled(Error *err) {
-    return error_set(err, ERROR_CANCELLED, NO_SPAN, "interrupted");
-}
-
 bool child_exchange(Child *child, Text *unsent, Buffer *received, const atomic_bool *cancelled,
                     Error *err) {
     if (child->input < 0 && unsent->length) {
@@ -160,7 +156,7 @@ bool child_exchange(Child *child, Text *unsent, Buffer *received, const atomic_b
     struct pollfd ends[] = {{unsent->length ? child->input : -1, POLLOUT}, {child->output, POLLIN}};
     for (int ready = 0; ready <= 0 && (ends[0].fd >= 0 || ends[1].fd >= 0);) {
         if (*cancelled)
-            return fail_cancelled(err);
+            return error_interrupted(err);
         ready = poll(ends, COUNT_OF(ends), POLL_MILLISECONDS);
         if (ready < 0 && !should_retry())
             return error_errno(err, "wait for", "a child process");
@@ -195,7 +191,7 @@ bool child_wait(Child *child, int *status, const atomic_bool *cancelled, Error *
     for (size_t pause = 50; !(is_over = has_ended(child)) && !*cancelled; pause += pause / 2)
         usleep((useconds_t)(pause = size_min(pause, (size_t)POLL_MILLISECONDS * 1000)));
     *status = kill_and_reap(child);
-    return is_over || fail_cancelled(err);
+    return is_over || error_interrupted(err);
 }
 
 void child_stop(Child *child) {

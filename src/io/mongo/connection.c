@@ -142,8 +142,8 @@ static bool use_driver(Connection *connection, void (*run)(void *), const char *
     Patience patience = connection->patience;
     if (connection->client && !patience.cancelled) {
         run(exchange);
-    } else if (connection->client && !errand_run((Errand){run, discard_exchange, exchange},
-                                                 patience.cancelled, patience.milliseconds)) {
+    } else if (connection->client && !blocking_call((BlockingCall){run, discard_exchange, exchange},
+                                                    patience.cancelled, patience.milliseconds)) {
         connection->client = NULL;
         connection->session = NULL;
         connection->is_broken = true;
@@ -155,10 +155,6 @@ static bool use_driver(Connection *connection, void (*run)(void *), const char *
     bool ok = exchange->ok;
     exchange_free(exchange);
     return ok;
-}
-
-static bool report_interruption(Error *err) {
-    return error_set(err, ERROR_CANCELLED, NO_SPAN, "interrupted");
 }
 
 static uint32_t id_of_member(mongoc_client_t *client, const char *member) {
@@ -258,7 +254,7 @@ static Connection *try_to_open(const Connection *model, const char *member,
     if (connection->client)
         report_unreached(connection, error, err);
     else
-        report_interruption(err);
+        error_interrupted(err);
     connection->is_broken = true;
     connection_close(connection);
     return NULL;
@@ -339,7 +335,7 @@ bool connection_ask(Connection *connection, bson_t *command, Buffer *reply, Erro
     buffer_free(reply);
     if (use_driver(connection, run_command, connection->location->database, command, reply, &error))
         return true;
-    return connection->client ? connection_fail(connection, &error, err) : report_interruption(err);
+    return connection->client ? connection_fail(connection, &error, err) : error_interrupted(err);
 }
 
 bool connection_change(Connection *connection, const char *database, bson_t *command, Error *err) {

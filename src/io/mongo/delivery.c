@@ -1,5 +1,6 @@
 #include "io/mongo/delivery.h"
 
+#include "base/thread.h"
 #include "io/mongo/primary.h"
 
 #include <inttypes.h>
@@ -132,7 +133,7 @@ bool delivery_send(Delivery *self, Connection *connection, bson_t *reply) {
         if (result == READ_END || self->is_stopped)
             break;
         if (*self->cancelled)
-            error_set(&err, ERROR_CANCELLED, NO_SPAN, "interrupted");
+            error_interrupted(&err);
         else if (result == READ_OK)
             send_piece(self, connection, buffer_text(&piece), reply);
         if (err.kind)
@@ -161,7 +162,7 @@ static void *thread_main(void *delivery) {
 
 void delivery_start(Delivery *self, size_t connection_count) {
     while (self->thread_count < size_min(connection_count, DELIVERY_THREADS_MAX) &&
-           pthread_create(&self->threads[self->thread_count], NULL, thread_main, self) == 0)
+           thread_start(&self->threads[self->thread_count], 0, thread_main, self))
         self->thread_count++;
 }
 

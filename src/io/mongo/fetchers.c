@@ -1,5 +1,6 @@
 #include "io/mongo/fetchers.h"
 
+#include "base/thread.h"
 #include "base/waiting.h"
 
 #include <stdlib.h>
@@ -250,7 +251,7 @@ static void fetchers_close(BlockSource *source) {
     bool is_left_running = all->read->cleans_up_later && all->done_count < all->count;
     pthread_mutex_unlock(&all->lock);
     if (is_left_running)
-        errand_run_briefly((Errand){part_with_all, NULL, all}, BRIEF_PATIENCE_MS);
+        blocking_call_briefly((BlockingCall){part_with_all, NULL, all}, BRIEF_PATIENCE_MS);
     else
         part_with_all(all);
 }
@@ -275,7 +276,7 @@ BlockSource *fetchers_start(LiveRead *read, Connection *connection, Error *err) 
     for (; all->count < read->fetcher_count; all->count++) {
         Fetcher *fetcher = &all->fetchers[all->count];
         all->user_count++;
-        if (pthread_create(&fetcher->thread, NULL, fetcher_main, fetcher) != 0) {
+        if (!thread_start(&fetcher->thread, 0, fetcher_main, fetcher)) {
             all->user_count--;
             break;
         }

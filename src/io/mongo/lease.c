@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -84,8 +85,7 @@ Lease *lease_take(Primary *primary, Error *err) {
     self->name = arena_printf(&self->arena, PREFIX "%" PRIx64 ".%" PRIx64 ".%x.%x", (uint64_t)now,
                               this_machine(), (unsigned)getpid(), serial++);
     self->beats = arena_printf(&self->arena, "%s" SUFFIX, self->name);
-    errno = pthread_create(&self->thread, NULL, keep_beating, self);
-    if (!errno)
+    if (thread_start(&self->thread, 0, keep_beating, self))
         return self;
     error_errno(err, "start a thread for", primary->location->name);
     arena_free(&self->arena);

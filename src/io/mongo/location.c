@@ -36,21 +36,8 @@ static bool split_uri(const char *uri, const char *what, UriParts *parts, Error 
     return parts->hosts.length || error_set(err, ERROR_SCRIPT, NO_SPAN, "%s names no host", what);
 }
 
-static const char *unescape(Text text, Arena *arena) {
-    Buffer plain = {0};
-    for (size_t i = 0; i < text.length; i++) {
-        bool is_escape = text.bytes[i] == '%' && i + 2 < text.length;
-        int high = is_escape ? hex_digit(text.bytes[i + 1]) : -1;
-        int low = is_escape ? hex_digit(text.bytes[i + 2]) : -1;
-        is_escape = high >= 0 && low >= 0 && high + low > 0;
-        buffer_add_char(&plain, is_escape ? (char)(high << 4 | low) : text.bytes[i]);
-        i += is_escape ? 2 : 0;
-    }
-    return buffer_finish(&plain, arena);
-}
-
 static bool read_names(Text path, Arena *arena, MongoLocation *location, Error *err) {
-    const char *name = unescape(path, arena), *dot = strchr(name, '.');
+    const char *name = url_unescape(path, arena), *dot = strchr(name, '.');
     if (!dot || dot == name || !dot[1]) {
         error_set(err, ERROR_SCRIPT, NO_SPAN, "the location names no database and collection");
         return error_hint(err, "write it as mongodb://host/database.collection");

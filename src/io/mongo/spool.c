@@ -62,15 +62,11 @@ ReadResult spool_read_piece(Spool *spool, size_t index, Buffer *out, Error *err)
     size_t size = exists ? spool->piece_ends[index] - start : 0;
     pthread_mutex_unlock(&spool->lock);
 
-    for (out->length = 0; out->length < size;) {
-        size_t left = size - out->length;
-        ssize_t count =
-            pread(spool->fd, buffer_reserve(out, left), left, (off_t)(start + out->length));
-        if (count <= 0) {
-            error_errno(err, "read", name);
-            return READ_FAILED;
-        }
-        out->length += (size_t)count;
+    out->length = 0;
+    if (!file_read_at(spool->fd, start, buffer_reserve(out, size), size)) {
+        error_errno(err, "read", name);
+        return READ_FAILED;
     }
+    out->length = size;
     return exists ? READ_OK : READ_END;
 }

@@ -199,8 +199,7 @@ static bool rename_to_target(Staging *self, Error *err) {
 bool staging_publish(Staging *self, uint64_t record_count, const atomic_bool *cancelled,
                      Error *err) {
     if (!check_count(self, record_count, err) || !(self->plan->updates || add_indexes(self, err)) ||
-        !check_whole(self, err) ||
-        (*cancelled && !error_set(err, ERROR_CANCELLED, NO_SPAN, "interrupted")))
+        !check_whole(self, err) || (*cancelled && !error_interrupted(err)))
         return error_hint(err, "nothing was written");
     if (!rename_to_target(self, err))
         return false;

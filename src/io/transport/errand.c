@@ -1,8 +1,8 @@
 #include "io/transport/errand.h"
 
 #include "base/memory.h"
+#include "base/thread.h"
 
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -16,14 +16,7 @@ static void *errand_main(void *argument) {
 
 bool errand_start(Errand *errand, bool (*run)(Errand *errand, Error *err), Error *err) {
     *errand = (Errand){.run = run};
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    sigset_t all; /* Signals are the front end's business. */
-    sigfillset(&all);
-    pthread_attr_setsigmask_np(&attributes, &all);
-    errand->is_started = pthread_create(&errand->thread, &attributes, errand_main, errand) == 0;
-    pthread_attr_destroy(&attributes);
+    errand->is_started = thread_start(&errand->thread, STACK_SIZE, errand_main, errand);
     return errand->is_started ||
            error_set(err, ERROR_IO, NO_SPAN, "cannot start a thread for a request");
 }

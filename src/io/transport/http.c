@@ -235,7 +235,7 @@ bool http_perform(const HttpRequest *request, HttpReply *reply, Error *err) {
     curl_handle_return(attempt.handle);
     libcurl.slist_free_all(headers);
     if (code == CURLE_ABORTED_BY_CALLBACK)
-        return error_set(err, ERROR_CANCELLED, NO_SPAN, "interrupted");
+        return error_interrupted(err);
     return code == CURLE_OK ||
            error_set(err, ERROR_IO, NO_SPAN, "cannot %s \"%s\": %s", request->action, request->name,
                      attempt.is_forbidden ? "mpig does not contact a cloud's metadata address"
@@ -289,26 +289,4 @@ bool http_take_range(const HttpRequest *request, HttpReply *reply, RangeRead *re
     read->bytes = reply->body;
     reply->body = (Buffer){0};
     return true;
-}
-
-const char *url_escape(Text text, const char *kept, Arena *arena) {
-    Buffer out = {0};
-    for (const char *at = text.bytes; at < text_end(text); at++) {
-        if (is_word_char(*at) || strchr("-.~", *at) || strchr(kept, *at))
-            buffer_add_char(&out, *at);
-        else
-            buffer_printf(&out, "%%%02X", (unsigned char)*at);
-    }
-    return buffer_finish(&out, arena);
-}
-
-char *url_unescape(Text text, Arena *arena) {
-    char *plain = arena_string(arena, text), *out = plain;
-    for (const char *at = plain; *at; at++) {
-        bool is_escape = at[0] == '%' && hex_digit(at[1]) >= 0 && hex_digit(at[2]) >= 0;
-        *out++ = (char)(is_escape ? hex_digit(at[1]) * 16 + hex_digit(at[2]) : *at);
-        at += is_escape ? 2 : 0;
-    }
-    *out = '\0';
-    return plain;
 }

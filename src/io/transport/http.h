@@ -56,7 +56,3 @@ bool http_take_range(const HttpRequest *request, HttpReply *reply, RangeRead *re
 /* Whether it is where clouds hand out a machine's keys. No URL or redirect can lead there. */
 struct sockaddr;
 bool address_is_metadata(const struct sockaddr *address);
-
-/* With %XX for every byte but letters, digits, "-._~" and those in `kept`. */
-const char *url_escape(Text text, const char *kept, Arena *arena);
-char *url_unescape(Text text, Arena *arena);

@@ -34,6 +34,29 @@ Url url_split(const char *location) {
     return url;
 }
 
+const char *url_escape(Text text, const char *kept, Arena *arena) {
+    Buffer out = {0};
+    for (const char *at = text.bytes; at < text_end(text); at++) {
+        if (is_word_char(*at) || strchr("-.~", *at) || strchr(kept, *at))
+            buffer_add_char(&out, *at);
+        else
+            buffer_printf(&out, "%%%02X", (unsigned char)*at);
+    }
+    return buffer_finish(&out, arena);
+}
+
+char *url_unescape(Text text, Arena *arena) {
+    char *plain = arena_string(arena, text), *out = plain;
+    for (const char *at = plain; *at; at++) {
+        bool is_escape = at[0] == '%' && hex_digit(at[1]) >= 0 && hex_digit(at[2]) >= 0 &&
+                         strncmp(at, "%00", 3) != 0;
+        *out++ = (char)(is_escape ? hex_digit(at[1]) * 16 + hex_digit(at[2]) : *at);
+        at += is_escape ? 2 : 0;
+    }
+    *out = '\0';
+    return plain;
+}
+
 static void refuse_scheme(const char *location, Error *err) {
     Url url = url_split(location);
     const char *port = memchr(url.host.bytes, ':', url.host.length);

@@ -24,6 +24,12 @@ typedef struct Url {
 
 Url url_split(const char *location);
 
+/* With %XX for every byte but letters, digits, "-._~" and those in `kept`. */
+const char *url_escape(Text text, const char *kept, Arena *arena);
+
+/* "%00" stays as it is, since it would end the string. */
+char *url_unescape(Text text, Arena *arena);
+
 /* The path in a plain or "file:" location. NULL for any other. */
 const char *location_path(const char *location, Error *err);
 

@@ -1,7 +1,6 @@
 #include "io/transport/s3_account.h"
 
 #include "base/file.h"
-#include "io/transport/http.h"
 #include "io/transport/surroundings.h"
 
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "io/transport/s3_call.h"
 
 #include "base/map.h"
+#include "io/transport/location.h"
 #include "io/transport/s3_account.h"
 
 #include <libxml/parser.h>

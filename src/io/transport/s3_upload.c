@@ -1,6 +1,7 @@
 #include "io/transport/s3_upload.h"
 
 #include "io/transport/errand.h"
+#include "io/transport/location.h"
 #include "io/transport/s3_call.h"
 #include "io/transport/s3_files.h"
 #include "io/transport/s3_ledger.h"

@@ -1,6 +1,8 @@
 /* http:// and https://, where a URL is one file. */
 #include "io/transport/http.h"
 
+#include "io/transport/location.h"
+
 static bool get_range(RangeRead *read, bool *is_absent, Error *err) {
     Arena arena = {0};
     HttpReply reply = {0};

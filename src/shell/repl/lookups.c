@@ -195,8 +195,8 @@ static const Map *ask(Lookups *lookups, Text key, const Lookup *model) {
     if (is_due && !question->pending) {
         question->pending = lookup_new(model, lookups->env);
         question->age = lookups->age;
-        errand_run_briefly((Errand){run_lookup, NULL, question->pending},
-                           (int)((lookups->deadline - monotonic_microseconds()) / 1000));
+        blocking_call_briefly((BlockingCall){run_lookup, NULL, question->pending},
+                              (int)((lookups->deadline - monotonic_microseconds()) / 1000));
         take_answer(question);
     }
     return question->answered ? &question->answered->found : &nothing;
