@@ -12,16 +12,17 @@
 
 typedef struct Scratch {
     struct Scratch *next;
+    bool is_spared;
     char path[];
 } Scratch;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Nothing is allocated under it. */
 static Scratch *scratches;
 static size_t scratch_count;
-static atomic_bool has_commit;
+static atomic_size_t commit_count;
 
 static Scratch *scratch_new(const char *path) {
-    Scratch *scratch = memory_alloc(sizeof *scratch + strlen(path) + 1);
+    Scratch *scratch = memory_zeroed(1, sizeof *scratch + strlen(path) + 1);
     stpcpy(scratch->path, path);
     return scratch;
 }
@@ -62,11 +63,24 @@ int scratch_open_unnamed(char *pattern) {
     return fd;
 }
 
-void scratch_keep(const char *path) {
-    pthread_mutex_lock(&lock);
+static Scratch **link_to(const char *path) {
     Scratch **link = &scratches;
     while (*link && strcmp((*link)->path, path) != 0)
         link = &(*link)->next;
+    return link;
+}
+
+void scratch_spare(const char *path, bool is_spared) {
+    pthread_mutex_lock(&lock);
+    Scratch *found = *link_to(path);
+    if (found)
+        found->is_spared = is_spared;
+    pthread_mutex_unlock(&lock);
+}
+
+void scratch_keep(const char *path) {
+    pthread_mutex_lock(&lock);
+    Scratch **link = link_to(path);
     Scratch *found = *link;
     if (found) {
         *link = found->next;
@@ -82,11 +96,15 @@ void scratch_remove(const char *path) {
 }
 
 void aftermath_note_commit(void) {
-    has_commit = true;
+    commit_count++;
+}
+
+void aftermath_retract_commit(void) {
+    commit_count--;
 }
 
 bool aftermath_has_commit(void) {
-    return has_commit;
+    return commit_count > 0;
 }
 
 /* Another thread might publish a folder that this one had half emptied. So folders are left to a
@@ -101,7 +119,7 @@ void aftermath_exit(int code) {
     memcpy(arguments, (const char *[]){"sh", "-c", command, "mpig"}, FIXED_COUNT * sizeof(char *));
     size_t count = FIXED_COUNT;
     for (const Scratch *scratch = scratches; scratch; scratch = scratch->next)
-        if (unlink(scratch->path) != 0 && errno != ENOENT)
+        if (!scratch->is_spared && unlink(scratch->path) != 0 && errno != ENOENT)
             arguments[count++] = scratch->path;
     arguments[count] = NULL;
     if (count > FIXED_COUNT)

@@ -18,8 +18,12 @@ int scratch_open_unnamed(char *pattern);
 void scratch_remove(const char *path);
 void scratch_keep(const char *path);
 
+/* Spares it for a while, or no longer, without allocating. */
+void scratch_spare(const char *path, bool is_spared);
+
 /* Call this straight after the step that makes a STORE visible: what follows can still fail. */
 void aftermath_note_commit(void);
+void aftermath_retract_commit(void); /* It has been undone. */
 bool aftermath_has_commit(void);
 
 /* Removes all scratch, and ends the process. It allocates nothing. */

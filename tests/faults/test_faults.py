@@ -43,7 +43,8 @@ class Job:
     start: str
     stores: list
     options: tuple = ()
-    name: str = "job.pig"
+    set_up: str = ""  # Makes more of the earlier data.
+    next_run: str = ""  # Finishes a change that was decided, and then cut short.
 
 
 def lines(rows, delimiter="\t"):
@@ -93,6 +94,20 @@ JOBS = {
         ],
         ("--mongo", "dump"),
     ),
+    "hive": Job(
+        {"sales/a": lines(SALES)},
+        "",
+        [
+            "INSERT OVERWRITE TABLE kept PARTITION (fruit) SELECT id, kilos, fruit FROM sales WHERE fruit < 'plum';",
+            "CREATE TABLE totals AS SELECT fruit, sum(kilos) AS kilos FROM kept GROUP BY fruit;",
+        ],
+        ("--hive",),
+        set_up="""CREATE EXTERNAL TABLE sales (id INT, fruit STRING, kilos INT)
+            ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\t' LOCATION 'sales';
+            CREATE TABLE kept (id INT, kilos INT) PARTITIONED BY (fruit STRING);
+            INSERT INTO TABLE kept PARTITION (fruit) SELECT -id, 1, fruit FROM sales WHERE fruit != 'pear';""",
+        next_run="SELECT * FROM kept;",
+    ),
     "libraries": Job(
         {
             "in.csv": "Café,Sold,Price\nThé vert,2024-03-31T01:30:00Z,12345678901234567890.5\n".encode("latin-1"),
@@ -129,17 +144,23 @@ class Folder:
 
     def __init__(self, path, job):
         self.path, self.job = path, job
+        write_files(path, job.files)
+        assert self.run_script(job.set_up).returncode == 0
+        self.earlier_data = self.state()
 
     def state(self):
         return {str(path.relative_to(self.path)): contents(path) for path in self.path.rglob("*")}
 
-    def run(self, store_count=None, fds=(), **variables):
-        shutil.rmtree(self.path, ignore_errors=True)
-        write_files(self.path, self.job.files)
-        script = self.path.with_name(self.job.name)
-        script.write_text("\n".join([self.job.start, *self.job.stores[:store_count]]))
+    def run_script(self, text, fds=(), **variables):
+        script = self.path.with_name("script")
+        script.write_text(text)
         env = bare_environment(self.path, **{name: str(value) for name, value in variables.items()})
         return finish(start_mpig("--threads", "2", *self.job.options, script, cwd=self.path, env=env, pass_fds=fds))
+
+    def run(self, store_count=None, **options):
+        shutil.rmtree(self.path)
+        write_files(self.path, {name: data for name, data in self.earlier_data.items() if data is not None})
+        return self.run_script("\n".join([self.job.start, *self.job.stores[:store_count]]), **options)
 
     def states(self):
         """After none of the STOREs, the first, and so on."""
@@ -154,7 +175,10 @@ class Folder:
         with open(reader, "rb") as report:
             with open(writer, "wb"):
                 result = self.run(fds=[writer], LD_PRELOAD=library, **fault)
-            return result, bool(report.read(1))
+            has_met = bool(report.read(1))
+        if self.job.next_run and any(b'"unfinished"' in (data or b"") for data in self.state().values()):
+            assert self.run_script(self.job.next_run).returncode == 0
+        return result, has_met
 
 
 def differences(state, other):
@@ -187,7 +211,9 @@ def test_a_fault_gives_the_answer_or_a_clear_error(job, kind, library, tmp_path)
     def meets_fault(first, last):
         result, has_met = folder.run_with_fault(library, kind, first, last)
         if complaint := judge(result, folder.state(), states, CAUSES[kind]):
-            complaints.append(f"call {first}{'' if first == last else '+'}: {complaint}: {result.stderr[:200]!r}")
+            complaints.append(
+                f"call {first}{'' if first == last else '+'}: {complaint}: {result.stderr.replace(str(tmp_path), '')[:200]!r}"
+            )
         return has_met
 
     end = next(number for number in itertools.count(1) if not meets_fault(number, number))

@@ -63,6 +63,14 @@ static bool find_if_made(const Moves *moves, size_t index, bool *is_made, Error 
     return ok;
 }
 
+Entries moves_new_folders(const Moves *moves, Arena *arena) {
+    Entries folders = {0};
+    for (size_t i = moves->removal_count; i < moves->count; i++)
+        for (const char *path = moves->at[i].to; !file_exists(path = path_folder(path, arena));)
+            ARENA_APPEND(arena, folders.at, folders.count, (Entry){path});
+    return folders;
+}
+
 bool moves_prepare(const Moves *moves, Error *err) {
     Touched touched = {0};
     touch_parent(&touched, moves->staging);
@@ -88,7 +96,7 @@ static bool make_moves(const Moves *moves, size_t first, size_t end, Error *err)
 }
 
 bool moves_finish(const Moves *moves, Error *err) {
-    if (!file_is_folder(moves->staging))
+    if (!file_exists(moves->staging))
         return error_set(err, ERROR_IO, NO_SPAN, "\"%s\" has gone", moves->staging);
     return make_moves(moves, 0, moves->removal_count, err) &&
            make_moves(moves, moves->removal_count, moves->count, err);

@@ -1,7 +1,11 @@
 /* moves.h: carries out renames, durably, from wherever an earlier attempt stopped. */
 #pragma once
 
+#include "io/transport/file_system.h"
 #include "io/warehouse/catalog.h"
+
+/* The folders that the moves would make, each before its parent. */
+Entries moves_new_folders(const Moves *moves, Arena *arena);
 
 /* Waits until the staging folder, and the names of the files in it, are on disk. */
 bool moves_prepare(const Moves *moves, Error *err);

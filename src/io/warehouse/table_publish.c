@@ -140,16 +140,20 @@ static const char *suffix_of(const Table *table) {
 }
 
 /* Hive's names: 000000_0, 000001_0 and so on, with "_copy_1" and so on for later INSERTs. */
-static void add_files(Change *change, const Share *share, const TableWrite *write) {
+static bool add_files(Change *change, const Share *share, const TableWrite *write, Error *err) {
     for (size_t i = 0, copy = 0; i < share->files.count;) {
         const char *path = arena_printf(change->arena, "%s/%06zu_0%s%s", share->folder, i,
                                         copy ? arena_printf(change->arena, "_copy_%zu", copy) : "",
                                         suffix_of(write->table));
-        if (write->mode == WRITE_APPEND && file_exists(path))
+        bool is_taken = false;
+        if (write->mode == WRITE_APPEND && !file_find(path, &is_taken, err))
+            return false;
+        if (is_taken)
             copy++;
         else
             change_add(change, share->files.at[i++].path, path);
     }
+    return true;
 }
 
 static bool move_files(Change *change, void *data, Error *err) {
@@ -162,7 +166,8 @@ static bool move_files(Change *change, void *data, Error *err) {
         for (size_t j = 0; j < self->shares.at[i]->old.count; j++)
             change_remove(change, self->shares.at[i]->old.at[j].path, err);
     for (size_t i = 0; i < self->shares.count; i++)
-        add_files(change, self->shares.at[i], self->write);
+        if (!add_files(change, self->shares.at[i], self->write, err))
+            return false;
     add_partitions(change, table, self->shares);
     return true;
 }

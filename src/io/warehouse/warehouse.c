@@ -104,20 +104,29 @@ static bool replace_privately(const char *folder, Text contents, Arena *arena, E
     bool is_written = file_write_all(fd, path, contents, err);
     if (file_sync_and_close(fd, path, is_written ? err : &(Error){0}) && is_written &&
         (rename(next, path) == 0 || error_errno(err, "replace", path)))
-        return folder_sync(folder, err);
+        return true;
     unlink(next);
     return false;
 }
 
+/* The staging folder must outlive the process for just as long as the catalog lists it. */
+static bool settle_catalog(Change *change, const Catalog *catalog, Error *err) {
+    change->needs_staging = catalog->unfinished.count > 0;
+    if (change->catalog.unfinished.staging)
+        scratch_spare(change->catalog.unfinished.staging, change->needs_staging);
+    return folder_sync(change->warehouse->folder, err);
+}
+
 /* Does nothing if the file says that already. */
-static bool write_catalog(const Change *change, const Catalog *catalog, Error *err) {
+static bool write_catalog(Change *change, const Catalog *catalog, Error *err) {
     const char *folder = change->warehouse->folder;
     Buffer wanted = {0}, found = {0};
     bool ok = catalog_format(&wanted, catalog, folder, err);
     bool is_there =
         file_read(path_join(folder, CATALOG_NAME, change->arena), &found, &(Error){0}) &&
         text_equal(buffer_text(&found), buffer_text(&wanted));
-    ok = ok && (is_there || replace_privately(folder, buffer_text(&wanted), change->arena, err));
+    ok = ok && (is_there || (replace_privately(folder, buffer_text(&wanted), change->arena, err) &&
+                             settle_catalog(change, catalog, err)));
     buffer_free(&wanted);
     buffer_free(&found);
     return ok;
@@ -142,6 +151,26 @@ static bool lists_the_same(const Catalog *a, const Catalog *b) {
     return are_same;
 }
 
+/* Once the catalog lists the moves, they count as made: a later process would finish them. */
+static bool commit_in_steps(Change *change, const Catalog *before, Error *err) {
+    const Moves *moves = &change->catalog.unfinished;
+    Error ignored;
+    bool ok = moves_prepare(moves, err) && write_catalog(change, &change->catalog, err);
+    if (!change->needs_staging)
+        return error_hint(err, "the table is as it was");
+    aftermath_note_commit();
+    if (ok && moves_finish(moves, err)) {
+        write_catalog(change, &(Catalog){change->catalog.tables}, &ignored);
+        return true;
+    }
+    if (moves_undo(moves, &ignored))
+        write_catalog(change, before, &ignored);
+    if (change->needs_staging)
+        return error_hint(err, "the next use of the warehouse will complete the change");
+    aftermath_retract_commit();
+    return error_hint(err, "the table is as it was");
+}
+
 static bool commit(Change *change, const Catalog *before, Error *err) {
     const Moves *moves = &change->catalog.unfinished;
     const Catalog after = {change->catalog.tables};
@@ -150,24 +179,13 @@ static bool commit(Change *change, const Catalog *before, Error *err) {
     const Move *last = &moves->at[moves->count - 1];
     bool replaces =
         moves->count == 2 && strcmp(moves->at->from, last->to) == 0 && !file_is_folder(last->to);
-    if (lists_the_same(before, &after) && moves->count == moves->removal_count + 1 &&
-        (replaces || moves->count == 1))
-        return move_alone(*last, replaces, err);
-
-    if (!moves_prepare(moves, err))
-        return false;
-    Error ignored;
-    scratch_keep(moves->staging);
-    if (write_catalog(change, &change->catalog, err) && moves_finish(moves, err)) {
-        aftermath_note_commit();
-        change->needs_staging = !write_catalog(change, &after, &ignored);
-        return true;
-    }
-    change->needs_staging =
-        !moves_undo(moves, &ignored) || !write_catalog(change, before, &ignored);
-    return error_hint(err, change->needs_staging
-                               ? "the next use of the warehouse may yet complete the change"
-                               : "the table is as it was");
+    bool is_one_step = lists_the_same(before, &after) && moves->count == moves->removal_count + 1 &&
+                       (replaces || moves->count == 1);
+    Entries new_folders = moves_new_folders(moves, change->arena);
+    bool ok = is_one_step ? move_alone(*last, replaces, err) : commit_in_steps(change, before, err);
+    for (size_t i = 0; !ok && i < new_folders.count; i++)
+        rmdir(new_folders.at[i].path);
+    return ok;
 }
 
 static bool create_durably(const char *folder, Arena *arena, Error *err) {
