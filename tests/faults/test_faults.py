@@ -211,9 +211,8 @@ def test_a_fault_gives_the_answer_or_a_clear_error(job, kind, library, tmp_path)
     def meets_fault(first, last):
         result, has_met = folder.run_with_fault(library, kind, first, last)
         if complaint := judge(result, folder.state(), states, CAUSES[kind]):
-            complaints.append(
-                f"call {first}{'' if first == last else '+'}: {complaint}: {result.stderr.replace(str(tmp_path), '')[:200]!r}"
-            )
+            message = result.stderr.replace(str(tmp_path), "").partition("\n")[0]
+            complaints.append(f"call {first}{'' if first == last else ' on'}: {complaint}: {message}")
         return has_met
 
     end = next(number for number in itertools.count(1) if not meets_fault(number, number))
