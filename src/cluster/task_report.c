@@ -28,7 +28,7 @@ static void add_place(Buffer *out, const Place *place) {
     if (form == PLACE_AS_TEXT)
         place->format(&text, place);
     wire_add_size(out, form);
-    wire_add_text(out, form == PLACE_AS_TEXT ? buffer_text(&text) : text_of(place->name));
+    add_redacted(out, form == PLACE_AS_TEXT ? buffer_string(&text) : place->name);
     wire_add_text(out, text_of(place->id));
     wire_add_size(out, place->offset);
     buffer_free(&text);
