@@ -19,7 +19,8 @@ class Repl:
             str(MPIG), list(options), cwd=folder, env=env | variables, dimensions=size, encoding="utf-8", timeout=60
         )
         self.process.delaybeforesend = None
-        self.greeting = self.read_to(PROMPT)
+        self.prompt = "hive> " if "--hive" in options else PROMPT
+        self.greeting = self.read_to(self.prompt)
 
     def __enter__(self):
         return self
@@ -36,11 +37,11 @@ class Repl:
         self.process.expect_exact(text)
         return self.process.before.replace("\r", "")
 
-    def enter(self, keys, prompt=PROMPT):
+    def enter(self, keys, prompt=None):
         """What is printed after the line, with times made alike."""
         self.process.send(keys + "\r")
         self.read_to("\n")
-        return re.sub(r"in [\d.]+ m?s", "in TIME", self.read_to(prompt))
+        return re.sub(r"in [\d.]+ m?s", "in TIME", self.read_to(prompt or self.prompt))
 
     def interrupt(self):
         self.process.sendintr()

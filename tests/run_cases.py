@@ -173,6 +173,7 @@ def run_once(case: Case, command: list[str]) -> str | None:
             )
         except subprocess.TimeoutExpired:
             return f"no answer in {TIME_LIMIT_S} s"
+        run.stdout, run.stderr = (text.replace(bytes(folder.resolve()), b"HERE") for text in (run.stdout, run.stderr))
         faults = (judge_section(section, case, run, folder) for section in case.fixtures + case.sections)
         return judge_exit(case, run) or next(filter(None, faults), None)
 

@@ -82,11 +82,6 @@ static bool check_columns(const Table *table, Span span, Arena *arena, Error *er
     for (size_t i = 0; i < all.count; i++) {
         const HiveColumn *column = &all.at[i];
         Span at = column->span.source ? column->span : span;
-        if (hive_type_holds(column->type, HIVE_VOID)) {
-            error_set(err, ERROR_SCRIPT, at, "the column \"%s\" has a bare NULL for its type",
-                      column->name);
-            return error_hint(err, "give it one, as with CAST(NULL AS STRING)");
-        }
         if (i >= table->columns.count &&
             (hive_type_is_nested(column->type) || column->type->kind == HIVE_BINARY))
             return error_set(err, ERROR_SCRIPT, at, "a partition column cannot be %s",
@@ -199,9 +194,10 @@ static bool match_columns(const HiveContext *context, const HiveStatement *state
         if (!is_declared && hive_columns_find(keys, given.at[i].name) < keys.count)
             continue;
         if (!is_declared)
-            ARENA_APPEND(
-                arena, model->columns.at, model->columns.count,
-                (HiveColumn){given.at[i].name, given.at[i].type, .span = given.at[i].span});
+            ARENA_APPEND(arena, model->columns.at, model->columns.count,
+                         (HiveColumn){given.at[i].name,
+                                      hive_type_without_void(given.at[i].type, arena),
+                                      .span = given.at[i].span});
         ARENA_APPEND(arena, values->at, values->count, hive_relation_column(rows, i, span, arena));
     }
     for (size_t i = 0; !is_declared && i < keys.count; i++) {

@@ -41,9 +41,7 @@ static bool take_class(HiveWord word, const Known *choices, const char *clause, 
         known++;
     if (!known->name) {
         error_set(err, ERROR_SCRIPT, word.span, "%s \"%s\" is not supported", clause, word.text);
-        return error_hint(
-            err,
-            "a table is delimited text, JSON, BSON, or in MongoDB; docs/hive.md lists the classes");
+        return error_hint(err, "a table is delimited text, JSON, BSON or a MongoDB collection");
     }
     if (!word.text || known->storage == STORAGE_TEXT)
         return true;

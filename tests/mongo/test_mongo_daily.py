@@ -96,6 +96,21 @@ def test_published_script(server, stored, zone):
     assert Counter((d["SourceName"], d["Total"]) for d in documents) == expected
 
 
+@zones
+@places
+@pytest.mark.parametrize(
+    ("script", "table"),
+    [(EXAMPLE.with_suffix(".hql"), "daily"), (PUBLISHED.with_suffix(".hql"), "summarytable")],
+    ids=["example", "published"],
+)
+def test_hiveql(server, dump, tmp_path, place, zone, script, table):
+    if not script.exists() and script.parent == PUBLISHED.parent:
+        pytest.skip("the published script is not beside the checkout")
+    Run(dump if place == "dump" else server.uri(), script, "--warehouse", tmp_path, zone=zone).succeeds()
+    rows = (line.split("\1") for line in (tmp_path / table / "000000_0").read_text().splitlines())
+    assert Counter((source, day, int(total)) for day, source, total in rows) == server_counts(server, zone)
+
+
 def test_mongorestore_reads_the_output(server, dump, db, tmp_path):
     shutil.copytree(dump, tmp_path / "dump")
     for _ in range(2):

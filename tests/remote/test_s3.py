@@ -400,3 +400,18 @@ def test_rows_go_through_a_driver_that_may_write_only_the_output(mpig, bucket, r
     with mpig.job(two_parts + COPY.format("in", f"{bucket}/out")) as job:
         job.commit(job.attempt_all())
     assert bucket.contents() == {"out/_SUCCESS": b"", "out/part-m-00000": b"fig\t3\nplum\t8\n"}
+
+
+def test_a_table_in_a_bucket(mpig, bucket, relay):
+    bucket.put({"t/p=1/a": b"old\n", "t/p=2/a": b"kept\n"})
+    create = f"CREATE EXTERNAL TABLE t (s STRING) PARTITIONED BY (p INT) LOCATION '{bucket}/t'; MSCK REPAIR TABLE t"
+    mpig(create, "--hive")
+    mpig("INSERT INTO t PARTITION (p = 2) VALUES ('more')", "--hive")
+    overwrite, select = "INSERT OVERWRITE TABLE t VALUES ('new', 1), ('new', 3)", "SELECT * FROM t ORDER BY p, s"
+    before = bucket.contents()
+    relay.interfere = lambda r: r.command == "PUT" and "/p%3D3/0" in r.path and s3_error(r, 403, "AccessDenied")
+    mpig.fails(overwrite, "--hive")
+    assert bucket.contents() == before
+    relay.interfere = lambda request: False
+    assert mpig(f"{overwrite}; {select}; DROP TABLE t", "--hive") == b"new\t1\nkept\t2\nmore\t2\nnew\t3\n"
+    assert sorted(bucket.contents().values()) == [b"kept\n", b"more\n", b"new\n", b"new\n"]

@@ -90,8 +90,7 @@ static bool report(const HiveTextStorer *storer, Writer *writer, const Batch *ba
     const StorageSpec *spec = &storer->file.storer.spec;
     if (!writer->is_split) {
         Cause cause = {spec->location_span, storer->subjects[column],
-                       "holds a value that is written as a null or an empty array is",
-                       "will be read as that"};
+                       "cannot be told from a null or an empty array", "will be read as that"};
         writer->is_misread = false;
         return context_warn(context, &cause, value_null(), batch, row);
     }
