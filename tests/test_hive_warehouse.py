@@ -185,7 +185,7 @@ def test_stats(tmp_path, hive):
     hive("CREATE TABLE t AS SELECT explode(array(1, 2, 2)) AS n")
     result = run_mpig("--hive", "--stats", "-e", "INSERT INTO t SELECT n FROM t GROUP BY n", cwd=tmp_path)
     rows = [line.split() for line in result.stderr.splitlines()]
-    assert any("LOAD" in row and "3" in row for row in rows) and any("INSERT" in row and "2" in row for row in rows)
+    assert rows[1][:4] == ["t", "FROM", "1", "3"] and ["t", "INSERT", "1", "2", "2"] in [row[:5] for row in rows]
 
 
 def test_the_repl(tmp_path):

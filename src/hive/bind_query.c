@@ -29,7 +29,8 @@ bool hive_rename_columns(const HiveContext *context, HiveWords names, HiveRelati
 }
 
 static PlanNode *load_rows(const Schema *schema, Items rows, Span span, Arena *arena) {
-    PlanNode *node = plan_node_new(PLAN_LOAD, &(PlanNode){.span = span}, 0, arena);
+    PlanNode *node =
+        plan_node_new(PLAN_LOAD, &(PlanNode){.span = span, .keyword = "VALUES"}, 0, arena);
     Loader like = {{"VALUES", .span = span, .location_span = span}, schema};
     node->loader = row_loader_new(&like, schema->count, rows, arena);
     node->schema = schema;
@@ -42,7 +43,8 @@ PlanNode *hive_one_row(Span span, Arena *arena) {
 }
 
 static PlanNode *union_new(HiveColumns columns, Span span, Arena *arena) {
-    PlanNode *node = plan_node_new(PLAN_UNION, &(PlanNode){.span = span}, 0, arena);
+    PlanNode *node =
+        plan_node_new(PLAN_UNION, &(PlanNode){.span = span, .keyword = "UNION"}, 0, arena);
     node->schema = hive_columns_schema(columns, arena);
     return node;
 }

@@ -130,7 +130,8 @@ static bool bind_groups(Select *select) {
     Span span = terms.count ? select->query->group_keys.at[0]->span : select->query->span;
     if (!terms.count)
         expr_list_add(&keys, expr_constant(arena, span, value_boolean(true)), arena);
-    PlanNode *group = plan_node_new(PLAN_GROUP, &(PlanNode){.span = span}, 0, arena);
+    PlanNode *group =
+        plan_node_new(PLAN_GROUP, &(PlanNode){.span = span, .keyword = "GROUP"}, 0, arena);
     group->key_count = keys.count;
     group->schema = schema_of(&expr_group_key(arena, keys)->field, 1, arena);
     add_group_input(group, select->node, keys, arena);
@@ -166,8 +167,9 @@ static bool bind_having(Select *select) {
     select->scope.clause = "HAVING";
     const Expr *condition = hive_bind_condition(&select->scope, select->query->having);
     if (condition)
-        select->node = plan_filter(&(PlanNode){.span = select->query->having->span}, select->node,
-                                   condition, arena_of(select));
+        select->node =
+            plan_filter(&(PlanNode){.span = select->query->having->span, .keyword = "HAVING"},
+                        select->node, condition, arena_of(select));
     return condition;
 }
 
@@ -251,8 +253,9 @@ static bool finish(Select *select, HiveRelation *out) {
         return false;
     project(select, &keys);
     if (keys.count) {
-        select->node = plan_node_on(PLAN_SORT, &(PlanNode){.span = query->order_keys->expr->span},
-                                    select->node, keys, arena);
+        select->node = plan_node_on(
+            PLAN_SORT, &(PlanNode){.span = query->order_keys->expr->span, .keyword = "ORDER"},
+            select->node, keys, arena);
         select->node->orders = orders;
     }
     if (query->limit >= 0) {

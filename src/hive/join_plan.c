@@ -56,7 +56,7 @@ static bool has_columns(const Joined *joined, const Expr *expr) {
 static PlanNode *filtered(PlanNode *node, ExprList conditions, Arena *arena) {
     if (!conditions.count)
         return node;
-    return plan_filter(&(PlanNode){.span = conditions.at[0]->span}, node,
+    return plan_filter(&(PlanNode){.span = conditions.at[0]->span, .keyword = "WHERE"}, node,
                        expr_junction(arena, EXPR_AND, conditions), arena);
 }
 
@@ -142,7 +142,8 @@ static PlanNode *plan_inner(const JoinTree *tree, Arena *arena) {
     for (const JoinTree *next; (next = choose_next(tree, &joined, pending));) {
         PlanInput inputs[] = {{joined.node}, {join_tree_plan(next, arena)}};
         take_keys(&pending, joined, next, inputs, arena);
-        joined.node = plan_join(&(PlanNode){.span = next->span}, inputs[0], inputs[1], arena);
+        joined.node = plan_join(&(PlanNode){.span = next->span, .keyword = "JOIN"}, inputs[0],
+                                inputs[1], arena);
         place(&joined, next, inputs[0].node->schema->count, arena);
         apply_ready(&pending, &joined, arena);
     }
@@ -202,7 +203,7 @@ static PlanNode *unmatched(PlanNode *rows, PlanNode *matches, size_t column, Are
 /* The pairs that meet every condition, and then each kept row that is in none of them. */
 static PlanNode *plan_outer_with_test(const JoinTree *tree, PlanInput *inputs, Conditions tests,
                                       Arena *arena) {
-    const PlanNode like = {.span = tree->span};
+    const PlanNode like = {.span = tree->span, .keyword = "JOIN"};
     PlanNode *all = plan_node_new(PLAN_UNION, &like, 0, arena);
     all->schema = schema_concat(inputs[0].node->schema, inputs[1].node->schema, arena);
     for (size_t side = 0; side < 2; side++)
@@ -241,11 +242,11 @@ static PlanNode *plan_outer(const JoinTree *tree, Arena *arena) {
         return plan_outer_with_test(tree, inputs, pending, arena);
     for (size_t side = 0; side < 2; side++)
         inputs[side].is_kept = tree->is_kept[side];
-    return plan_join(&(PlanNode){.span = tree->span}, inputs[0], inputs[1], arena);
+    return plan_join(&(PlanNode){.span = tree->span, .keyword = "JOIN"}, inputs[0], inputs[1], arena);
 }
 
 static PlanNode *plan_explode(const JoinTree *tree, Arena *arena) {
-    const PlanNode like = {.span = tree->span};
+    const PlanNode like = {.span = tree->span, .keyword = "EXPLODE"};
     PlanNode *input = join_tree_plan(tree->inputs[0], arena);
     size_t width = input->schema->count;
     ExprList values = plan_columns(input, 0, width, tree->span, arena);

@@ -85,8 +85,9 @@ static bool scan_table(void *data, const HiveTableName *name, HiveRelation *out,
         return false;
     if (table->storage != STORAGE_MONGO && hive_may_see_files(tables))
         warn_if_nothing_is_seen(tables, table, scan.loader->spec.location, name->span);
-    PlanNode *load =
-        plan_node_new(PLAN_LOAD, &(PlanNode){.span = name->span, .alias = table->name}, 0, arena);
+    PlanNode *load = plan_node_new(
+        PLAN_LOAD, &(PlanNode){.span = name->span, .alias = table->name, .keyword = "FROM"}, 0,
+        arena);
     load->loader = scan.loader;
     load->schema = scan.loader->schema;
     for (size_t i = 0; i < table->columns.count; i++) {

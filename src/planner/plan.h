@@ -61,6 +61,7 @@ struct PlanNode {
     size_t input_count;
     size_t parallel; /* That statement's PARALLEL, or 0. */
 
+    const char *keyword; /* Of its step, where the span does not start with that. */
     const Loader *loader;
     ScanRequest scan;
     const Storer *storer;

@@ -8,6 +8,10 @@ bool node_ends_step(const PlanNode *node) {
 }
 
 void step_add_keyword(Buffer *out, const PlanNode *node) {
+    if (node->keyword) {
+        buffer_add(out, node->keyword);
+        return;
+    }
     const char *at = node->kind == PLAN_SCALAR ? "SCALAR" : span_text(node->span).bytes;
     if (*at == '\\') /* The short form. */
         at = "DUMP";

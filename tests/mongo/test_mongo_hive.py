@@ -54,12 +54,12 @@ def test_types_and_paths_are_read_and_written_back(place, hive):
         ],
         [str(OID)],
     ]
-    assert place.documents() == [document]
+    assert place.documents() == [document | {"_id": str(OID)}]
 
 
 def test_a_timestamp_is_in_the_default_zone_however_it_is_stored(place, hive):
     place.add({"at": at, "raw": 5} for at in [NOON, "2020-01-02T13:00:00+01:00", Timestamp(1577966400, 1)])
-    script = table("at TIMESTAMP, raw BINARY") + "SELECT * FROM t WHERE at = '2020-01-02 21:00:00'"
+    script = table("at TIMESTAMP, raw BINARY") + "SELECT * FROM t WHERE at = '2020-01-02 21:00:00' AND raw IS NULL"
     run = hive(script, "--hiveconf", "hive.local.time.zone=Asia/Tokyo").succeeds()
     assert run.rows == ["2020-01-02 21:00:00\tNULL"] * 3
 
@@ -79,6 +79,7 @@ def test_filters_and_paths_are_sent_to_the_server(place, hive):
 
 @on("server", "dump")
 def test_into_overwrite_and_drop(place, hive):
+    place.add([{}], "other")
     script = table("n INT", '{"n": "_id"}', kind="") + "SELECT count(*) FROM t; INSERT INTO t VALUES (1), (2);"
     assert hive(script + "INSERT INTO t VALUES (3)", "-Dmpig.mongo.write=replace").succeeds().rows == ["0"]
     hive("INSERT OVERWRITE TABLE t SELECT n * 10 FROM t WHERE n > 1").succeeds()

@@ -43,6 +43,8 @@ static bool refuse_expr(Translator *translator, const Expr *expr) {
 static bool step_into(Translator *translator, Stored *stored, Text key, Field declared) {
     if (!key_is_addressable(key, *stored->path))
         return refuse(translator, "a query cannot name that key");
+    if (declared.type == TYPE_BYTEARRAY && declared.tuple_name == bson_column_mark)
+        return refuse(translator, "the server orders binary data in another way");
     stored->path = arena_printf(translator->arena, "%s%s%.*s", stored->path,
                                 *stored->path ? "." : "", TEXT_ARGS(key));
     stored->declared = declared;
@@ -263,6 +265,8 @@ static bool select_ordered(Translator *translator, const Expr *operand, Wanted w
     if (!find_stored(translator, source, &stored))
         return false;
     *test = (FieldTest){stored.path, (converts ? cast_as : read_as)(wanted, type, arena)};
+    if (type == TYPE_DATETIME && stored.declared.tuple_name == bson_column_mark)
+        selection_add_kinds(&test->values, ANY_TIMESTAMP, arena);
     return true;
 }
 
