@@ -39,10 +39,7 @@ static bool settle_ownership(HiveTables *tables, Table *table, Span span) {
     if (!is_managed || path_is_remote(folder))
         return true;
     if (occupied) {
-        hive_warn(tables, span,
-                  "\"%s\" is not empty, so the table has its files, and is EXTERNAL: DROP will "
-                  "leave them",
-                  folder);
+        tables->adopted = (HiveWord){folder, span};
         return true;
     }
     table->is_external = false;
@@ -149,6 +146,12 @@ static bool add_table(Change *change, void *data, Error *err) {
     if (!check_absent(&change->catalog, edit->statement, table->name, &exists, err) || exists)
         return exists && edit->statement->is_optional;
     change_table(change, table);
+    HiveWord adopted = edit->tables->adopted;
+    if (adopted.text)
+        hive_warn(edit->tables, adopted.span,
+                  "\"%s\" is not empty, so the table has its files, and is EXTERNAL: DROP will "
+                  "leave them",
+                  adopted.text);
     if (warehouse->draft || table->is_external || table->storage == STORAGE_MONGO)
         return true;
     const char *folder = table_folder(table, warehouse->folder, warehouse->env, change->arena, err);
@@ -235,9 +238,7 @@ bool hive_bind_create_as(HiveTables *tables, const HiveStatement *statement, Hiv
     if (!hive_bind_query(&binder, statement->query, &rows) ||
         !match_columns(&tables->context, statement, &rows, &model, &values))
         return false;
-    HiveTables quiet = *tables; /* What it would warn of is an error here. */
-    quiet.warn = NULL;
-    const Table *table = define_table(&quiet, statement, model);
+    const Table *table = define_table(tables, statement, model);
     if (!table ||
         (table->storage != STORAGE_MONGO && !check_is_vacant(tables, table, statement->table.span)))
         return false;

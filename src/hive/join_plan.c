@@ -242,7 +242,8 @@ static PlanNode *plan_outer(const JoinTree *tree, Arena *arena) {
         return plan_outer_with_test(tree, inputs, pending, arena);
     for (size_t side = 0; side < 2; side++)
         inputs[side].is_kept = tree->is_kept[side];
-    return plan_join(&(PlanNode){.span = tree->span, .keyword = "JOIN"}, inputs[0], inputs[1], arena);
+    return plan_join(&(PlanNode){.span = tree->span, .keyword = "JOIN"}, inputs[0], inputs[1],
+                     arena);
 }
 
 static PlanNode *plan_explode(const JoinTree *tree, Arena *arena) {

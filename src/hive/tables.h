@@ -13,6 +13,8 @@ typedef struct HiveTables {
     void (*warn)(Span span, const char *message);
     bool (*before_use)(void *data, const char *table, Error *err);
     void *data;
+
+    HiveWord adopted; /* The folder of the new table, if that was meant to own it but cannot. */
 } HiveTables;
 
 /* Rows on their way into a table. */

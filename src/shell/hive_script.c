@@ -64,9 +64,11 @@ bool hive_script_run(Session *session, const Source *source) {
     session->hive.draft.arena = session->arena;
     HiveRun run = {session, &session->env, &session->parameters.values,
                    session->env.is_rehearsal ? &session->hive.draft : NULL, session->arena};
-    for (size_t i = 0; ok && i < count && !session->has_quit; i++)
+    for (size_t i = 0; ok && i < count && !session->has_quit; i++) {
+        session_read_clock(session);
         ok = *session->cancelled ? error_set(&session->err, ERROR_CANCELLED, NO_SPAN, "interrupted")
                                  : hive_statement_run(&run, &statements[i]);
+    }
     return ok;
 }
 

@@ -109,14 +109,18 @@ static bool catch_up(void *data, const char *table, Error *err) {
     Step *step = data;
     Session *session = step->run.session;
     HiveWrites *rehearsed = &session->hive.rehearsed;
+    HiveStatementKind kind = step->statement->kind;
     for (size_t i = 0; i < rehearsed->count; i++) {
         HiveWrite write = rehearsed->at[i];
         const Table *target = write.target.table;
-        if (!target || strcmp(target->name, table) != 0)
+        bool is_its_index =
+            target && target->indexed_table && strcmp(target->indexed_table, table) == 0;
+        if (!target || (strcmp(target->name, table) != 0 &&
+                        !(is_its_index && kind == HIVE_STATEMENT_DROP_TABLE)))
             continue;
         rehearsed->at[i].target.table = NULL;
-        if (step->statement->kind == HIVE_STATEMENT_DROP_TABLE ||
-            step->statement->kind == HIVE_STATEMENT_DROP_INDEX)
+        if (kind == HIVE_STATEMENT_DROP_TABLE ||
+            (kind == HIVE_STATEMENT_DROP_INDEX && target->index_name))
             continue;
         if (target->storage == STORAGE_MONGO) {
             hive_warn(&step->tables, step->statement->span,

@@ -317,12 +317,16 @@ bool session_execute(Session *session, const Statement *statement) {
     }
 }
 
-bool session_start(Session *session, const Source *source) {
+void session_read_clock(Session *session) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     session->env.now = now.tv_sec * 1000 + now.tv_nsec / 1000000;
-    replay_note_source(source);
     journal_fix_number("the time", &session->env.now);
+}
+
+bool session_start(Session *session, const Source *source) {
+    replay_note_source(source);
+    session_read_clock(session);
     if (session->options->is_hive)
         return hive_script_run(session, source);
     const Source *bootup = session->bootup;

@@ -85,6 +85,9 @@ bool session_run(Session *session, const Source *source);
 /* The same, but the last STOREs are left pending. */
 bool session_start(Session *session, const Source *source);
 
+/* Sets the time that CurrentTime and its kin give. */
+void session_read_clock(Session *session);
+
 /* Fails at once if `substituted` is NULL, as it is after an error in a parameter. */
 bool session_parse(Session *session, const Source *substituted, Script *script);
 

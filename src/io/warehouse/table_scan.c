@@ -65,7 +65,9 @@ static bool add_partition(TableFiles *files, const Warehouse *warehouse, const T
         rest = text_end(level) + 1;
     }
     const char *folder = partition_folder(partition, table_path, warehouse->env, arena, err);
-    if (folder && !partition->is_emptied && !table->is_emptied)
+    bool is_dropped =
+        folder && warehouse->draft && map_get(&warehouse->draft->removed, text_of(folder));
+    if (folder && !is_dropped && !partition->is_emptied && !table->is_emptied)
         map_put(&files->folders, text_of(folder), values, arena);
     for (size_t i = 0; i < partition->rehearsed_count; i++)
         map_put(&files->folders, text_of(partition->rehearsed[i]), values, arena);
