@@ -19,8 +19,14 @@ typedef struct Fusion {
     PlanNode *aggregate;
     ExprList results; /* A column for each fold, as the readers will see it. */
     Map by_hash;      /* The same, by what they fold. */
+    Map fused;        /* Of Fused, by the hash of the call. */
     bool has_failed;
 } Fusion;
+
+typedef struct Fused {
+    const Expr *call, *column;
+    const struct Fused *next; /* With the same hash. */
+} Fused;
 
 /* A bag as the rows that would go into it. */
 typedef struct Members {
@@ -126,12 +132,25 @@ static const Expr *add_fold(Fusion *fusion, const Members *members, Fold fold, c
     return column;
 }
 
+/* A call that is repeated is looked up, since each DISTINCT would otherwise be a new input. */
 static const Expr *fuse_aggregate(Fusion *fusion, const Expr *expr) {
+    uint64_t hash = expr_hash(expr);
+    Text key = {(const char *)&hash, sizeof hash};
+    for (const Fused *known = map_get(&fusion->fused, key); known; known = known->next)
+        if (expr_equal(known->call, expr))
+            return known->column;
     Members members;
     if (!takes_only_bag(expr) || !find_members(fusion, expr->args[0], &members))
         return NULL;
     Fold fold = {expr->callee->function->name, expr->callee->overload->aggregate};
-    return add_fold(fusion, &members, fold, inline_body(expr, members.tuple, fusion->arena), expr);
+    Fused *fused = ARENA_NEW(fusion->arena, Fused);
+    *fused = (Fused){
+        expr,
+        add_fold(fusion, &members, fold, inline_body(expr, members.tuple, fusion->arena), expr),
+        map_get(&fusion->fused, key)};
+    if (members.input == SIZE_MAX)
+        map_put(&fusion->fused, key, fused, fusion->arena);
+    return fused->column;
 }
 
 static const Expr *fuse_top_rows(Fusion *fusion, const Expr *limit) {
