@@ -19,7 +19,7 @@ if(MPIG_WERROR)
   add_compile_options(-Werror)
 endif()
 if(MPIG_SANITIZE)
-  add_compile_options(-O1 -fsanitize=${MPIG_SANITIZE} -fno-sanitize-recover=all
+  add_compile_options(-O1 -g1 -fsanitize=${MPIG_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer
                       -Wno-maybe-uninitialized) # GCC's manual warns of false ones with sanitizers.
   add_link_options(-fsanitize=${MPIG_SANITIZE})

@@ -19,6 +19,12 @@ say() {
     printf '\n== %s\n' "$*" >&2
 }
 
+# in_turn COMMAND...: for an installer, since scripts may run side by side.
+in_turn() {
+    mkdir -p "$TOOLS"
+    flock --close "$TOOLS/lock" "$@"
+}
+
 # install_packages [NAME...]: installs whichever of PACKAGES and these others are missing.
 # shellcheck disable=SC2120
 install_packages() {
@@ -35,8 +41,8 @@ install_packages() {
     ((${#missing[@]})) || return 0
     ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
     say "Installing ${missing[*]}"
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" apt-get install -qq -y --no-install-recommends "${missing[@]}"
+    in_turn "${as_root[@]}" apt-get update -qq
+    in_turn "${as_root[@]}" apt-get install -qq -y --no-install-recommends "${missing[@]}"
 }
 
 # install_from_conda NAME PACKAGE...: keeps these conda-forge packages in $TOOLS/NAME.
@@ -47,7 +53,7 @@ install_from_conda() {
     for conda in micromamba mamba conda; do
         command -v "$conda" >/dev/null || continue
         say "Installing $* into $prefix"
-        "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "$@" && return
+        in_turn "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "$@" && return
         rm -rf "$prefix"
     done
     say "Cannot install $*. That needs micromamba, mamba or conda, and access to conda-forge:" \

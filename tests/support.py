@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 MPIG = Path(os.environ.get("MPIG", ROOT / "build/mpig")).resolve()
 IS_SANITIZED = MPIG.exists() and b"__sanitizer_" in MPIG.read_bytes()
 TIME_LIMIT_S = 300
+KEPT = ["PATH", "SASL_PATH"]
 Result = collections.namedtuple("Result", "returncode stdout stderr")
 
 
@@ -25,7 +26,7 @@ def environment(**variables):
 
 def bare_environment(home, **variables):
     """Has none of the caller's keys, proxies, endpoints and preferences."""
-    kept = {name: value for name, value in os.environ.items() if name == "PATH" or name.endswith("SAN_OPTIONS")}
+    kept = {name: value for name, value in os.environ.items() if name in KEPT or name.endswith("SAN_OPTIONS")}
     return {**kept, "HOME": str(home), "TMPDIR": str(home), "TZ": "UTC", **variables}
 
 

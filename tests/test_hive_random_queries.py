@@ -35,7 +35,10 @@ class Generator:
         one, other, number = self.value(left), self.value(right), self.random.randint(0, 3)
         if self.chance(0.1):
             return f"({self.test(left, right)} OR NOT {self.test(right, left)})"
-        pairs = [f"{one} = {other}", f"{other} = {one}"] * 3 + [f"{one} < {other}", f"{one} IS NOT DISTINCT FROM {other}"]
+        pairs = [f"{one} = {other}", f"{other} = {one}"] * 3 + [
+            f"{one} < {other}",
+            f"{one} IS NOT DISTINCT FROM {other}",
+        ]
         singles = [f"{one} IS NULL", f"{other} IS NOT NULL", f"{one} != {number}", f"{other} IN (1, {number})"]
         return self.random.choice(pairs + singles)
 
@@ -58,7 +61,9 @@ class Generator:
         return text, columns
 
     def aggregate(self, columns):
-        form = self.random.choice(["count(*)", "count({})", "sum({})", "max({})", "count(DISTINCT {})", "sum(DISTINCT {})"])
+        form = self.random.choice(
+            ["count(*)", "count({})", "sum({})", "max({})", "count(DISTINCT {})", "sum(DISTINCT {})"]
+        )
         return form.format(self.value(columns))
 
     def select(self, names, depth):
