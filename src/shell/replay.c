@@ -4,6 +4,7 @@
 #include "io/transport/s3_account.h"
 #include "io/transport/surroundings.h"
 #include "planner/plan_hash.h"
+#include "shell/repl/repl.h"
 #include "udf/shipment.h"
 
 #include <stdlib.h>
@@ -46,10 +47,11 @@ static bool recall_options(Options *options, Arena *arena, Error *err) {
     return options_parse(options, (int)count - 1, (char **)words, arena, err);
 }
 
-/* The effect keeps what the REPL has looked up for Tab apart from the entry's own facts. */
-void replay_note_source(const Source *source) {
+/* To start it counts as an effect, so a replay is at its end only within the last one. */
+void replay_note_source(const Session *session, const Source *source) {
     Buffer note = {0};
     if (journal_in_use() && !journal_is_replaying()) {
+        wire_add_long(&note, session->is_interactive);
         wire_add_string(&note, source->name);
         wire_add_text(&note, source->text);
         exchange("the script", &note);
@@ -59,10 +61,13 @@ void replay_note_source(const Source *source) {
     journal_number_source((Source *)source);
 }
 
-static const Source *recall_source(Arena *arena, Error *err) {
+static const Source *recall_source(Session *session, Error *err) {
+    Arena *arena = session->arena;
     Buffer note = {0};
     bool exists = exchange("the script", &note);
     Wire wire = wire_of(buffer_text(&note));
+    if (wire_take_long(&wire))
+        repl_take_statements(session);
     const char *name = wire_take_string(&wire, arena);
     const Source *source = exists ? source_new(name, wire_take_text(&wire), arena, err) : NULL;
     buffer_free(&note);
@@ -158,7 +163,7 @@ bool replay_takes_plan(Session *session, Plan *plan) {
 static bool run_sources(Replay *replay, Session *session) {
     Error failure = {0};
     for (const Source *source; !replay->has_arrived && !journal_is_at_end(replay->journal) &&
-                               (source = recall_source(session->arena, &failure));) {
+                               (source = recall_source(session, &failure));) {
         session->err = (Error){0};
         session_run(session, source);
         failure = session->err;

@@ -10,7 +10,7 @@
 bool replay_parse_options(Options *options, int argc, char **argv, Arena *arena, Error *err);
 
 /* Notes a script or an entry that the session is about to start. */
-void replay_note_source(const Source *source);
+void replay_note_source(const Session *session, const Source *source);
 
 /* For an optimised plan, during its run. Call it once splits are listed and outputs are open, since
  * it holds the credentials that those needed, and no others. */

@@ -325,7 +325,7 @@ void session_read_clock(Session *session) {
 }
 
 bool session_start(Session *session, const Source *source) {
-    replay_note_source(source);
+    replay_note_source(session, source);
     session_read_clock(session);
     if (session->options->is_hive)
         return hive_script_run(session, source);

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from mongo_support import PASSWORD, Run, Server, location, running
+from repl_support import Repl
 from spark_cluster import descendants
 from support import ROOT, finish, run_mpig, start_mpig, wait_for, write_files
 from task_support import files_in, split_size
@@ -140,3 +141,17 @@ def test_a_worker_that_is_killed_in_mid_write_leaves_files_and_counters_exact(cl
         int(n) for n, count in collections.Counter((tmp_path / "passed").read_text().split()).items() if count > 1
     ]
     assert min(repeated) < ROW_COUNT - ROW_COUNT // SPLIT_COUNT, "a task that had ended was lost too, and run again"
+
+
+def test_workers_follow_the_repl_through_its_failures_and_its_editor(cluster, tmp_path):
+    write_files(tmp_path, {"in.csv": b"n\n1\n"})
+    with Repl(tmp_path, *cluster.options, "--format=pig", EDITOR="sed -i s/9/2/") as repl:
+        repl.enter("a = LOAD 'in.csv' USING CSV;")
+        repl.enter("DEFINE half(r) RETURNS t { $t = FILTER $r BY n > 5; u = FILTER $t BY nope; };")
+        assert "error" in repl.enter("a = half(a);")
+        assert "error" in repl.enter("rm absent; a = LIMIT a 0;")
+        repl.process.send("b = FOREACH a GENERATE n * 9;\x18\x05")
+        repl.read_to("n * 2;")
+        repl.enter("")
+        assert "(2)" in repl.enter("DUMP b;")
+        assert "(1)" in repl.enter("STORE a INTO 'out'; DUMP (LOAD 'in.csv' USING CSV);")

@@ -19,13 +19,15 @@ static const char hive_help[] =
 typedef struct Repl {
     History history;
     Lookups lookups;
+} Repl;
 
-    /* A call of a macro is many statements, but it is undone as one. */
+/* A call of a macro is many statements, but it is undone as one. */
+typedef struct Undo {
     Span call;
     Map aliases_before_call;
     const Relation *previous_before_call;
     size_t declarations_before_call;
-} Repl;
+} Undo;
 
 static void add_time(Buffer *out, int64_t microseconds) {
     if (microseconds < 999500)
@@ -76,21 +78,21 @@ static bool store_pending(Session *session) {
     return true;
 }
 
-static void note_call(Repl *repl, Session *session, const Statement *statement) {
+static void note_call(Undo *undo, Session *session, const Statement *statement) {
     Span call = span_outside_macros(statement->span);
     if (!statement->span.source->macro)
         call = NO_SPAN;
-    if (call.source && (call.source != repl->call.source || call.offset != repl->call.offset)) {
-        repl->aliases_before_call = map_copy(&session->binder.aliases, session->arena);
-        repl->previous_before_call = session->binder.previous;
-        repl->declarations_before_call = session->declaration_count;
+    if (call.source && (call.source != undo->call.source || call.offset != undo->call.offset)) {
+        undo->aliases_before_call = map_copy(&session->binder.aliases, session->arena);
+        undo->previous_before_call = session->binder.previous;
+        undo->declarations_before_call = session->declaration_count;
     }
-    repl->call = call;
+    undo->call = call;
 }
 
 static bool execute(Session *session, const Statement *statement, void *data) {
-    Repl *repl = data;
-    note_call(repl, session, statement);
+    Undo *undo = data;
+    note_call(undo, session, statement);
     bool is_dump = statement->kind == STATEMENT_DUMP;
     if (is_dump && !store_pending(session))
         return false;
@@ -99,11 +101,24 @@ static bool execute(Session *session, const Statement *statement, void *data) {
     if (ok && is_dump)
         report_rows(&session->shown, monotonic_microseconds() - began);
     if (!ok && statement->span.source->macro && session->err.kind != ERROR_CANCELLED) {
-        session->binder.aliases = repl->aliases_before_call;
-        session->binder.previous = repl->previous_before_call;
-        session->declaration_count = repl->declarations_before_call;
+        session->binder.aliases = undo->aliases_before_call;
+        session->binder.previous = undo->previous_before_call;
+        session->declaration_count = undo->declarations_before_call;
     }
     return ok;
+}
+
+void repl_take_statements(Session *session) {
+    session->intercept = execute;
+    session->intercept_data = ARENA_NEW(session->arena, Undo);
+}
+
+/* What Tab and the editor do is no part of what a worker replays. */
+static const char *read_entry(void) {
+    Journal *journal = journal_use(NULL);
+    const char *entry = editor_read();
+    journal_use(journal);
+    return entry;
 }
 
 static void warn(const Error *err) {
@@ -148,8 +163,7 @@ static bool run_entry(Repl *repl, Session *session, Text entry) {
 ExitCode repl_run(Session *session) {
     Repl repl = {.lookups = {&session->env}};
     session->is_interactive = session->env.cleans_up_later = true;
-    session->intercept = execute;
-    session->intercept_data = &repl;
+    repl_take_statements(session);
     session->hive.report_time = report_hive_time;
     bool is_hive = session->options->is_hive;
     if (!is_hive && isatty(STDOUT_FILENO) && !environment_setting(&session->env, FORMAT_KEY))
@@ -161,7 +175,7 @@ ExitCode repl_run(Session *session) {
     if (!history_open(&repl.history, session->arena, &session->err))
         warn(&session->err);
     bool has_reader = true;
-    for (const char *entry; has_reader && !session->has_quit && (entry = editor_read());)
+    for (const char *entry; has_reader && !session->has_quit && (entry = read_entry());)
         if (text_trim(text_of(entry)).length)
             has_reader = run_entry(&repl, session, text_trim(text_of(entry)));
     editor_close();
