@@ -13,6 +13,8 @@
 /* Every task gets all of it. A file that does not fit must be where the workers can see it. */
 enum { CARRIED_MAX = 128 << 20 };
 
+static const char search_variable[] = "PYTHONPATH";
+
 typedef enum Carriage { NOT_CARRIED, CARRIED_FILE, CARRIED_PROGRAM, CARRIED_FOLDER } Carriage;
 
 typedef struct Packing {
@@ -98,6 +100,7 @@ bool shipment_pack(const Shipment *shipment, Buffer *out, Error *err) {
     Packing packing = {&entries, .arena = shipment->arena};
     PythonNeeds needs = {0};
     wire_add_string(&places, path_resolve(".", packing.arena));
+    wire_add_string(&places, getenv(search_variable));
     bool ok = python_list_needs(shipment->python, &needs, packing.arena, err);
     for (size_t i = 0; ok && i < needs.folder_count; i++)
         ok = pack_folder_alone(&packing, needs.folders[i], err);
@@ -166,14 +169,21 @@ static void use_copies(Shipment *shipment, Wire *places) {
     }
 }
 
-bool shipment_unpack(Shipment *shipment, Wire *wire, const char *temporary_folder, Error *err) {
+/* A place that nothing was sent from stays as it is. */
+static void set_search_path(const Shipment *shipment, const char *path) {
+    Buffer moved = {0};
+    char *rest = path ? arena_string(shipment->arena, text_of(path)) : NULL;
+    for (const char *place; (place = strsep(&rest, ":"));) {
+        bool is_sent = shipment->root && place[0] == '/' && file_exists(copy_of(shipment, place));
+        buffer_printf(&moved, "%s%s", is_sent ? copy_of(shipment, place) : place, rest ? ":" : "");
+    }
+    if (path)
+        setenv(search_variable, buffer_string(&moved), true);
+    buffer_free(&moved);
+}
+
+static bool unpack_all(Shipment *shipment, Wire entries, const char *temporary_folder, Error *err) {
     Arena *arena = shipment->arena;
-    Wire entries = wire_of(wire_take_text(wire));
-    const char *folder = wire_take_string(wire, arena);
-    temporary_folder = path_resolve(temporary_folder, arena);
-    bool is_in_folder = chdir(folder) == 0;
-    if (is_in_folder && has_all(entries, arena))
-        return true;
     if (!(shipment->root =
               scratch_folder_create(arena_printf(arena, "%s/mpig-XXXXXX", temporary_folder))))
         return error_errno(err, "create a folder in", temporary_folder);
@@ -182,6 +192,22 @@ bool shipment_unpack(Shipment *shipment, Wire *wire, const char *temporary_folde
         if (!unpack_parcel(shipment, &parcel, err))
             return false;
     }
+    return true;
+}
+
+bool shipment_unpack(Shipment *shipment, Wire *wire, const char *temporary_folder, Error *err) {
+    Arena *arena = shipment->arena;
+    Wire entries = wire_of(wire_take_text(wire));
+    const char *folder = wire_take_string(wire, arena);
+    const char *search_path = wire_take_string(wire, arena);
+    temporary_folder = path_resolve(temporary_folder, arena);
+    bool is_in_folder = chdir(folder) == 0;
+    if (!(is_in_folder && has_all(entries, arena)) &&
+        !unpack_all(shipment, entries, temporary_folder, err))
+        return false;
+    set_search_path(shipment, search_path);
+    if (!shipment->root)
+        return true;
     use_copies(shipment, wire);
     folder = copy_of(shipment, folder);
     return is_in_folder || (folder_create(folder, err) &&

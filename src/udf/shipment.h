@@ -1,8 +1,8 @@
 /* shipment.h: the files that Python functions and commands need, on their way to a worker.
- * They are the registered Python files with the modules that those import from beside them or from
- * the current folder, the local files of SHIP and CACHE, and a program or script in the current
- * folder that a command starts with. A worker that has them all, unchanged, uses its own. Any other
- * gets copies in a private folder, laid out as they were from the root. */
+ * They are the registered Python files with the user's own modules that those import, the local
+ * files of SHIP and CACHE, and a program or script in the current folder that a command starts
+ * with. A worker that has them all, unchanged, uses its own. Any other gets copies in a private
+ * folder, laid out as they were from the root. */
 #pragma once
 
 #include "base/wire.h"

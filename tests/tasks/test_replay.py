@@ -82,6 +82,7 @@ def test_a_damaged_recording_is_refused(home):
         assert "the driver's recording is damaged" in job.failing_attempt(0)
 
 
+PYTHON_2 = os.environ.get("MPIG_PYTHON2")
 PYTHON = {
     "udf/f.py": b"""
 import os, sys
@@ -100,21 +101,41 @@ def f(n):
     "udf/package/__init__.py": b"",
     "udf/package/inner.py": b"import os\nword = open(os.path.dirname(__file__) + '/word.txt').read()",
     "udf/package/word.txt": b"packaged",
-    "late.py": b"word = 'late'",
+    "late.py": b"from on_the_path import word",
+    "searched/on_the_path.py": b"word = 'late'",
     "udf/unused.py": b"secret = 'not needed'",
 }
 
 
-@pytest.mark.parametrize(("engine", "path"), [("jython", "udf/f.py"), ("python", "{home}/udf/f.py")])
-def test_python_and_its_imports_reach_a_worker(home, tmp_path, engine, path):
+@pytest.mark.parametrize(
+    ("engine", "path", "program"),
+    [("jython", "udf/f.py", "python3"), ("python", "{home}/udf/f.py", "python3"), ("jython", "udf/f.py", PYTHON_2)],
+)
+def test_python_and_its_imports_reach_a_worker(home, tmp_path, engine, path, program):
+    if not program:
+        pytest.skip("MPIG_PYTHON2 does not name an interpreter")
     write_files(home, PYTHON)
-    register = f"REGISTER '{path.format(home=home)}' USING {engine} AS u;"
-    with waiting_job(f"{register} a = LOAD '{tmp_path}/in'; b = FOREACH a GENERATE u.f($0); DUMP b;", cwd=home) as job:
+    script = f"""
+        SET mpig.python '{program}'; REGISTER '{path.format(home=home)}' USING {engine} AS u;
+        a = LOAD '{tmp_path}/in'; b = FOREACH a GENERATE u.f($0); DUMP b;
+    """
+    with waiting_job(script, cwd=home, env=environment(PYTHONPATH=f"{home}/absent:{home}/searched")) as job:
         assert b"not needed" not in (job.folder / "0").read_bytes()
+        job.attempt_all()
         with hidden(home):
             receipts = job.attempt_all()
         assert not list(job.folder.glob("mpig-*"))
         assert job.commit(receipts) == "(beside further packaged late)\n" * 2
+
+
+def test_a_file_that_is_too_large_to_send_must_be_shared(home, tmp_path):
+    write_files(home, {"huge": b""})
+    os.truncate(home / "huge", 200 << 20)
+    script = f"DEFINE c `cat; wc -c < huge` SHIP('huge'); a = LOAD '{tmp_path}/in'; b = STREAM a THROUGH c; DUMP b;"
+    with waiting_job(script, cwd=home) as job:
+        with hidden(home):
+            assert "only 128 MB of files are sent to workers" in job.failing_attempt(0)
+        assert job.commit(job.attempt_all()) == f"(1)\n(2)\n({200 << 20})\n"
 
 
 def test_shipped_files_reach_a_worker(home, tmp_path):
@@ -144,3 +165,13 @@ def test_a_missing_shipped_file_is_found_before_any_task(home):
         "DEFINE c `cat` SHIP('x'); a = LOAD '../in'; b = STREAM a THROUGH c; DUMP b;", cwd=home
     )
     assert counts == [0] and '"x" does not exist' in result.stderr
+
+
+def test_hiveql_is_replayed_with_the_catalog_as_it_was(home):
+    script = """
+        SET pig.maxCombinedSplitSize=2;
+        CREATE TABLE t (n INT); INSERT INTO t VALUES (1), (2), (3); SHOW TABLES;
+        CREATE TABLE p (n INT) PARTITIONED BY (odd INT); INSERT INTO p PARTITION (odd) SELECT n, n % 2 FROM t;
+        DROP TABLE t; CREATE TABLE t AS SELECT odd, n FROM p WHERE odd = 1; SELECT * FROM t;
+    """
+    assert divided_output(script, "--hive", cwd=home) == ("t\n1\t1\n1\t3\n", [1, 3, 2, 2])
