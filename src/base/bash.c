@@ -14,9 +14,10 @@ static bool start(const char *command, int output, pid_t *child, Error *err) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     if (!isatty(STDIN_FILENO))
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        process_check_action(
+            posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0));
     if (output >= 0)
-        posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+        process_check_action(posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO));
 
     char *const arguments[] = {"bash", "-c", (char *)command, NULL};
     int failure = process_spawn(child, arguments, environ, &actions, 0);

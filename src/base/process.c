@@ -1,5 +1,8 @@
 #include "base/process.h"
 
+#include "base/memory.h"
+
+#include <errno.h>
 #include <signal.h>
 
 int process_spawn(pid_t *pid, char *const *arguments, char *const *variables,
@@ -17,4 +20,9 @@ int process_spawn(pid_t *pid, char *const *arguments, char *const *variables,
     int failure = posix_spawnp(pid, arguments[0], actions, &attributes, arguments, variables);
     posix_spawnattr_destroy(&attributes);
     return failure;
+}
+
+void process_check_action(int result) {
+    if (result)
+        memory_give_up(result == ENOMEM ? "out of memory" : "cannot pass a file to a command");
 }

@@ -58,17 +58,23 @@ static int spawn(pid_t *pid, const ChildSpec *spec, int input, int output, int l
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     if (spec->errors)
-        posix_spawn_file_actions_adddup2(&actions, spec->errors, STDERR_FILENO);
+        process_check_action(
+            posix_spawn_file_actions_adddup2(&actions, spec->errors, STDERR_FILENO));
     bool is_side = spec->has_side_pipes;
     if (is_side) {
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-        posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+        process_check_action(
+            posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0));
+        process_check_action(
+            posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO));
     }
-    posix_spawn_file_actions_adddup2(&actions, input, is_side ? CHILD_SIDE_INPUT : STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, is_side ? CHILD_SIDE_OUTPUT : STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, lifeline, lifeline); /* So that it is inherited. */
+    process_check_action(posix_spawn_file_actions_adddup2(
+        &actions, input, is_side ? CHILD_SIDE_INPUT : STDIN_FILENO));
+    process_check_action(posix_spawn_file_actions_adddup2(
+        &actions, output, is_side ? CHILD_SIDE_OUTPUT : STDOUT_FILENO));
+    process_check_action(posix_spawn_file_actions_adddup2(&actions, lifeline,
+                                                          lifeline)); /* So that it is inherited. */
     if (spec->folder)
-        posix_spawn_file_actions_addchdir_np(&actions, spec->folder);
+        process_check_action(posix_spawn_file_actions_addchdir_np(&actions, spec->folder));
 
     Arena arena = {0};
     int failure =

@@ -43,7 +43,10 @@ static bool open_log(CommandRun *run, Error *err) {
 /* Sets `*path` only if nothing is there, since it will be removed afterwards. */
 static bool claim_file(CommandRun *run, const char *name, const char **path, Error *err) {
     const char *place = name[0] == '/' ? name : path_join(run->folder.path, name, &run->arena);
-    if (file_exists(place)) {
+    bool exists;
+    if (!file_find(place, &exists, err))
+        return false;
+    if (exists) {
         error_set(err, ERROR_IO, NO_SPAN, "\"%s\" already exists", name);
         return error_hint(err, "give INPUT and OUTPUT plain names, which are private to the run");
     }

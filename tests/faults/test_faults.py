@@ -43,6 +43,7 @@ class Job:
     start: str
     stores: list
     options: tuple = ()
+    kinds: tuple = tuple(CAUSES)
     set_up: str = ""  # Makes more of the earlier data.
     next_run: str = ""  # Finishes a change that was decided, and then cut short.
 
@@ -108,6 +109,13 @@ JOBS = {
             INSERT INTO TABLE kept PARTITION (fruit) SELECT -id, 1, fruit FROM sales WHERE fruit != 'pear';""",
         next_run="SELECT * FROM kept;",
     ),
+    "stream": Job(
+        {"sales": lines(SALES), "in": b"not the command's\n", "out": b"nor is this\n"},
+        "DEFINE copy `cat in > out` INPUT('in') OUTPUT('out');",
+        ["STORE (STREAM (LOAD 'sales') THROUGH copy) INTO 'copied';"],
+        # If the command's folder cannot be listed, it is kept for the files that may be in it.
+        kinds=("allocate", "write", "short"),
+    ),
     "libraries": Job(
         {
             "in.csv": "Café,Sold,Price\nThé vert,2024-03-31T01:30:00Z,12345678901234567890.5\n".encode("latin-1"),
@@ -133,7 +141,7 @@ def library(tmp_path_factory):
 
 
 def contents(path):
-    if path.is_dir():
+    if not path.is_file():
         return None
     data = path.read_bytes()
     return data.replace(data[-16:], b"") if path.suffix == ".avro" else data  # Its marker is random.
@@ -201,8 +209,7 @@ def judge(result, state, states, causes):
     return None
 
 
-@pytest.mark.parametrize("kind", CAUSES)
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize(("job", "kind"), [(name, kind) for name, job in JOBS.items() for kind in job.kinds])
 def test_a_fault_gives_the_answer_or_a_clear_error(job, kind, library, tmp_path):
     folder = Folder(tmp_path / "folder", JOBS[job])
     states = list(folder.states())

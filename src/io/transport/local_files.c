@@ -33,6 +33,8 @@ static bool find_status(Entry *entry, Error *err) {
 
 static bool list(const char *folder, Text prefix, Entries *entries, Arena *arena, Error *err) {
     DIR *stream = opendir(*folder ? folder : ".");
+    if (!stream && errno == ENOMEM)
+        memory_ran_out();
     if (!stream)
         return error_errno(err, "list the folder", folder);
     bool ok = true;
