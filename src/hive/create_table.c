@@ -48,6 +48,14 @@ static bool settle_ownership(HiveTables *tables, Table *table, Span span) {
     return true;
 }
 
+const char *hive_location(const HiveContext *context, const char *written) {
+    bool is_relative = *written && *written != '/' && !location_scheme(written).length &&
+                       !text_starts_with(text_of(written), "file:");
+    return is_relative
+               ? path_resolve(remap_one(written, context->env, context->arena), context->arena)
+               : written;
+}
+
 bool hive_place_table(HiveTables *tables, Table *table, HiveWord name, HiveWord location) {
     const HiveContext *context = &tables->context;
     table->name = name.text;
@@ -58,16 +66,8 @@ bool hive_place_table(HiveTables *tables, Table *table, HiveWord name, HiveWord 
         return !table->partition_columns.count ||
                error_set(context->err, ERROR_SCRIPT, name.span,
                          "a table in MongoDB cannot be partitioned");
-    if (!table->partition_columns.count)
-        map_put(&table->partitions, text_of(""),
-                arena_copy(context->arena, &(Partition){""}, sizeof(Partition)), context->arena);
-    table->location = location.text;
-    bool is_relative = location.text && *location.text && *location.text != '/' &&
-                       !location_scheme(location.text).length &&
-                       !text_starts_with(text_of(location.text), "file:");
-    if (is_relative)
-        table->location =
-            path_resolve(remap_one(location.text, context->env, context->arena), context->arena);
+    table_add_only_partition(table, context->arena);
+    table->location = location.text ? hive_location(context, location.text) : NULL;
     return settle_ownership(tables, table, location.text ? location.span : name.span);
 }
 

@@ -1,7 +1,9 @@
 #include "hive/tables.h"
 
+#include "base/journal.h"
 #include "base/suggest.h"
 #include "data/hive_value.h"
+#include "io/transport/location.h"
 #include "io/warehouse/table_form.h"
 
 /* Those that a write has values for. */
@@ -88,11 +90,6 @@ static bool fail_width(const HiveInsert *insert, HiveColumns filled, size_t widt
 
 static bool bind_target(HiveTables *tables, const HiveInsert *insert, TableWrite *target) {
     Error *err = tables->context.err;
-    if (insert->directory.text) {
-        error_set(err, ERROR_SCRIPT, insert->span, "INSERT OVERWRITE DIRECTORY is not supported");
-        return error_hint(err,
-                          "create an EXTERNAL table with that LOCATION, and overwrite the table");
-    }
     const Table *table = hive_find_table(tables, &insert->table);
     *target =
         (TableWrite){tables->warehouse, table, insert->overwrites ? WRITE_OVERWRITE : WRITE_APPEND,
@@ -108,6 +105,52 @@ static bool bind_target(HiveTables *tables, const HiveInsert *insert, TableWrite
            (target->static_count && target->static_count == table->partition_columns.count) ||
            error_set(err, ERROR_SCRIPT, insert->span,
                      "IF NOT EXISTS needs a value for each partition column");
+}
+
+/* Hive would empty these without a word, which is never what was meant. */
+static bool check_directory(const char *folder, Span span, Arena *arena, Error *err) {
+    const char *home = variable_get("HOME"), *resolved = path_resolve(folder, arena);
+    bool holds_current = folder_holds(resolved, path_resolve(".", arena));
+    if (!holds_current && !(home && *home && folder_holds(resolved, path_resolve(home, arena))))
+        return true;
+    error_set(err, ERROR_SCRIPT, span, "cannot overwrite \"%s\": it holds the %s folder", folder,
+              holds_current ? "current" : "home");
+    return error_hint(err, "all that is in the directory is replaced, so name a new one");
+}
+
+static bool bind_directory(HiveTables *tables, HiveBinder *binder, const HiveInsert *insert,
+                           HiveWrites *writes) {
+    const HiveContext *context = &tables->context;
+    Arena *arena = context->arena;
+    HiveRelation rows;
+    if (!hive_bind_query(binder, insert->query, &rows))
+        return false;
+    Table *table = ARENA_NEW(arena, Table);
+    *table = (Table){.is_external = true,
+                     .is_directory = true,
+                     .location = hive_location(context, insert->directory.text)};
+    HiveExprs values = {0};
+    for (size_t i = 0; i < rows.columns.count; i++) {
+        const HiveColumn *column = &rows.columns.at[i];
+        ARENA_APPEND(arena, table->columns.at, table->columns.count,
+                     (HiveColumn){column->name, hive_type_without_void(column->type, arena)});
+        ARENA_APPEND(arena, values.at, values.count,
+                     hive_relation_column(&rows, i, insert->span, arena));
+    }
+    table_add_only_partition(table, arena);
+    table->name = table_folder(table, NULL, context->env, arena, context->err);
+    bool ok = table->name &&
+              check_directory(table->name, insert->directory.span, arena, context->err) &&
+              hive_apply_format(&(HiveCreateTable){.format = insert->format}, table, arena,
+                                context->err) &&
+              (table->storage != STORAGE_MONGO ||
+               error_set(context->err, ERROR_SCRIPT, insert->span,
+                         "a directory cannot be STORED BY a handler")) &&
+              table_check_form(table, context->env, arena, context->err);
+    TableWrite target = {tables->warehouse, table, WRITE_OVERWRITE, .partition = "",
+                         .span = insert->span};
+    return ok ? hive_add_write(tables, target, rows.node, values, writes)
+              : error_locate(context->err, insert->directory.span);
 }
 
 static bool bind_insert(HiveTables *tables, HiveBinder *binder, const HiveInsert *insert,
@@ -148,7 +191,8 @@ static bool collide(const TableWrite *a, const TableWrite *b) {
 bool hive_bind_inserts(HiveTables *tables, const HiveStatement *statement, HiveWrites *writes) {
     HiveBinder binder = hive_tables_binder(tables);
     for (size_t i = 0; i < statement->insert_count; i++)
-        if (!bind_insert(tables, &binder, &statement->inserts[i], writes))
+        if (!(statement->inserts[i].directory.text ? bind_directory : bind_insert)(
+                tables, &binder, &statement->inserts[i], writes))
             return false;
     for (size_t i = 0; i < writes->count; i++)
         for (size_t j = 0; j < i; j++)

@@ -70,6 +70,9 @@ bool hive_create_table(HiveTables *tables, const HiveStatement *statement);
 bool hive_bind_create_as(HiveTables *tables, const HiveStatement *statement, HiveWrites *writes);
 bool hive_add_table(HiveTables *tables, const HiveStatement *statement, const Table *table);
 
+/* A location that will mean the same from another folder. */
+const char *hive_location(const HiveContext *context, const char *written);
+
 /* Names a new table, and settles where its files are and whose they are. */
 bool hive_place_table(HiveTables *tables, Table *table, HiveWord name, HiveWord location);
 

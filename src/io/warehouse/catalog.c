@@ -88,9 +88,7 @@ static void read_partitions(Reader *reader, Json json, Table *table) {
         map_put(&table->partitions, text_of(partition.name),
                 arena_copy(reader->arena, &partition, sizeof partition), reader->arena);
     }
-    if (!level_count && table->storage != STORAGE_MONGO)
-        map_put(&table->partitions, text_of(""),
-                arena_copy(reader->arena, &(Partition){""}, sizeof(Partition)), reader->arena);
+    table_add_only_partition(table, reader->arena);
 }
 
 static Table *read_table(Reader *reader, Json json) {

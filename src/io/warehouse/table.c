@@ -20,6 +20,12 @@ bool table_name_is_valid(const char *name) {
     return *name && !*end;
 }
 
+void table_add_only_partition(Table *table, Arena *arena) {
+    static const Partition whole = {""};
+    if (!table->partition_columns.count && table->storage != STORAGE_MONGO)
+        map_put(&table->partitions, text_of(whole.name), &whole, arena);
+}
+
 const char *table_property(const Table *table, const char *key) {
     const char *value = map_get(&table->properties, text_of(key));
     return value ? value : map_get(&table->serde_properties, text_of(key));

@@ -38,12 +38,16 @@ typedef struct Table {
     /* Of Partition, by name. A table of files with no partition columns has one, named "". */
     Map partitions;
 
+    bool is_directory; /* It only stands for the target of an INSERT, and is in no catalog. */
     const char *index_name, *indexed_table; /* If it holds an index. */
     bool is_emptied; /* In a rehearsal: what its folder holds is to be gone. */
 } Table;
 
 /* Letters, digits and "_", so that it is safe as a folder's name. */
 bool table_name_is_valid(const char *name);
+
+/* Does nothing unless it is a table of files with no partition columns. */
+void table_add_only_partition(Table *table, Arena *arena);
 
 /* From either list of properties. NULL if neither has it. */
 const char *table_property(const Table *table, const char *key);

@@ -114,6 +114,8 @@ static bool find_folders(const Change *change, Publication *self, const Table *t
 static const Table *current_table(Change *change, const TableWrite *write, Error *err) {
     const Table *bound = write->table,
                 *table = map_get(&change->catalog.tables, text_of(bound->name));
+    if (bound->is_directory)
+        return bound;
     if (write->creates && !table)
         return change_table(change, bound);
     if (!write->creates && table && table_definitions_equal(table, bound))

@@ -114,7 +114,8 @@ static bool describe(const Storer *storer, TargetState state, Buffer *effect, Co
         buffer_add(effect, "their partitions of ");
     else if (*write->partition && !is_dynamic)
         buffer_printf(effect, "the partition %s of ", write->partition);
-    buffer_printf(effect, "the table \"%s\"", write->table->name);
+    buffer_printf(effect, "the %s \"%s\"", write->table->is_directory ? "folder" : "table",
+                  write->table->name);
     return true;
 }
 
