@@ -8,6 +8,7 @@ blocks that it prints into the buckets of a shuffle. spark.h lists the messages.
 from __future__ import annotations
 
 import contextlib
+import gc
 import itertools
 import json
 import os
@@ -120,6 +121,8 @@ def read_blocks(output: IO[bytes]) -> Iterator[tuple[int, bytes]]:
 
 def run_mpig(program: Program, fields: Iterable[bytes], outcome: Message) -> Iterator[bytes]:
     """Gives shuffle keys and blocks in turn. An exception has Spark try again."""
+    if not gc.get_freeze_count():
+        gc.freeze()  # PySpark collects after every task, which with all its modules outlasts a small one.
     path, report, status = program.find(), None, None
     with tempfile.TemporaryFile(dir=scratch_folder()) as inbox:
         write_fields(inbox, fields)
