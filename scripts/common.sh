@@ -65,6 +65,11 @@ use_mongodb_7() {
     install_from_conda mongodb mongodb=7.0 mongo-tools && PATH=$TOOLS/mongodb/bin:$PATH
 }
 
+use_spark() {
+    [[ -n ${MPIG_SPARK:-} ]] ||
+        { install_from_conda spark pyspark=4.1 openjdk=17 && export MPIG_SPARK=$TOOLS/spark; }
+}
+
 use_mongodb_schema() {
     command -v npm >/dev/null || install_packages npm
     export NODE_PATH=$TOOLS/npm/node_modules

@@ -13,6 +13,14 @@
 
 enum { POLL_MILLISECONDS = 20, CLOSING_MICROSECONDS = 5000000 };
 
+/* Another user's would be sent our passwords. */
+static bool is_own(int fd) {
+    struct ucred peer;
+    errno = EPERM;
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
+           peer.uid == geteuid();
+}
+
 /* By way of its folder, since the whole path may be too long for an address. */
 bool channel_open(Channel *channel, const char *path) {
     Arena arena = {0};
@@ -22,7 +30,8 @@ bool channel_open(Channel *channel, const char *path) {
              path_name(path, &arena));
     arena_free(&arena);
     *channel = (Channel){folder < 0 ? -1 : socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-    bool ok = channel->fd >= 0 && connect(channel->fd, &address, sizeof address) == 0;
+    bool ok = channel->fd >= 0 && connect(channel->fd, &address, sizeof address) == 0 &&
+              is_own(channel->fd);
     int failure = errno;
     if (!ok && channel->fd >= 0) {
         close(channel->fd);

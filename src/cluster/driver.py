@@ -38,8 +38,8 @@ REPORT_BUCKET = -1
 MEGABYTE = 1 << 20
 TASK_MEMORY = 512 * MEGABYTE
 BESIDE_TASK = 128 * MEGABYTE  # For its Python worker.
-BESIDE_HEAP = 384 * MEGABYTE  # The least that Spark itself allows a JVM.
 PATIENCE_S = 20
+CANCELLING_S = 0.01
 URI_WITH_PASSWORD = r"://[^/\s]*:\S*@"
 
 
@@ -200,22 +200,24 @@ class Application:
         """Tasks live outside the executor's heap, so each of these two follows from the other."""
         key = "spark.executor.memoryOverhead"
         slots = max(int(conf.get("spark.executor.cores", "1")) // int(conf.get("spark.task.cpus", "1")), 1)
+        heap = int(conf._jconf.getSizeAsMb("spark.executor.memory", "1g"))
+        beside_heap = max(384, heap // 10) * MEGABYTE  # What Spark itself would allow the JVM.
         if not conf.contains(key):
             memory = memory or TASK_MEMORY
-            conf.set(key, f"{(BESIDE_HEAP + slots * (memory + BESIDE_TASK)) // MEGABYTE}m")
+            conf.set(key, f"{(beside_heap + slots * (memory + BESIDE_TASK)) // MEGABYTE}m")
         overhead = int(conf._jconf.getSizeAsMb(key)) * MEGABYTE
-        return memory or max((overhead - BESIDE_HEAP) // slots - BESIDE_TASK, 32 * MEGABYTE)
+        return memory or max((overhead - beside_heap) // slots - BESIDE_TASK, 32 * MEGABYTE)
 
 
 def reply_to_failure(error: Exception) -> Message:
     cause = getattr(error, "java_exception", None)
-    while cause is not None and cause.getMessage().startswith("Exception thrown in awaitResult"):
+    while cause is not None and "awaitResult" in str(cause.getMessage()):
         cause = cause.getCause()
-    text = str(error if cause is None else cause.getMessage())
+    text = str(error if cause is None else cause.getMessage() or cause.toString())
     if report := re.search(r"mpig reports ([0-9a-f]+)", text):
         return [b"gave up", bytes.fromhex(report[1])]
-    own = re.search(r"^RuntimeError: (.*)", text, re.MULTILINE)
-    return [b"failed", (own[1] if own else text.partition("\n\tat ")[0].strip()).encode()]
+    in_python = re.search(r"Traceback .*\n(?: .*\n)+[\w.]+: (.*)", text)
+    return [b"failed", (in_python[1] if in_python else text.partition("\n\tat ")[0].strip()).encode()]
 
 
 class Job:
@@ -239,8 +241,10 @@ class Job:
         self.requests.put([])
         del self.application.mailroom.peers[self.number]
         try:
-            while answerer.join(0.01) or answerer.is_alive():
+            answerer.join(CANCELLING_S)
+            while answerer.is_alive():  # It may not have submitted its stage yet.
                 self.context.cancelJobGroup(self.group)
+                answerer.join(CANCELLING_S)
         finally:
             self.peer.close()
         for shuffle in self.shuffles:
@@ -326,7 +330,8 @@ class Job:
             reminder.cancel()
 
     def tell_if_stalled(self) -> None:
-        if not any(e.numRunningTasks() for e in self.context._jsc.sc().statusTracker().getExecutorInfos()):
+        is_alone = len(self.context._jsc.sc().statusTracker().getExecutorInfos()) == 1  # The driver is listed too.
+        if is_alone and not self.context._jsc.isLocal():
             self.peer.send(b"stalled")
 
     def fetch(self, layout_text: bytes) -> None:

@@ -3,10 +3,13 @@
 
 #include "cluster/blocks.h"
 
-/* A sink for the columns that `input` fills. `orders` is NULL if `keys` sort as groups do.
- * It must run on one thread, or two attempts could deal their rows differently. */
-PlanNode *send_node_new(Outlet *outlet, PlanNode *input, ExprList keys, const KeyOrder *orders,
-                        Arena *arena);
+/* A sink for the columns that `input` fills. It must run on one thread, or two attempts could deal
+ * their rows differently. */
+PlanNode *send_node_new(Outlet *outlet, PlanNode *input, ExprList keys, Arena *arena);
 
 /* The rows that came along `edge`, from a node with the schema and usage of `like`. */
 PlanNode *receive_node_new(const Inbox *inbox, PlanEdge edge, const PlanNode *like, Arena *arena);
+
+/* Has it give rows under the splits of the tasks that sent them, for a task that only relays them.
+ */
+void receive_as_senders(PlanNode *receive);

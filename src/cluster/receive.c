@@ -9,6 +9,7 @@ typedef struct Receiving {
     const Inbox *inbox;
     const Parcel *parcels;
     size_t count;
+    bool is_relay;
 } Receiving;
 
 typedef struct ReceiveStage {
@@ -34,6 +35,8 @@ static bool emit_parcel(Stage *stage, size_t number) {
         !read_zones(buffer_text(&stage->scratch), &zones, &state->block_arena,
                     &stage->context->err))
         return false;
+    if (receiving->is_relay)
+        stage->context->split = (uint64_t)parcel->head.task << TASK_SHIFT;
     const char *at = stage->scratch.bytes;
     for (size_t left = parcel->head.row_count; left; left -= batch->count) {
         arena_reset(&stage->batch_arena);
@@ -71,4 +74,8 @@ PlanNode *receive_node_new(const Inbox *inbox, PlanEdge edge, const PlanNode *li
     node->operator_class = &receive_operator;
     node->data = receiving;
     return node;
+}
+
+void receive_as_senders(PlanNode *receive) {
+    ((Receiving *)receive->data)->is_relay = true;
 }

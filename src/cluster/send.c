@@ -14,11 +14,6 @@ enum { BLOCK_SIZE_MAX = 256 << 10, BLOCK_SIZE_MIN = 4 << 10, BUDGET_SHARE = 8 };
 /* A cut between ranges need not be a whole key. */
 enum { SAMPLE_LENGTH_MAX = 256 };
 
-typedef struct Sending {
-    Outlet *outlet;
-    const KeyOrder *orders;
-} Sending;
-
 typedef struct Bucket {
     Buffer block;
     size_t row_count;
@@ -26,7 +21,7 @@ typedef struct Bucket {
 
 typedef struct Send {
     Operator base;
-    Sending sending;
+    Outlet *outlet;
     KeptColumns kept;
     Bucket *buckets;
     size_t bucket_count, block_size;
@@ -38,8 +33,8 @@ typedef struct Send {
 static bool open_send(Operator *op, Context *context) {
     Send *send = (Send *)op;
     const PlanNode *input = op->node->inputs->node;
-    send->sending = *(const Sending *)op->node->data;
-    const Link *link = send->sending.outlet->link;
+    send->outlet = (Outlet *)op->node->data;
+    const Link *link = send->outlet->link;
     BatchStore shape;
     batch_store_init(&shape, input->schema->count, input->usage, &send->arena);
     send->kept = kept_columns(&shape, 0, input->schema->count, &send->arena);
@@ -55,7 +50,7 @@ static bool open_send(Operator *op, Context *context) {
 
 /* The table of zones comes last, since the rows may have named new ones. */
 static bool send_block(Send *send, size_t number, Error *err) {
-    Outlet *outlet = send->sending.outlet;
+    Outlet *outlet = send->outlet;
     Bucket *bucket = &send->buckets[number];
     size_t rows_end = bucket->block.length, row_count = bucket->row_count;
     zone_table_add(&bucket->block);
@@ -66,17 +61,23 @@ static bool send_block(Send *send, size_t number, Error *err) {
                        &bucket->block, row_count, err);
 }
 
+/* An ORDER's ties may be cut apart, by the task that they came from, so that a common key does not
+ * all fall to one task. A group or a rank must stay together. */
 static Text sort_key(Stage *stage, const Batch *keys, size_t row) {
-    const KeyOrder *orders = ((Send *)stage->op)->sending.orders;
+    const PlanNode *owner = ((Send *)stage->op)->outlet->link->edge.node;
     stage->scratch.length = 0;
     for (size_t i = 0; i < keys->width; i++)
-        key_add(&stage->scratch, keys->columns[i][row], orders ? orders[i] : KEY_GROUPED);
+        key_add(&stage->scratch, keys->columns[i][row],
+                owner->orders ? owner->orders[i] : KEY_GROUPED);
+    if (owner->kind == PLAN_SORT)
+        key_add(&stage->scratch, value_long((int64_t)(stage->context->split >> TASK_SHIFT)),
+                KEY_ASCENDING);
     return buffer_text(&stage->scratch);
 }
 
 static void take_samples(Stage *stage, const Batch *keys) {
     Send *send = (Send *)stage->op;
-    Outlet *outlet = send->sending.outlet;
+    Outlet *outlet = send->outlet;
     Shipment *own = &outlet->shipment;
     for (uint64_t next;
          (next = own->sample_count * send->sample_gap) < send->row_count + keys->count;) {
@@ -99,7 +100,7 @@ static void deal_by_hash(Stage *stage, const Batch *keys, uint64_t *buckets) {
     const Send *send = (Send *)stage->op;
     batch_hash(keys, keys->width, buckets);
     arena_reset(&stage->batch_arena);
-    if (send->sending.outlet->link->edge.node->kind == PLAN_JOIN)
+    if (send->outlet->link->edge.node->kind == PLAN_JOIN)
         for (size_t row = 0; row < keys->count; row++)
             if (key_has_null(keys, keys->width, row, &stage->batch_arena))
                 buckets[row] = send->row_count + row;
@@ -121,7 +122,7 @@ static size_t find_range(const Link *link, Text key) {
 
 static void deal(Stage *stage, const Batch *keys, uint64_t *buckets) {
     const Send *send = (Send *)stage->op;
-    const Outlet *outlet = send->sending.outlet;
+    const Outlet *outlet = send->outlet;
     if (send->bucket_count == 1)
         memset(buckets, 0, keys->count * sizeof *buckets);
     else if (outlet->link->dealing == DEAL_BY_HASH)
@@ -137,7 +138,7 @@ static bool push(Stage *stage, const Batch *rows, const Batch *keys) {
     Send *send = (Send *)stage->op;
     uint64_t numbers[BATCH_ROWS];
     deal(stage, keys, numbers);
-    if (send->sending.outlet->link->sample_count)
+    if (send->outlet->link->sample_count)
         take_samples(stage, keys);
     send->row_count += rows->count;
     for (size_t row = 0; row < rows->count; row++) {
@@ -154,7 +155,7 @@ static bool push(Stage *stage, const Batch *rows, const Batch *keys) {
 
 static bool end_input(Operator *op, size_t input, Context *context) {
     Send *send = (Send *)op;
-    Shipment *own = &send->sending.outlet->shipment;
+    Shipment *own = &send->outlet->shipment;
     for (size_t i = 0; i < own->sample_count; i++)
         own->samples[i].weight = send->sample_gap;
     for (size_t i = 0; i < send->bucket_count; i++)
@@ -174,10 +175,9 @@ static const OperatorClass send_operator = {sizeof(Send),           .holds_input
                                             .open = open_send,      .push = push,
                                             .end_input = end_input, .close = close_send};
 
-PlanNode *send_node_new(Outlet *outlet, PlanNode *input, ExprList keys, const KeyOrder *orders,
-                        Arena *arena) {
+PlanNode *send_node_new(Outlet *outlet, PlanNode *input, ExprList keys, Arena *arena) {
     PlanNode *node = plan_node_on(PLAN_STORE, outlet->link->edge.node, input, keys, arena);
     node->operator_class = &send_operator;
-    node->data = arena_copy(arena, &(Sending){outlet, orders}, sizeof(Sending));
+    node->data = outlet;
     return node;
 }

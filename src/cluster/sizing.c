@@ -5,17 +5,25 @@
 enum { TASK_SIZE = 128 << 20, BROADCAST_SIZE = 32 << 20, TASK_COUNT_MAX = 999 /* Pig's. */ };
 enum { SMALLEST_TASK_SHARE = 16, PARALLEL_MAX = 100000 };
 
+/* The later are the stronger. */
+static const char *const parallel_keys[] = {"mapred.reduce.tasks", "mapreduce.job.reduces",
+                                            "default_parallel"};
+
 bool sizing_read(Sizing *sizing, const Environment *env, Error *err) {
     *sizing = (Sizing){TASK_SIZE, TASK_COUNT_MAX, .broadcast_size = BROADCAST_SIZE};
-    const char *parallel = environment_setting(env, "default_parallel");
     if (!environment_count(env, "pig.exec.reducers.bytes.per.reducer", &sizing->task_size, err) ||
         !environment_count(env, "pig.exec.reducers.max", &sizing->task_count_max, err) ||
         !environment_count(env, BROADCAST_SIZE_KEY, &sizing->broadcast_size, err))
         return false;
     sizing->task_size += !sizing->task_size;
     sizing->task_count_max += !sizing->task_count_max;
-    return !parallel || strcmp(parallel, "-1") == 0 /* Pig's way to say none. */ ||
-           environment_count(env, "default_parallel", &sizing->default_parallel, err);
+    for (size_t i = 0; i < COUNT_OF(parallel_keys); i++) {
+        const char *value = environment_setting(env, parallel_keys[i]);
+        if (value && strcmp(value, "-1") != 0 /* That leaves it open. */ &&
+            !environment_count(env, parallel_keys[i], &sizing->default_parallel, err))
+            return false;
+    }
+    return true;
 }
 
 static bool has_one_group(const PlanNode *node) {

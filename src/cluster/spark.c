@@ -39,7 +39,8 @@ static void add_field(Launch *launch, const char *field) {
 }
 
 static bool is_secret(const char *setting) {
-    static const char *const words[] = {"secret", "password", "token", "credential", ".key"};
+    static const char *const words[] = {"secret",    "password", "token", "credential",
+                                        "accesskey", ".key.",    ".key="};
     Buffer redacted = {0};
     redact(&redacted, text_of(setting), NULL, 0);
     bool found = !text_is(buffer_text(&redacted), setting);

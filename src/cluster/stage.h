@@ -11,6 +11,9 @@
 #include "base/wire.h"
 #include "planner/plan.h"
 
+/* The splits of a task are numbered from its own number, shifted by this. */
+enum { TASK_SHIFT = 32 };
+
 typedef enum Passage {
     PASS_ON,       /* The consumer runs whole, in the same task. No Link says this. */
     PASS_ROWS,     /* The consumer is not ready, so the rows wait for it. */

@@ -73,9 +73,7 @@ static void add_sink(Builder *builder, PlanNode *sink, const PlanNode *owner) {
 
 static void send_half(Builder *builder, Outlet *outlet, Half half) {
     const PlanNode *owner = outlet->link->edge.node;
-    add_sink(builder,
-             send_node_new(outlet, half.node, half.keys, owner->orders, builder->plan->arena),
-             owner);
+    add_sink(builder, send_node_new(outlet, half.node, half.keys, builder->plan->arena), owner);
 }
 
 static bool send_receipt(ReceiptSink *sink, Text receipt, Error *err) {
@@ -147,9 +145,10 @@ static void follow_source(Builder *builder) {
         follow_node(builder, head.node, finish_halves(builder, (PlanEdge){node}, NULL));
         break;
     case SOURCE_RANGES:
-        send_half(
-            builder, builder->outlets,
-            (Half){receive_half(builder, head), first_half(head, producer_of(head), arena).keys});
+        node = receive_half(builder, head);
+        receive_as_senders(node);
+        send_half(builder, builder->outlets,
+                  (Half){node, first_half(head, producer_of(head), arena).keys});
         break;
     case SOURCE_COUNTS:
         send_half(builder, builder->outlets,
@@ -165,7 +164,7 @@ static void build_plan(Builder *builder, const Plan *whole) {
     Plan *plan = builder->plan = ARENA_NEW(arena, Plan);
     *plan =
         (Plan){arena, whole->env, .scalars = ARENA_ARRAY(arena, PlanNode *, whole->scalar_count),
-               .scalar_count = whole->scalar_count, .first_split = (uint64_t)number << 32};
+               .scalar_count = whole->scalar_count, .first_split = (uint64_t)number << TASK_SHIFT};
     for (size_t i = 0; i < whole->scalar_count; i++)
         if (whole->scalars[i])
             plan->scalars[i] = finish_halves(builder, (PlanEdge){whole->scalars[i]}, NULL);

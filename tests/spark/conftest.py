@@ -3,9 +3,8 @@ from pathlib import Path
 
 import pytest
 from spark_cluster import QUICK_JVM, Cluster
+from spark_support import SECRET, write_orders
 from support import MPIG
-
-SECRET = "s3cr3t-of-the-application"
 
 
 @pytest.fixture(scope="session")
@@ -33,3 +32,9 @@ def cluster(running_cluster):
     running_cluster.start_workers()
     running_cluster.await_executors()
     return running_cluster
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write_orders(tmp_path)
+    return tmp_path

@@ -98,7 +98,7 @@ class Cluster:
         command = [self.home / "bin/spark-class", f"org.apache.spark.deploy.{kind}", "--host", LOOPBACK]
         return self.start(kind.partition(".")[0], [*command, *arguments])
 
-    def read_json(self, port: int, path: str) -> Any:  # noqa: ANN401
+    def read_json(self, port: int, path: str) -> Any:
         try:
             with DIRECT.open(f"http://{LOOPBACK}:{port}/{path}") as reply:
                 return json.load(reply)
@@ -135,7 +135,7 @@ class Cluster:
         options = [f"-D{key}={value}" for key, value in (self.settings() | own | settings).items()]
         self.server = self.start("mpig", [mpig, "-x", "spark", "--tmp", self.folder, "--serve", self.socket, *options])
 
-    def application(self, path: str) -> Any:  # noqa: ANN401
+    def application(self, path: str) -> Any:
         """From the application's UI."""
         applications = self.read_json(self.ui_port, "api/v1/applications")
         return applications and self.read_json(self.ui_port, f"api/v1/applications/{applications[0]['id']}/{path}")
