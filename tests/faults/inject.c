@@ -19,8 +19,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
-
 /* dlsym allocates, so it cannot be used to find these. */
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
@@ -170,5 +168,3 @@ int lstat(const char *path, struct stat *status) {
 int fstat(int fd, struct stat *status) {
     return fstatat(fd, "", status, AT_EMPTY_PATH);
 }
-
-// NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)

@@ -10,14 +10,12 @@ import itertools
 import json
 import os
 import shutil
-import subprocess
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 import bson
 import pytest
-from support import IS_SANITIZED, bare_environment, finish, start_mpig, write_files
+from support import IS_SANITIZED, MPIG, bare_environment, finish, start_mpig, write_files
 
 pytestmark = pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer replaces the same functions")
 
@@ -33,6 +31,7 @@ CAUSES = {
     "sync": ["Input/output error"],
     "rename": ["Input/output error"],
 }
+LIBRARY = MPIG.with_name("libinject.so")
 EXIT_AFTER_A_COMMIT = 3
 LASTING_FAULTS_MAX = 20
 
@@ -132,14 +131,6 @@ JOBS = {
 }
 
 
-@pytest.fixture(scope="session")
-def library(tmp_path_factory):
-    path = tmp_path_factory.mktemp("inject") / "inject.so"
-    source = Path(__file__).with_name("inject.c")
-    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", path, source], check=True)
-    return path
-
-
 def contents(path):
     if not path.is_file():
         return None
@@ -176,13 +167,13 @@ class Folder:
             assert self.run(count) == (0, "", "")
             yield self.state()
 
-    def run_with_fault(self, library, kind, first, last):
+    def run_with_fault(self, kind, first, last):
         """The result, and whether the run came to the fault."""
         reader, writer = os.pipe()
         fault = {"FAULT_KIND": kind, "FAULT_FIRST": first, "FAULT_LAST": last, "FAULT_REPORT": writer}
         with open(reader, "rb") as report:
             with open(writer, "wb"):
-                result = self.run(fds=[writer], LD_PRELOAD=library, **fault)
+                result = self.run(fds=[writer], LD_PRELOAD=LIBRARY, **fault)
             has_met = bool(report.read(1))
         if self.job.next_run and any(b'"unfinished"' in (data or b"") for data in self.state().values()):
             assert self.run_script(self.job.next_run).returncode == 0
@@ -210,13 +201,13 @@ def judge(result, state, states, causes):
 
 
 @pytest.mark.parametrize(("job", "kind"), [(name, kind) for name, job in JOBS.items() for kind in job.kinds])
-def test_a_fault_gives_the_answer_or_a_clear_error(job, kind, library, tmp_path):
+def test_a_fault_gives_the_answer_or_a_clear_error(job, kind, tmp_path):
     folder = Folder(tmp_path / "folder", JOBS[job])
     states = list(folder.states())
     complaints = []
 
     def meets_fault(first, last):
-        result, has_met = folder.run_with_fault(library, kind, first, last)
+        result, has_met = folder.run_with_fault(kind, first, last)
         if complaint := judge(result, folder.state(), states, CAUSES[kind]):
             message = result.stderr.replace(str(tmp_path), "").partition("\n")[0]
             complaints.append(f"call {first}{'' if first == last else ' on'}: {complaint}: {message}")
