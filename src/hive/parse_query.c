@@ -52,11 +52,12 @@ static bool opens_subquery(Token opener) {
     static const char *const after_query[] = {")",     "UNION", "INTERSECT", "EXCEPT",
                                               "ORDER", "LIMIT", NULL};
     Token token = hive_token_after(opener);
-    if (!hive_token_starts_query(token))
-        return false;
     size_t leading = 0; /* How many of the brackets before the first word are still open. */
     for (; token_is(token, "("); token = hive_token_after(token))
-        leading++;
+        if (++leading > SYNTAX_DEPTH_MAX)
+            return true; /* It is too deep either way. */
+    if (!hive_token_starts_query(token))
+        return false;
     for (size_t depth = leading; leading && token.kind != TOKEN_END;) {
         depth += token_is(token, "(");
         depth -= token_is(token, ")");
