@@ -36,7 +36,7 @@ bool join_tree_has_columns(const JoinTree *tree, const Expr *expr) {
 /* Moves a condition into an input that has its columns, unless that input `is_barred`. */
 static bool push_down(JoinTree *tree, Condition condition, const bool is_barred[2], Arena *arena) {
     for (size_t i = 0; !condition.test->is_volatile && i < tree->input_count; i++) {
-        if ((tree->kind != TREE_OUTER || !is_barred[i]) &&
+        if ((tree->kind != TREE_OUTER || !is_barred[i > 0]) &&
             join_tree_has_columns(tree->inputs[i], condition.test)) {
             join_tree_filter(tree->inputs[i], condition, arena);
             return true;
