@@ -103,7 +103,12 @@ static Value factorial(Call *call, const Value *args) {
 static const char *rounded_digits(Call *call, Value number, int places) {
     Fixed fixed;
     bool is_real = type_is_real(number.type);
-    if (!fixed_of(number, FIXED_DIGITS_MAX, &fixed) || (is_real && fixed.scale > places))
+    if (!fixed_of(number, FIXED_DIGITS_MAX, &fixed)) {
+        ShortestDigits large = number_shortest_digits(number.real, false);
+        return arena_printf(call->arena, "%llu%.*d%s%.*d", (unsigned long long)large.digits,
+                            large.exponent, 0, places ? "." : "", places, 0);
+    }
+    if (is_real && fixed.scale > places)
         return arena_printf(call->arena, "%.*f", places, fabs(number.real));
     if (fixed.scale > places)
         fixed_rescale(&fixed, places, FIXED_HALF_EVEN);

@@ -73,8 +73,12 @@ static Text cut_at_argument(Call *call, Text *text, const Value *args, size_t in
     return cut_at_match(text, regex ? regex_group(regex, 0) : (Text){0});
 }
 
+/* A null gives an empty map. */
 static Value text_to_map(Call *call, const Value *args) {
     ValueList entries = {0};
+    for (size_t i = 0; i < call->arg_count; i++)
+        if (value_is_null(args[i]))
+            return value_map(NULL, 0);
     for (Text rest = args[0].length ? value_text(args[0]) : text_of(""); rest.bytes;) {
         Text key = rest;
         rest = cut_at_argument(call, &key, args, 1, ",");
@@ -130,7 +134,7 @@ static const Function functions[] = {
     HIVE_BODY("contains", contains),
     HIVE_BODY("rlike", rlike),
     HIVE_BODY("regexp_extract", extract),
-    HIVE_BODY("str_to_map", text_to_map),
+    HIVE_BODY("str_to_map", text_to_map, .takes_nulls = true),
     HIVE_BODY("parse_url", url_part),
 };
 

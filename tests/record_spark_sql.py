@@ -32,6 +32,8 @@ def start_spark(folder: Path) -> SparkSession:
         "spark.log.level": "OFF",
         "spark.sql.ansi.enabled": "false",
         "spark.sql.shuffle.partitions": "1",
+        "spark.sql.adaptive.enabled": "false",
+        "spark.sql.codegen.wholeStage": "false",
         "spark.sql.warehouse.dir": str(folder),
     }
     os.chdir(folder)

@@ -116,7 +116,8 @@ def canonical(lines: list[str], flags: list[str]) -> list[str]:
     if "approx" in flags:
         digits = 5 if "float" in flags else 10
         lines = [FLOAT.sub(lambda m: f"{float(m[0]):.{digits}e}", line) for line in lines]
-    lines = [sort_members(line, "[" if "bag-order" in flags else "[{") for line in lines]
+    unordered = "{" if "json" in flags else "[" if "bag-order" in flags else "[{"
+    lines = [sort_members(line, unordered) for line in lines]
     return lines if "ordered" in flags else sorted(lines)
 
 
@@ -143,7 +144,8 @@ def judge_exit(case: Case, run: subprocess.CompletedProcess[bytes]) -> str | Non
 
 def judge_section(section: Section, case: Case, run: subprocess.CompletedProcess[bytes], folder: Path) -> str | None:
     if section.kind == "stdout":
-        return compare("stdout", section.lines, split_lines(run.stdout), case.flags)
+        flags = case.flags if case.script_name().endswith(".pig") else [*case.flags, "json"]
+        return compare("stdout", section.lines, split_lines(run.stdout), flags)
     if section.kind == "output":
         return compare(section.words[0], section.lines, stored_lines(folder / section.words[0]), case.flags)
     if section.kind == "stderr":

@@ -77,7 +77,10 @@ static void add_json(Buffer *out, Value value, const HiveType *type, Arena *aren
     }
     for (size_t i = 0; type->kind == HIVE_MAP && i < items.count; i += 2) {
         buffer_add(out, i ? "," : "");
-        if (type->key->kind < HIVE_STRING)
+        if (type->key->kind == HIVE_DECIMAL)
+            add_json_scalar(out, value_of_text(TYPE_BIGDECIMAL, value_text(items.at[i])), type->key,
+                            arena);
+        else if (type->key->kind < HIVE_STRING)
             value_format(out, items.at[i]);
         else
             json_add_string(out, value_text(items.at[i]));

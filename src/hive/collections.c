@@ -119,14 +119,18 @@ HiveExpr hive_bind_array_distinct(Site *site) {
     return site_apply(site, "array_distinct", array.type, args);
 }
 
+/* A null map gives an empty array. */
+static HiveExpr side_of_map(const Site *site, const char *body, const HiveType *element) {
+    HiveExpr side = site_apply(site, body, array_of(site, element), site_args(site));
+    return site_call(site, "nvl", HIVE_EXPRS(side, site_call(site, "array", (HiveExprs){0})));
+}
+
 HiveExpr hive_bind_map_keys(Site *site) {
-    HiveExpr texts =
-        site_apply(site, "KEYSET", array_of(site, hive_type_of(HIVE_STRING)), site_args(site));
-    return site_convert(site, texts,
-                        array_of(site, hive_type_without_void(site->args->type->key, site->arena)));
+    const HiveType *key = hive_type_without_void(site->args->type->key, site->arena);
+    return site_convert(site, side_of_map(site, "KEYSET", hive_type_of(HIVE_STRING)),
+                        array_of(site, key));
 }
 
 HiveExpr hive_bind_map_values(Site *site) {
-    return site_apply(site, "VALUELIST", array_of(site, site->args->type->element),
-                      site_args(site));
+    return side_of_map(site, "VALUELIST", site->args->type->element);
 }

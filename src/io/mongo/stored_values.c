@@ -1,6 +1,7 @@
 #include "io/mongo/stored_values.h"
 
 #include "data/calendar.h"
+#include "data/hive_type.h"
 #include "data/number.h"
 #include "expr/function.h"
 #include "io/format/bson_convert.h"
@@ -208,16 +209,15 @@ static Ranges instants_of_years(Ranges years, Arena *arena) {
     return instants;
 }
 
-/* The instants whose wall time is cut to a wanted one, in any zone. */
-static Ranges instants_of_wall_times(Ranges walls, int64_t unit, Arena *arena) {
-    Ranges instants = {0};
-    for (size_t i = 0; i < walls.count; i++) {
-        Cut from = walls.at[i].from, to = walls.at[i].to;
-        from.number -= DAY_MS;
-        to.number += DAY_MS + unit;
-        ranges_add(&instants, from, to, arena);
+static Ranges widened(Ranges ranges, long double below, long double above, Arena *arena) {
+    Ranges wider = {0};
+    for (size_t i = 0; i < ranges.count; i++) {
+        Cut from = ranges.at[i].from, to = ranges.at[i].to;
+        from.number -= below;
+        to.number += above;
+        ranges_add(&wider, from, to, arena);
     }
-    return instants;
+    return wider;
 }
 
 static bool calls(const Expr *expr, const char *name) {
@@ -234,6 +234,37 @@ static bool is_conversion(const Expr *expr) {
            calls(expr, "date_at_fixed_offset") || calls(expr, "ToMilliSeconds");
 }
 
+/* The type of a HiveQL CAST that is not one of Pig's, or NULL for any other expression. */
+static const HiveType *hive_cast_target(const Expr *expr, Arena *arena) {
+    if (expr->kind != EXPR_CALL || strcmp(expr->callee->function->name, "cast") != 0 ||
+        expr->arg_count != 3 || expr->args[2]->constant.type != TYPE_CHARARRAY)
+        return NULL;
+    return hive_type_parse(arena_string(arena, value_text(expr->args[2]->constant)), arena,
+                           &(Error){0});
+}
+
+/* A table's DECIMAL column is read as text, and then rounded. */
+static bool select_rounded(Translator *translator, const Expr *text, Ranges decimals, int scale,
+                           FieldTest *test) {
+    Arena *arena = translator->arena;
+    long double half = 0.501L * powl(10, -scale);
+    Stored stored;
+    if (!find_stored(translator, text, &stored))
+        return false;
+    *test = (FieldTest){stored.path, read_as((Wanted){widened(decimals, half, half, arena)},
+                                             TYPE_BIGDECIMAL, arena)};
+    selection_add_kinds(&test->values, READ_AS_BYTEARRAY | ANY_DATE | ANY_TIMESTAMP, arena);
+    return true;
+}
+
+/* A TINYINT or SMALLINT keeps the low bits of whatever is out of its range. */
+static Wanted before_narrowing(Wanted wanted, HiveKind kind, Arena *arena) {
+    long double most = kind == HIVE_TINYINT ? INT8_MAX : INT16_MAX;
+    ranges_add(&wanted.ranges, CUT_FIRST, before(-most - 1), arena);
+    ranges_add(&wanted.ranges, after(most), CUT_LAST, arena);
+    return wanted;
+}
+
 /* For an operand that is a number, a datetime or a boolean. */
 static bool select_ordered(Translator *translator, const Expr *operand, Wanted wanted,
                            FieldTest *test) {
@@ -248,10 +279,17 @@ static bool select_ordered(Translator *translator, const Expr *operand, Wanted w
     if (calls(operand, "GetYear"))
         return select_ordered(translator, operand->args[0],
                               (Wanted){instants_of_years(wanted.ranges, arena)}, test);
-    if (operand->kind == EXPR_WALL_CLOCK)
+    if (operand->kind == EXPR_WALL_CLOCK) /* With a day to spare, for the time zone. */
         return select_ordered(
             translator, operand->args[0],
-            (Wanted){instants_of_wall_times(wanted.ranges, (int64_t)operand->index, arena)}, test);
+            (Wanted){widened(wanted.ranges, DAY_MS, DAY_MS + (int64_t)operand->index, arena)},
+            test);
+    const HiveType *target = hive_cast_target(operand, arena);
+    if (target && target->kind == HIVE_DECIMAL && operand->args[0]->field.type == TYPE_CHARARRAY)
+        return select_rounded(translator, operand->args[0], wanted.ranges, target->scale, test);
+    if (target && type == TYPE_INT && operand->args[0]->field.type == TYPE_INT)
+        return select_ordered(translator, operand->args[0],
+                              before_narrowing(wanted, target->kind, arena), test);
 
     bool converts = is_conversion(operand);
     const Expr *source = converts ? operand->args[0] : operand;
