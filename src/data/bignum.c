@@ -183,3 +183,40 @@ int64_t bignum_to_long(Value number) {
     decimal_clear(&decimal);
     return (int64_t)low;
 }
+
+Significand bignum_significand(Value number) {
+    Text text = value_text(number);
+    const char *first = NULL, *last = NULL, *point = NULL, *at = text.bytes;
+    for (; at < text_end(text) && (*at | 0x20) != 'e'; at++) {
+        if (*at == '.') {
+            point = at;
+        } else if (*at > '0') {
+            first = first ? first : at;
+            last = at;
+        }
+    }
+    if (!first)
+        return (Significand){0};
+    int64_t exponent = 0;
+    if (at < text_end(text))
+        number_parse_integer(text_between(at + 1, text_end(text)), &exponent);
+    point = point ? point : at;
+    return (Significand){text.bytes[0] == '-' ? -1 : 1, point - first + (point < first) + exponent,
+                         text_between(first, last + 1)};
+}
+
+int bignum_compare(Value a, Value b) {
+    Significand x = bignum_significand(a), y = bignum_significand(b);
+    if (x.sign != y.sign || !x.sign)
+        return x.sign - y.sign;
+    if (x.place != y.place)
+        return x.place < y.place ? -x.sign : x.sign;
+    size_t i = 0, j = 0;
+    for (; i < x.digits.length && j < y.digits.length; i++, j++) {
+        i += x.digits.bytes[i] == '.';
+        j += y.digits.bytes[j] == '.';
+        if (x.digits.bytes[i] != y.digits.bytes[j])
+            return x.digits.bytes[i] < y.digits.bytes[j] ? -x.sign : x.sign;
+    }
+    return x.sign * ((i < x.digits.length) - (j < y.digits.length));
+}

@@ -40,3 +40,15 @@ Value bignum_arithmetic(char op, Value a, Value b, Arena *arena);
 
 /* The low 64 bits of the whole part, as Java's longValue gives. */
 int64_t bignum_to_long(Value number);
+
+/* What orders a big number, as it stands in the text. */
+typedef struct Significand {
+    int sign;
+    int64_t place; /* How many digits are before the point, from the first that is not 0. */
+    Text digits;   /* From that to the last such. The point may be among them. */
+} Significand;
+
+Significand bignum_significand(Value number);
+
+/* As their keys compare. */
+int bignum_compare(Value a, Value b);

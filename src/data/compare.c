@@ -1,5 +1,7 @@
 #include "data/compare.h"
 
+#include "data/bignum.h"
+
 int value_compare_text(Value a, Value b) {
     size_t shared = size_min(a.length, b.length), at = 0;
     while (at + 8 <= shared && load_u64(a.bytes + at) == load_u64(b.bytes + at))
@@ -13,6 +15,8 @@ int value_compare_text(Value a, Value b) {
 }
 
 int value_compare_by_key(Value a, Value b, KeyOrder key_order) {
+    if (a.type == b.type && type_is_big(a.type) && key_order != KEY_DESCENDING)
+        return bignum_compare(a, b);
     Buffer keys = {0};
     key_add(&keys, a, key_order);
     size_t split = keys.length;

@@ -32,7 +32,27 @@ static int digit_at(Text whole, Text fraction, int64_t index) {
                                                  : 0;
 }
 
+/* Most numbers are a few digits and a point, and need no rounding. */
+static bool parse_short(Text text, int most_scale, Fixed *number) {
+    bool is_negative = text_starts_with(text, "-");
+    if (text.length > DIGITS_EXACT_MAX - 1 || !text.length || !is_digit(text_end(text)[-1]))
+        return false;
+    int64_t digits = 0, scale = 0;
+    for (const char *at = text.bytes + is_negative; at < text_end(text); at++) {
+        if (is_digit(*at))
+            digits = digits * 10 + (*at - '0');
+        else if (*at == '.' && !scale)
+            scale = text_end(text) - at - 1;
+        else
+            return false;
+    }
+    *number = (Fixed){is_negative ? -digits : digits, (int)scale};
+    return scale <= most_scale;
+}
+
 bool fixed_parse(Text text, int most_scale, Fixed *number) {
+    if (parse_short(text, most_scale, number))
+        return true;
     bool is_negative = text_starts_with(text, "-");
     text = text_from(text, is_negative || text_starts_with(text, "+"));
     Text whole = take_digits(&text);
@@ -120,14 +140,21 @@ bool fixed_arithmetic(char op, Fixed *a, Fixed b, int quotient_scale) {
 }
 
 char *fixed_put(char *out, Fixed number) {
-    char digits[FIXED_ROOM], *end = digits + sizeof digits, *first = end;
     __uint128_t wide = magnitude_of(number.digits);
-    for (; wide > UINT64_MAX; wide /= 10)
+    *out = '-';
+    out += number.digits < 0;
+    if (wide <= UINT64_MAX && number.scale <= DIGITS_EXACT_MAX - 1) {
+        uint64_t unit = powers_of_ten[number.scale];
+        char *point = digits_put(out, (uint64_t)wide / unit);
+        if (!number.scale)
+            return point;
+        char *end = digits_put(point, unit + (uint64_t)wide % unit); /* A 1 holds the zeros. */
+        *point = '.';
+        return end;
+    }
+    char digits[FIXED_ROOM], *end = digits + sizeof digits, *first = end;
+    for (; wide || end - first <= number.scale; wide /= 10)
         *--first = (char)('0' + wide % 10);
-    for (uint64_t rest = (uint64_t)wide; rest || end - first <= number.scale; rest /= 10)
-        *--first = (char)('0' + rest % 10);
-    if (number.digits < 0)
-        *out++ = '-';
     for (; first < end; first++) {
         if (end - first == number.scale)
             *out++ = '.';
@@ -136,9 +163,19 @@ char *fixed_put(char *out, Fixed number) {
     return out;
 }
 
+bool fixed_is_written_as(Text text, int precision, int scale) {
+    text = text_from(text, text_starts_with(text, "-"));
+    Text whole = take_digits(&text);
+    if (!whole.length || whole.bytes[0] == '0' || whole.length > (size_t)(precision - scale) ||
+        text.length != (scale ? (size_t)scale + 1 : 0))
+        return false;
+    Text fraction = text_from(text, text_starts_with(text, "."));
+    return take_digits(&fraction).length == (size_t)scale && !fraction.length;
+}
+
 Value fixed_value(Fixed number, int precision, int scale, Arena *arena) {
     if (!fixed_rescale(&number, scale, FIXED_HALF_UP) || !has_at_most(number.digits, precision))
         return value_null();
-    char *text = arena_alloc(arena, (size_t)precision + strlen("-0."));
+    char *text = arena_alloc(arena, FIXED_ROOM);
     return value_of_text(TYPE_BIGDECIMAL, text_between(text, fixed_put(text, number)));
 }

@@ -37,5 +37,8 @@ bool fixed_arithmetic(char op, Fixed *a, Fixed b, int quotient_scale);
 enum { FIXED_ROOM = 56 };
 char *fixed_put(char *out, Fixed number);
 
+/* Whether fixed_value would give this very text. It may say no for a number between -1 and 1. */
+bool fixed_is_written_as(Text text, int precision, int scale);
+
 /* A bigdecimal with exactly `scale` places, or null if that needs more than `precision` digits. */
 Value fixed_value(Fixed number, int precision, int scale, Arena *arena);

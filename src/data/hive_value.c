@@ -1,6 +1,7 @@
 #include "data/hive_value.h"
 
 #include "data/calendar.h"
+#include "data/date_layout.h"
 #include "data/fixed.h"
 
 enum { YEAR_DIGITS_MIN = 4, YEAR_DIGITS_MAX = 8, FRACTION_DIGITS_MAX = 9, MILLISECOND_PLACES = 3 };
@@ -68,7 +69,14 @@ static bool read_part(Text *text, char before, int *number) {
 }
 
 static bool read_day(Text *text, int64_t *day) {
+    static const DateLayout usual = {"0000-00-00", 10, {4, 7, 10}};
     Date date;
+    int64_t wall;
+    if (date_layout_parse(&usual, *text, &wall)) {
+        *text = text_from(*text, usual.length);
+        *day = day_of(wall);
+        return !text->length || !is_digit(text->bytes[0]);
+    }
     if (number_read_digits(text, YEAR_DIGITS_MAX, &date.year) < YEAR_DIGITS_MIN ||
         !read_part(text, '-', &date.month) || !read_part(text, '-', &date.day) ||
         !date_is_valid(date))
@@ -92,8 +100,12 @@ static bool read_time(Text *text, int64_t *time) {
 }
 
 static Value parse_timestamp(Text text, Zone zone) {
-    int64_t day, time = 0;
+    static const DateLayout usual = {"0000-00-00 00:00:00", 19, {4, 7, 10, 13, 16, 19}};
+    int64_t day, time = 0, wall, instant;
     int32_t offset;
+    if (text.length == usual.length && date_layout_parse(&usual, text, &wall) &&
+        zone_instant(zone, wall, &instant))
+        return value_datetime(instant, zone);
     if (!read_day(&text, &day) || (text.length && !read_time(&text, &time)))
         return value_null();
     if (!text.length)
@@ -137,6 +149,8 @@ static Value parse(Text text, const HiveType *to, Cast *cast) {
     case HIVE_DOUBLE:
         return as_in_java(value_chararray(text), to, cast);
     case HIVE_DECIMAL:
+        if (fixed_is_written_as(trimmed, to->precision, to->scale))
+            return value_of_text(TYPE_BIGDECIMAL, trimmed);
         return fixed_parse(trimmed, to->scale, &number)
                    ? fixed_value(number, to->precision, to->scale, cast->arena)
                    : value_null();

@@ -46,24 +46,21 @@ static void invert_from(Buffer *key, size_t start) {
 
 /* The sign, the place of the first digit, then the digits without zeros at the end. */
 static void add_big(Buffer *key, Value number) {
-    Decimal decimal;
-    decimal_of(&decimal, number);
-    int sign = mpz_sgn(decimal.unscaled);
-    add_code(key, number.type, (unsigned)(sign + 1));
-    if (sign) {
-        size_t start = key->length;
-        mpz_abs(decimal.unscaled, decimal.unscaled);
-        int64_t precision = decimal_precision(&decimal);
-        key_add_integer(key, TYPE_LONG, precision - decimal.scale, false);
-        mpz_get_str(buffer_reserve(key, (size_t)precision + 2), 10, decimal.unscaled);
-        key->length += (size_t)precision;
-        while (key->bytes[key->length - 1] == '0')
-            key->length--;
-        buffer_add_char(key, TEXT_END);
-        if (sign < 0)
-            invert_from(key, start);
+    Significand parts = bignum_significand(number);
+    add_code(key, number.type, (unsigned)(parts.sign + 1));
+    if (!parts.sign)
+        return;
+    size_t start = key->length;
+    key_add_integer(key, TYPE_LONG, parts.place, false);
+    char *out = buffer_reserve(key, parts.digits.length + 1);
+    for (const char *at = parts.digits.bytes; at < text_end(parts.digits); at++) {
+        *out = *at;
+        out += *at != '.';
     }
-    decimal_clear(&decimal);
+    *out++ = TEXT_END;
+    buffer_end_at(key, out);
+    if (parts.sign < 0)
+        invert_from(key, start);
 }
 
 static int compare_keys(const void *a, const void *b) {

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "data/bignum.h"
+#include "data/compare.h"
 #include "data/fixed.h"
 #include "hive/function_table.h"
 
@@ -70,7 +71,8 @@ static void some_case_calls_each_function(void **state) {
 
 static Value random_decimal(Arena *arena) {
     Buffer text = {0};
-    size_t count = 1 + next_below(FIXED_DIGITS_MAX), whole = next_below(count + 1);
+    size_t count = 1 + next_below(next_below(2) ? 6 : FIXED_DIGITS_MAX),
+           whole = next_below(count + 1);
     buffer_add(&text, next_below(2) ? "-" : "");
     for (size_t i = 0; i < count; i++)
         buffer_printf(&text, "%s%zu", i == whole ? "." : "", next_below(10));
@@ -118,10 +120,37 @@ static void fixed_arithmetic_agrees_with_gmp(void **state) {
     arena_free(&arena);
 }
 
+static int sign_of(int order) {
+    return (order > 0) - (order < 0);
+}
+
+/* Multiplying gives the forms with an exponent, and equal numbers with different scales. */
+static void decimals_and_their_keys_are_ordered_as_by_gmp(void **state) {
+    static const char *const factors[] = {"1", "1.000", "1E+3", "1E-9", "0.0", "0.1"};
+    Arena arena = {0};
+    for (int round = 0; round < 20000; round++, arena_reset(&arena)) {
+        Value pair[2] = {random_decimal(&arena)};
+        pair[1] = next_below(2) ? pair[0] : random_decimal(&arena);
+        for (size_t i = 0; i < 2; i++) {
+            Text factor = text_of(factors[next_below(COUNT_OF(factors))]);
+            pair[i] =
+                bignum_arithmetic('*', pair[i], value_of_text(TYPE_BIGDECIMAL, factor), &arena);
+        }
+        Decimal difference;
+        decimal_of(&difference, bignum_arithmetic('-', pair[0], pair[1], &arena));
+        int order = mpz_sgn(difference.unscaled);
+        decimal_clear(&difference);
+        assert_int_equal(sign_of(value_compare(pair[0], pair[1])), order);
+        assert_int_equal(sign_of(value_compare_by_key(pair[0], pair[1], KEY_DESCENDING)), -order);
+    }
+    arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_manual_lists_just_the_functions_of_the_table),
         cmocka_unit_test(some_case_calls_each_function),
+        cmocka_unit_test(decimals_and_their_keys_are_ordered_as_by_gmp),
         cmocka_unit_test(fixed_arithmetic_agrees_with_gmp),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
