@@ -151,9 +151,9 @@ Collector *collector_open(const Storer *storer, bool is_sorted, Context *context
         return NULL;
     }
     output->is_sorted = is_sorted;
-    Collector *self = NEW(Collector);
-    *self = (Collector){storer, output, ticket};
-    return self;
+    Collector *collector = NEW(Collector);
+    *collector = (Collector){storer, output, ticket};
+    return collector;
 }
 
 Text collector_ticket(const Collector *collector) {
@@ -179,89 +179,91 @@ static bool fail_damaged(Context *context) {
     return error_set(&context->err, ERROR_IO, NO_SPAN, "a task's receipt is damaged");
 }
 
-static bool write_rows(Collector *self, Output *output, Wire *body, Context *context) {
+static bool write_rows(Collector *collector, Output *output, Wire *body, Context *context) {
     ZoneTable zones;
-    if (!zone_table_take(body, &zones, &self->arena, &context->err))
+    if (!zone_table_take(body, &zones, &collector->arena, &context->err))
         return false;
     Text batches = wire_take_text(body);
     if (wire_left(body) != PACKED_PADDING)
         return fail_damaged(context);
     Arena arena = {0};
     bool ok = true;
-    for (self->encoded.length = 0; ok && batches.length; arena_reset(&arena)) {
+    for (collector->encoded.length = 0; ok && batches.length; arena_reset(&arena)) {
         Batch batch = unpack_rows(take_batch(&batches), &zones, &arena);
-        ok = output->encode(output, &batch, &self->encoded, context);
+        ok = output->encode(output, &batch, &collector->encoded, context);
     }
     arena_free(&arena);
-    return ok &&
-           (!self->encoded.length || output->write(output, buffer_text(&self->encoded), context));
+    return ok && (!collector->encoded.length ||
+                  output->write(output, buffer_text(&collector->encoded), context));
 }
 
-static bool stage_rows(Collector *self, Wire *body, bool is_last, Context *context) {
-    const Storer *storer = self->storer;
-    if (!self->own_part)
-        self->own_part =
-            storer->open_part(storer, collector_ticket(self), self->part_count, context);
-    if (!self->own_part)
+static bool stage_rows(Collector *collector, Wire *body, bool is_last, Context *context) {
+    const Storer *storer = collector->storer;
+    if (!collector->own_part)
+        collector->own_part =
+            storer->open_part(storer, collector_ticket(collector), collector->part_count, context);
+    if (!collector->own_part)
         return !context_failed(context) &&
                error_set(&context->err, ERROR_IO, NO_SPAN, "the staged output \"%s\" has gone",
                          storer->spec.location);
-    if (!write_rows(self, self->own_part, body, context))
+    if (!write_rows(collector, collector->own_part, body, context))
         return false;
     if (!is_last)
         return true;
-    Buffer *receipt = &self->encoded;
+    Buffer *receipt = &collector->encoded;
     receipt->length = 0;
-    bool ok = self->own_part->finish(self->own_part, receipt, context) &&
-              self->output->adopt(self->output, buffer_text(receipt), context);
-    self->own_part->close(self->own_part);
-    self->own_part = NULL;
+    bool ok = collector->own_part->finish(collector->own_part, receipt, context) &&
+              collector->output->adopt(collector->output, buffer_text(receipt), context);
+    collector->own_part->close(collector->own_part);
+    collector->own_part = NULL;
     return ok;
 }
 
-static bool take_body(Collector *self, ReceiptKind kind, Wire *body, Context *context) {
+static bool take_body(Collector *collector, ReceiptKind kind, Wire *body, Context *context) {
     if (kind != RECEIPT_STAGED)
-        return self->ticket.length ? stage_rows(self, body, kind == RECEIPT_LAST_ROWS, context)
-                                   : write_rows(self, self->output, body, context);
+        return collector->ticket.length
+                   ? stage_rows(collector, body, kind == RECEIPT_LAST_ROWS, context)
+                   : write_rows(collector, collector->output, body, context);
     Text staged = wire_take_text(body);
-    return body->is_damaged || !self->ticket.length
+    return body->is_damaged || !collector->ticket.length
                ? fail_damaged(context)
-               : self->output->adopt(self->output, staged, context);
+               : collector->output->adopt(collector->output, staged, context);
 }
 
-bool collector_take(Collector *self, Text receipt, Context *context) {
+bool collector_take(Collector *collector, Text receipt, Context *context) {
     Wire wire = wire_of(receipt);
     int64_t number = wire_take_long(&wire), attempt = wire_take_long(&wire);
     int64_t place = wire_take_long(&wire);
     ReceiptKind kind = (ReceiptKind)wire_take_int(&wire);
-    if (number != (int64_t)self->part_count || place != self->receipt_count ||
-        (place && attempt != self->attempt))
-        return error_set(&context->err, ERROR_IO, self->storer->spec.span,
+    if (number != (int64_t)collector->part_count || place != collector->receipt_count ||
+        (place && attempt != collector->attempt))
+        return error_set(&context->err, ERROR_IO, collector->storer->spec.span,
                          "the receipts for part %zu are not those of one whole attempt",
-                         self->part_count);
-    arena_reset(&self->arena);
-    if (!take_body(self, kind, &wire, context))
-        return error_locate(&context->err, self->storer->spec.span);
-    self->attempt = attempt;
-    self->receipt_count = kind == RECEIPT_ROWS ? place + 1 : 0;
-    self->part_count += kind != RECEIPT_ROWS;
+                         collector->part_count);
+    arena_reset(&collector->arena);
+    if (!take_body(collector, kind, &wire, context))
+        return error_locate(&context->err, collector->storer->spec.span);
+    collector->attempt = attempt;
+    collector->receipt_count = kind == RECEIPT_ROWS ? place + 1 : 0;
+    collector->part_count += kind != RECEIPT_ROWS;
     return true;
 }
 
-bool collector_commit(Collector *self, size_t part_count, Context *context) {
-    if (self->part_count != part_count || self->receipt_count)
-        return error_set(&context->err, ERROR_IO, self->storer->spec.span,
-                         "%zu of the output's %zu parts have come", self->part_count, part_count);
-    return self->output->commit(self->output, context) ||
-           error_locate(&context->err, self->storer->spec.span);
+bool collector_commit(Collector *collector, size_t part_count, Context *context) {
+    if (collector->part_count != part_count || collector->receipt_count)
+        return error_set(&context->err, ERROR_IO, collector->storer->spec.span,
+                         "%zu of the output's %zu parts have come", collector->part_count,
+                         part_count);
+    return collector->output->commit(collector->output, context) ||
+           error_locate(&context->err, collector->storer->spec.span);
 }
 
-void collector_close(Collector *self) {
-    if (self->own_part)
-        self->own_part->close(self->own_part);
-    self->output->close(self->output);
-    buffer_free(&self->ticket);
-    buffer_free(&self->encoded);
-    arena_free(&self->arena);
-    free(self);
+void collector_close(Collector *collector) {
+    if (collector->own_part)
+        collector->own_part->close(collector->own_part);
+    collector->output->close(collector->output);
+    buffer_free(&collector->ticket);
+    buffer_free(&collector->encoded);
+    arena_free(&collector->arena);
+    free(collector);
 }
