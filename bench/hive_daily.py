@@ -42,7 +42,9 @@ def main() -> None:
                     for _ in range(1 + options.runs):
                         pig_times.append(run("the Pig Latin", [*command, str(options.pig)])[0])
                         is_right = take_answer(data) == answer
-                        hive_times.append(run("the HiveQL", [*command, f"--warehouse={warehouse}", str(options.hive)])[0])
+                        hive_times.append(
+                            run("the HiveQL", [*command, f"--warehouse={warehouse}", str(options.hive)])[0]
+                        )
                         if not is_right or take_table(warehouse) != answer:
                             sys.exit("mpig gave a wrong answer")
                     pig, hive = statistics.median(pig_times[1:]), statistics.median(hive_times[1:])

@@ -15,7 +15,7 @@ from pathlib import Path
 
 RUNNING = Path(__file__).resolve().parents[1] / "docs/running.md"
 OPTION = re.compile(r"  (-D|-[\w-]+(?:, -[\w-]+)?) ?([A-Z][A-Z=|%]*(?= ))? +(.*)")
-CHOICES = re.compile(r"\w+(?:, \w+)+ or \w+")
+CHOICES = re.compile(r"^\w+ or \w+|\w+(?:, \w+)+ (?:or|and) \w+")
 PATHS = {"FILE", "FOLDER", "DIR", "LOCATION", "TARGET"}
 
 
@@ -32,8 +32,9 @@ class Option:
 
     @property
     def choices(self) -> list[str]:
-        found = CHOICES.search(self.help) if self.value and self.value not in PATHS else None
-        return re.split(", | or ", found[0]) if found else []
+        """The words of any lists in its help."""
+        lists = CHOICES.findall(self.help) if self.value and self.value not in PATHS else []
+        return [word for each in lists for word in re.split(", | or | and ", each)]
 
 
 def read_options(help_text: str) -> list[Option]:

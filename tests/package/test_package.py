@@ -24,7 +24,8 @@ def made(tmp_path_factory):
     folder = tmp_path_factory.mktemp("package")
     source, build = folder / "source", folder / "source/build"
     run("git", "clone", "--quiet", "--depth", "1", ROOT.as_uri(), source)
-    run("cmake", "-S", source, "-B", build, f"-DCMAKE_C_COMPILER={tool('clang')}", "-DMPIG_WERROR=ON")
+    quickly = ["-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-O1"]  # Clang's warnings do not depend on that.
+    run("cmake", "-S", source, "-B", build, f"-DCMAKE_C_COMPILER={tool('clang')}", "-DMPIG_WERROR=ON", *quickly)
     assert run("cmake", "--build", build, "--parallel", run("nproc").stdout.strip()).stderr == ""
     run("cmake", "--install", build, "--prefix", folder / "installed")
     run("cpack", "-B", folder, cwd=build)
@@ -114,6 +115,7 @@ COMPLETIONS = {
     "--rehe": "--rehearse",
     "--vers": "--version",
     "--format j": "--format json",
+    "-x map": "-x mapreduce",
     "--stats job": "--stats job.pig",
     "-param_file job": "-param_file job.pig",
 }

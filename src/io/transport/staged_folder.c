@@ -84,11 +84,7 @@ bool staged_folder_open_inside(StagedFolder *folder, const char *target, Arena *
 
 /* Should the target appear after the check, rename fails unless it is an empty folder. That holds
  * on every file system, where RENAME_NOREPLACE does not. */
-static bool publish(const StagedFolder *folder, Error *err) {
-    Entry existing;
-    if (!staged_folder_check_target(folder, &existing, err))
-        return false;
-    bool exists = entry_exists(&existing);
+static bool publish(const StagedFolder *folder, bool exists, Error *err) {
     int result = exists
                      ? renameat2(AT_FDCWD, folder->path, AT_FDCWD, folder->target, RENAME_EXCHANGE)
                      : rename(folder->path, folder->target);
@@ -104,11 +100,12 @@ static bool sync_parents(const char *parent, const char *ancestor, Arena *arena,
 static bool commit_locally(const StagedFolder *folder, Arena *arena, Error *err) {
     const char *parent = path_folder(folder->target, arena);
     const char *ancestor = existing_ancestor(folder->target, arena, err);
+    Entry existing;
     if (!ancestor ||
         !file_create(arena_printf(arena, "%s/_SUCCESS", folder->path), text_of(""), err) ||
-        !folder_sync(folder->path, err))
+        !folder_sync(folder->path, err) || !staged_folder_check_target(folder, &existing, err))
         return false;
-    if (!folder_create(parent, err) || !publish(folder, err)) {
+    if (!folder_create(parent, err) || !publish(folder, entry_exists(&existing), err)) {
         for (; strcmp(parent, ancestor) != 0; parent = path_folder(parent, arena))
             rmdir(parent);
         return false;
