@@ -3,6 +3,7 @@
 #include "cluster/sizing.h"
 #include "exec/schedule.h"
 #include "io/transport/location.h"
+#include "planner/rules/rule.h"
 #include "planner/step.h"
 
 #include <inttypes.h>
@@ -41,13 +42,20 @@ PlanNode *cutter_driver_node(const Plan *plan) {
 }
 
 /* Putting all groups in order takes another shuffle, which is spent only where the order decides
- * which rows there are, or where somebody reads them. */
-static bool sees_order(const PlanNode *node, bool own_is_seen) {
-    if (node->kind == PLAN_STORE)
+ * what the rows are, or where somebody reads them. */
+static bool sees_order(const PlanNode *node, size_t input, bool own_is_seen) {
+    switch (node->kind) {
+    case PLAN_STORE:
         return node_is_dump(node) || location_is_standard(node->storer->spec.location);
-    bool keeps_order =
-        node->kind != PLAN_JOIN && node->kind != PLAN_GROUP && node->kind != PLAN_AGGREGATE;
-    return node->kind == PLAN_LIMIT || node->kind == PLAN_RANK || (keeps_order && own_is_seen);
+    case PLAN_AGGREGATE:
+        return folds_see_order(node, &node->inputs[input]);
+    case PLAN_GROUP:
+    case PLAN_LIMIT:
+    case PLAN_RANK:
+        return true;
+    default:
+        return node->kind != PLAN_JOIN && own_is_seen;
+    }
 }
 
 static uint64_t size_of_splits(const Cutter *cutter, const Splits *splits) {
@@ -71,7 +79,7 @@ static void survey(Cutter *cutter, const Plan *plan) {
     for (size_t id = plan->node_count; id-- > 0;)
         for (size_t i = 0; i < plan->nodes[id]->input_count; i++)
             states[plan->nodes[id]->inputs[i].node->id].is_order_seen |=
-                sees_order(plan->nodes[id], states[id].is_order_seen);
+                sees_order(plan->nodes[id], i, states[id].is_order_seen);
 }
 
 static size_t tasks_for(const Cutter *cutter, uint64_t size) {

@@ -260,6 +260,8 @@ class Job:
                 self.peer.send(b"done", b"%d" % self.context.defaultParallelism)
             except Exception as error:
                 self.peer.send(*reply_to_failure(error))
+                if self.context._jsc.sc().isStopped():  # As when its master ends it. mpig can then start another.
+                    os._exit(1)
 
     def begin(self, recording: bytes, version: bytes, memory: bytes, *paths: bytes) -> None:
         self.context.setJobGroup(self.group, "mpig", interruptOnCancel=True)

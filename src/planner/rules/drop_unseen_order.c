@@ -12,6 +12,13 @@ static bool depends_on_arrival(const Expr *expr) {
     return expr->kind == EXPR_SORT_KEY;
 }
 
+bool folds_see_order(const PlanNode *aggregate, const PlanInput *input) {
+    for (size_t i = aggregate->key_count; i < input->exprs.count; i++)
+        if (depends_on_arrival(input->exprs.at[i]))
+            return true;
+    return false;
+}
+
 static bool sees_order(const PlanNode *node, const PlanInput *input, bool own_is_seen) {
     if (exprs_are_volatile(input->exprs))
         return true;
@@ -20,10 +27,7 @@ static bool sees_order(const PlanNode *node, const PlanInput *input, bool own_is
     case PLAN_SCALAR:
         return false;
     case PLAN_AGGREGATE:
-        for (size_t i = node->key_count; i < input->exprs.count; i++)
-            if (depends_on_arrival(input->exprs.at[i]))
-                return true;
-        return false;
+        return folds_see_order(node, input);
     case PLAN_STORE:
     case PLAN_STREAM:
     case PLAN_LIMIT:

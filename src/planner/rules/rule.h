@@ -43,3 +43,6 @@ static inline void add_conjuncts(ExprList *out, const Expr *condition, Arena *ar
     for (size_t i = 0; condition->kind == EXPR_AND && i < condition->arg_count; i++)
         add_conjuncts(out, condition->args[i], arena);
 }
+
+/* Whether the order of an input's rows can change what an AGGREGATE gives, as by breaking ties. */
+bool folds_see_order(const PlanNode *aggregate, const PlanInput *input);
