@@ -6,14 +6,18 @@
 #include "io/format/delimited.h"
 #include "io/transport/file_storer.h"
 
+#include <limits.h>
+
 typedef struct HiveTextStorer {
     FileStorer file;
     const HiveText *form;
     const char **subjects;
+    uint8_t depths[UCHAR_MAX + 1]; /* For each byte, the level whose values it would cut. */
 } HiveTextStorer;
 
 typedef struct Writer {
     const HiveText *form;
+    const uint8_t *depths;
     Buffer out, plain;
     Arena arena;
     bool is_split, is_misread; /* The value in hand would be. */
@@ -27,17 +31,16 @@ static bool is_null_text(const Writer *writer, size_t start) {
 static void add_text(Writer *writer, Text text, size_t level) {
     const HiveText *form = writer->form;
     char *out = buffer_reserve(&writer->out, 2 * text.length);
+    const uint8_t *depths = writer->depths;
     bool hides_null = form->escape && text_equal(text, form->null_text);
     for (const char *at = text.bytes; at < text_end(text); at++) {
-        bool is_special = *at == '\n' || *at == '\r' || (*at && *at == form->escape) ||
-                          (hides_null && *at != 'n' && *at != 'r');
-        for (size_t i = 0; i < level; i++)
-            is_special |= *at == form->separators[i];
-        writer->is_split |= is_special && !form->escape;
-        if (is_special) {
-            *out++ = form->escape;
-            hides_null = false;
+        if (depths[(unsigned char)*at] >= level && (!hides_null || *at == 'n' || *at == 'r')) {
+            *out++ = *at;
+            continue;
         }
+        writer->is_split |= !form->escape;
+        hides_null = false;
+        *out++ = form->escape;
         *out++ = (char)(*at == '\n' ? 'n' : *at == '\r' ? 'r' : *at);
     }
     buffer_end_at(&writer->out, out);
@@ -141,7 +144,7 @@ static bool encode(const FileStorer *file, const Batch *batch, Buffer *out, Cont
     const HiveTextStorer *storer = (const HiveTextStorer *)file;
     const HiveText *form = storer->form;
     RowLayout layout = {text_of(""), {form->separators, 1}, text_of("\n")};
-    Writer writer = {form};
+    Writer writer = {form, storer->depths};
     Batch prepared = {batch->count, form->columns.count,
                       ARENA_ARRAY(&writer.arena, const Value *, form->columns.count)};
     size_t start = out->length;
@@ -180,6 +183,12 @@ const Storer *hive_text_storer_new(const StorageSpec *spec, const HiveText *form
     self->file.encode = encode;
     self->file.add_header = form->header_count ? add_header : NULL;
     self->form = form;
+    memset(self->depths, UINT8_MAX, sizeof self->depths);
+    for (size_t level = strlen(form->separators); level-- > 0;)
+        self->depths[(unsigned char)form->separators[level]] = (uint8_t)level;
+    self->depths['\n'] = self->depths['\r'] = 0;
+    if (form->escape)
+        self->depths[(unsigned char)form->escape] = 0;
     self->subjects = schema_subjects(schema, schema->count, arena);
     return &self->file.storer;
 }
