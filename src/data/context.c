@@ -1,5 +1,6 @@
 #include "data/context.h"
 
+#include "base/hash.h"
 #include "data/format.h"
 
 #include <inttypes.h>
@@ -11,12 +12,14 @@ bool context_give_up(Context *context) {
 }
 
 static Warning *find_or_add(Warnings *warnings, const Cause *cause) {
-    for (size_t i = 0; i < warnings->count; i++) {
-        const Cause *known = &warnings->at[i].cause;
-        if (known->problem == cause->problem && known->span.offset == cause->span.offset &&
-            known->span.source == cause->span.source && strcmp(known->subject, cause->subject) == 0)
-            return &warnings->at[i];
-    }
+    uint64_t identity[] = {(uintptr_t)cause->problem, (uintptr_t)cause->span.source,
+                           cause->span.offset, hash_bytes(cause->subject, strlen(cause->subject))};
+    Text key = {(const char *)identity, sizeof identity};
+    const size_t *number = map_get(&warnings->numbers, key);
+    if (number && *number < warnings->count)
+        return &warnings->at[*number];
+    map_put(&warnings->numbers, key, arena_copy(&warnings->arena, &warnings->count, sizeof(size_t)),
+            &warnings->arena);
     warnings->at = memory_resize(warnings->at, (warnings->count + 1) * sizeof(Warning));
     warnings->at[warnings->count] = (Warning){.cause = *cause};
     warnings->at[warnings->count].cause.subject =

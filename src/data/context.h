@@ -31,7 +31,8 @@ typedef struct Warning {
 typedef struct Warnings {
     Warning *at;
     size_t count;
-    Arena arena; /* For the subjects. */
+    Map numbers; /* From each cause to its place in `at`. */
+    Arena arena; /* For those, and the subjects. */
 } Warnings;
 
 typedef struct Context {

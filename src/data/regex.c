@@ -8,8 +8,11 @@
 #include <pcre2.h>
 #include <stdio.h>
 
-/* Seconds of backtracking; and a stack whose pages are touched only as they are needed. */
-enum { WORK_MAX = 500 * 1000 * 1000, STACK_START = 1 << 16, STACK_MAX = 1 << 28 };
+/* Under a second of backtracking, and more for each MB, since a plain loop takes steps too. */
+enum { STEPS_MAX = 100 * 1000 * 1000, STEPS_PER_MB = 10 * 1000 * 1000 };
+
+/* Its pages are touched only as they are needed. */
+enum { STACK_START = 1 << 16, STACK_MAX = 1 << 28 };
 
 /* A pattern that is plain text, perhaps with ".*" on either side, seldom needs PCRE2. */
 typedef struct Literal {
@@ -36,6 +39,7 @@ struct Regex {
     bool is_compiled; /* To machine code. */
     pcre2_match_data *match;
     pcre2_match_context *limits;
+    uint32_t steps_max; /* As last set in those. */
     pcre2_jit_stack *stack;
     char failure[512];
 };
@@ -100,10 +104,20 @@ static LoneClass lone_class_of(Regex *regex, Arena *arena) {
 }
 
 static RegexResult fail(Regex *regex, int code) {
+    char reason[128];
     if (code == PCRE2_ERROR_NOMEMORY || code == PCRE2_ERROR_HEAP_FAILED)
         memory_ran_out();
-    PCRE2_UCHAR reason[128];
-    pcre2_get_error_message(code, reason, sizeof reason);
+    if (code == PCRE2_ERROR_MATCHLIMIT)
+        snprintf(reason, sizeof reason, "it takes more than %u million steps",
+                 regex->steps_max / 1000000);
+    else if (code == PCRE2_ERROR_JIT_STACKLIMIT || code == PCRE2_ERROR_HEAPLIMIT)
+        snprintf(reason, sizeof reason, "it needs more than %d MB to backtrack", STACK_MAX >> 20);
+    else if (code == PCRE2_ERROR_PATTERN_TOO_LARGE)
+        snprintf(reason, sizeof reason, "it compiles to more than 64 KB");
+    else if (code == PCRE2_ERROR_PARENTHESES_NEST_TOO_DEEP)
+        snprintf(reason, sizeof reason, "it is nested more than %d deep", REGEX_DEPTH_MAX);
+    else
+        pcre2_get_error_message(code, (PCRE2_UCHAR *)reason, sizeof reason);
     Buffer quoted = {0};
     utf8_add_quoted(&quoted, regex->pattern);
     snprintf(regex->failure, sizeof regex->failure, "cannot run the regular expression %s: %s",
@@ -128,7 +142,7 @@ static void compile_translated(Regex *regex, Text translated) {
         fail(regex, PCRE2_ERROR_NOMEMORY);
         return;
     }
-    pcre2_set_match_limit(regex->limits, WORK_MAX);
+    pcre2_set_heap_limit(regex->limits, STACK_MAX >> 10);
     regex->bounds = pcre2_get_ovector_pointer(regex->match);
     regex->group_count = pcre2_get_ovector_count(regex->match) - 1;
 }
@@ -145,14 +159,17 @@ Regex *regex_compile(Text pattern, RegexScope scope, Arena *arena, Error *err) {
 
     Buffer translated = {0};
     buffer_add(&translated, scope == REGEX_WHOLE ? "\\A(?:" : "");
-    bool ok = regex_translate(pattern, &translated, err);
+    Translation translation = regex_translate(pattern, &translated, err);
     buffer_add(&translated, scope == REGEX_WHOLE ? ")\\z" : "");
-    if (ok)
+    if (translation == TRANSLATED)
         compile_translated(regex, buffer_text(&translated));
+    else if (translation == TOO_DEEP)
+        fail(regex, PCRE2_ERROR_PARENTHESES_NEST_TOO_DEEP);
     buffer_free(&translated);
-    if (ok)
-        regex->class = lone_class_of(regex, arena);
-    return ok ? regex : NULL;
+    if (translation == NOT_A_PATTERN)
+        return NULL;
+    regex->class = lone_class_of(regex, arena);
+    return regex;
 }
 
 void regex_release(Regex *regex) {
@@ -165,6 +182,10 @@ void regex_release(Regex *regex) {
 static RegexResult run(Regex *regex, size_t start) {
     if (!regex->code || !regex->match || !regex->limits)
         return REGEX_FAILED;
+    size_t steps_max =
+        size_min(STEPS_MAX + STEPS_PER_MB * (regex->subject.length >> 20), UINT32_MAX);
+    if (steps_max != regex->steps_max)
+        pcre2_set_match_limit(regex->limits, regex->steps_max = (uint32_t)steps_max);
     int code = (regex->is_compiled ? pcre2_jit_match : pcre2_match)(
         regex->code, (PCRE2_SPTR)regex->subject.bytes, regex->subject.length, start,
         PCRE2_NO_UTF_CHECK, regex->match, regex->limits);

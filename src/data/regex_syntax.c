@@ -10,7 +10,9 @@
 /* Up to Java 18, \b knows the letters of every script even though \w does not. */
 #define WORD "[\\w\\p{L}\\p{Nd}\\p{Mn}]"
 
-enum { DEPTH_MAX = 80, END = -1, NOT_A_CHARACTER = -2 };
+enum { END = -1, NOT_A_CHARACTER = -2 };
+
+static const char too_deep[] = "it is nested too deeply";
 
 typedef enum Flag {
     IGNORE_CASE = 1,
@@ -265,8 +267,8 @@ static void read_range(Translator *t, CharSet *set) {
 }
 
 static bool enter(Translator *t) {
-    if (++t->depth > DEPTH_MAX)
-        refuse(t, "it is nested too deeply");
+    if (++t->depth > REGEX_DEPTH_MAX)
+        refuse(t, too_deep);
     return !t->problem;
 }
 
@@ -460,17 +462,17 @@ static void read_alternatives(Translator *t, Buffer *out) {
     }
 }
 
-bool regex_translate(Text pattern, Buffer *out, Error *err) {
+Translation regex_translate(Text pattern, Buffer *out, Error *err) {
     Translator t = {.rest = pattern};
     read_alternatives(&t, out);
     if (has_more(&t))
         refuse(&t, "a \")\" closes nothing");
-    if (!t.problem)
-        return true;
+    if (!t.problem || t.problem == too_deep)
+        return t.problem ? TOO_DEEP : TRANSLATED;
     Buffer quoted = {0};
     utf8_add_quoted(&quoted, pattern);
     error_set(err, ERROR_DATA, NO_SPAN, "%s is not a regular expression: %s",
               buffer_string(&quoted), t.problem);
     buffer_free(&quoted);
-    return false;
+    return NOT_A_PATTERN;
 }

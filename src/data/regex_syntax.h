@@ -6,8 +6,13 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* Fails if Java would refuse the pattern. */
-bool regex_translate(Text pattern, Buffer *out, Error *err);
+/* Of groups and classes. Each may become three of PCRE2's, which allows 250. */
+enum { REGEX_DEPTH_MAX = 80 };
+
+typedef enum Translation { TRANSLATED, NOT_A_PATTERN, TOO_DEEP } Translation;
+
+/* Sets the error only for NOT_A_PATTERN, which is what Java would refuse. */
+Translation regex_translate(Text pattern, Buffer *out, Error *err);
 
 /* Takes one digit, and then more for as long as they name a group. */
 size_t regex_read_group_number(Text *digits, size_t group_count);

@@ -130,12 +130,10 @@ bool token_starts_command(Token first) {
     return !token_is(next, "=") && !token_is(next, ",") && !token_is(next, "(");
 }
 
-/* The last token of the statement that starts with `first`, if that is a command. */
-static Token skip_command(Token first) {
+Token command_last_word(Token first) {
     Token last = first;
-    if (token_starts_command(first))
-        for (Token word; (word = command_word_after(first, last)).kind != TOKEN_END;)
-            last = word;
+    for (Token word; (word = command_word_after(first, last)).kind != TOKEN_END;)
+        last = word;
     return last;
 }
 
@@ -151,7 +149,7 @@ Token token_closing_brace(Token opener) {
         starts_statement =
             is_command || token_is(token, ";") || token.span.offset == opener.span.offset;
         if (is_command)
-            token = skip_command(token);
+            token = command_last_word(token);
     }
 }
 

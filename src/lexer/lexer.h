@@ -75,6 +75,7 @@ bool token_starts_command(Token first);
 /* The next word of the command that starts with `first`, with its quotes; or TOKEN_END, which lies
  * at the end of the command. */
 Token command_word_after(Token first, Token previous);
+Token command_last_word(Token first);
 const char *command_word_value(Token word, Arena *arena);
 
 /* The contents of a string or of backticks, with escapes replaced. A NUL follows them. */

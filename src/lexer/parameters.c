@@ -6,9 +6,6 @@
 #include "base/utf8.h"
 #include "lexer/lexer.h"
 
-/* Values built from values can double at every line. */
-enum { SUBSTITUTED_SIZE_MAX = 256 << 20 };
-
 /* What a command gives under -c. It passes for a number, a string and a path. */
 static const char stand_in[] = "0";
 
@@ -125,7 +122,13 @@ static void add_parameter(Substitution *pass, const char *value, Span reference)
     add_piece(pass, text_of(rest), reference, false);
 }
 
+static size_t size_so_far(const Substitution *pass) {
+    return pass->out.length + pass->piece_count * sizeof(SourcePiece);
+}
+
+/* Values built from values can double at every line, so all that references add is counted. */
 static bool add_value(Substitution *pass, Text name, Span reference) {
+    size_t size_before = size_so_far(pass);
     const char *value = map_get(pass->declared, name);
     const Span *argument = !value && pass->arguments ? map_get(pass->arguments, name) : NULL;
     if (argument)
@@ -134,9 +137,10 @@ static bool add_value(Substitution *pass, Text name, Span reference) {
         add_parameter(pass, value, reference);
     else
         return fail_undefined(pass, name, reference);
-    return pass->out.length <= SUBSTITUTED_SIZE_MAX ||
-           error_set(pass->err, ERROR_SCRIPT, reference,
-                     "parameters make the script larger than %d MB", SUBSTITUTED_SIZE_MAX >> 20);
+    pass->parameters->added_size += size_so_far(pass) - size_before;
+    return pass->parameters->added_size <= SCRIPT_SIZE_MAX ||
+           error_set(pass->err, ERROR_SCRIPT, reference, "parameters expand to more than %d MB",
+                     SCRIPT_SIZE_MAX >> 20);
 }
 
 /* reference = "$" name | "${" name "}". A backslash is dropped before "$", and before `quote`. */
@@ -326,9 +330,14 @@ static Source *derive(Substitution *pass, const char *end) {
     return derived;
 }
 
+static Substitution start_source(Parameters *parameters, const Source *source, Error *err) {
+    parameters->added_size = 0;
+    return (Substitution){parameters, &parameters->values, NULL,
+                          source,     source->text.bytes,  .err = err};
+}
+
 const Source *parameters_substitute(Parameters *parameters, const Source *source, Error *err) {
-    Substitution pass = {parameters, &parameters->values, NULL,
-                         source,     source->text.bytes,  .err = err};
+    Substitution pass = start_source(parameters, source, err);
     if (text_starts_with(source->text, "#!"))
         pass.done += strcspn(pass.done, "\r\n");
     return derive(&pass, text_end(source->text));
@@ -365,7 +374,8 @@ static bool assign(Substitution *pass, bool is_in_file) {
         end--;
     if (define(pass, name, text_between(start, end)))
         return true;
-    if (pass->err->kind == ERROR_SCRIPT && span_text(pass->err->span).bytes[0] == '$') {
+    if (pass->err->kind == ERROR_SCRIPT && span_text(pass->err->span).bytes[0] == '$' &&
+        pass->parameters->added_size <= SCRIPT_SIZE_MAX) {
         error_set(pass->err, ERROR_SCRIPT, NO_SPAN, "a value uses a parameter that is not defined");
         error_hint(pass->err, "write \\$ for a dollar sign");
     }
@@ -377,8 +387,7 @@ bool parameters_assign(Parameters *parameters, const char *assignment, Error *er
     const Source *source = source_new("-p", text_of(assignment), parameters->arena, err);
     if (!source)
         return false;
-    Substitution pass = {parameters, &parameters->values, NULL,
-                         source,     source->text.bytes,  .err = err};
+    Substitution pass = start_source(parameters, source, err);
     return assign(&pass, false);
 }
 
@@ -386,8 +395,7 @@ bool parameters_read_file(Parameters *parameters, const char *path, Error *err) 
     const Source *source = source_read(path, parameters->arena, err);
     if (!source)
         return false;
-    Substitution pass = {parameters, &parameters->values, NULL,
-                         source,     source->text.bytes,  .err = err};
+    Substitution pass = start_source(parameters, source, err);
     while (*(pass.done += strspn(pass.done, " \t\r\n"))) {
         Span line = span_between(source, pass.done, pass.done);
         if (*pass.done == '#')

@@ -3,8 +3,8 @@
  * macros are left as they are until they are expanded. */
 #pragma once
 
-#include "base/error.h"
 #include "base/map.h"
+#include "lexer/script_text.h"
 
 typedef struct Parameters {
     Map values; /* Of strings. */
@@ -15,12 +15,9 @@ typedef struct Parameters {
     bool skips_commands;
     Span *skipped;
     size_t skipped_count;
-} Parameters;
 
-/* A user's text as a Source, without any byte-order mark. Fails if it holds a NUL, or is not UTF-8
- * outside its comments. */
-const Source *source_new(const char *name, Text text, Arena *arena, Error *err);
-const Source *source_read(const char *path, Arena *arena, Error *err);
+    size_t added_size; /* By the references of the latest script, in its values and macros too. */
+} Parameters;
 
 /* "NAME=VALUE" as given to -p, and a file of such lines. A later value replaces an earlier one. */
 bool parameters_assign(Parameters *parameters, const char *assignment, Error *err);

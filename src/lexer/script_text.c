@@ -1,16 +1,18 @@
-/* script_text.c: admits a user's text, so that all later code may rely on valid UTF-8 and one NUL.
- */
-#include "lexer/parameters.h"
+#include "lexer/script_text.h"
 
 #include "base/file.h"
 #include "base/journal.h"
 #include "base/utf8.h"
 #include "lexer/lexer.h"
 
+#include <sys/stat.h>
 #include <unistr.h>
 
-/* Spans are 32 bits wide, and substitution needs room to grow. */
-enum { SCRIPT_SIZE_MAX = 1 << 30 };
+static const Source *fail_too_large(const char *name, Error *err) {
+    error_set(err, ERROR_SCRIPT, NO_SPAN, "\"%s\" is not a script: it is larger than %d MB", name,
+              SCRIPT_SIZE_MAX >> 20);
+    return NULL;
+}
 
 /* Old scripts have stray Latin-1 in their comments, where it does no harm. */
 static const char *first_invalid_outside_comments(const Source *source) {
@@ -26,10 +28,8 @@ static const char *first_invalid_outside_comments(const Source *source) {
 
 const Source *source_new(const char *name, Text text, Arena *arena, Error *err) {
     text = utf8_without_mark(text);
-    if (text.length > SCRIPT_SIZE_MAX) {
-        error_set(err, ERROR_SCRIPT, NO_SPAN, "\"%s\" is too large to be a script", name);
-        return NULL;
-    }
+    if (text.length > SCRIPT_SIZE_MAX)
+        return fail_too_large(name, err);
     if (memchr(text.bytes, '\0', text.length)) {
         error_set(err, ERROR_SCRIPT, NO_SPAN, "\"%s\" is not a script: it holds a NUL byte", name);
         error_hint(err, "if it is UTF-16, save it as UTF-8");
@@ -54,6 +54,9 @@ const Source *source_new(const char *name, Text text, Arena *arena, Error *err) 
 }
 
 const Source *source_read(const char *path, Arena *arena, Error *err) {
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size > SCRIPT_SIZE_MAX)
+        return fail_too_large(path, err);
     Buffer contents = {0};
     const Source *source = file_read(path, &contents, err)
                                ? source_new(path, buffer_text(&contents), arena, err)

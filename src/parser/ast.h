@@ -98,7 +98,7 @@ typedef enum AstRelationKind {
     AST_LOAD,
     AST_FILTER,
     AST_FOREACH,
-    AST_GROUP, /* And COGROUP. BY ANY is not supported. */
+    AST_GROUP, /* And COGROUP. */
     AST_CUBE,  /* The dimensions are its input's keys, as are the keys of ORDER and RANK. */
     AST_JOIN,
     AST_CROSS,

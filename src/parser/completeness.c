@@ -3,16 +3,7 @@
  * no further line could mend counts as complete, so that its error is shown at once. */
 #include "parser/grammar.h"
 
-/* Each of these moves `token` to the start of the next statement, if this one has an end. */
-
-static bool skip_words(Token *token) {
-    Token first = *token, word = first;
-    while (word.kind != TOKEN_END)
-        word = command_word_after(first, word);
-    *token = token_after(word);
-    return true;
-}
-
+/* Moves `token` to the start of the next statement, if this one has an end. */
 static bool skip_statement(Token *token, bool ends_with_line) {
     static const char *const before_block[] = {"FOREACH", "RETURNS", NULL};
     size_t depth = 0;
@@ -50,8 +41,9 @@ bool parser_is_complete(const char *text) {
     for (Token token = token_at(&source, text); token.kind != TOKEN_END;) {
         bool ends_with_line =
             token_is_any(token, line_starters) && !token_is(token_after(token), "=");
-        if (!(token_starts_command(token) ? skip_words(&token)
-                                          : skip_statement(&token, ends_with_line)))
+        if (token_starts_command(token))
+            token = token_after(command_last_word(token));
+        else if (!skip_statement(&token, ends_with_line))
             return false;
     }
     return true;

@@ -8,8 +8,7 @@
 #include "parser/parser.h"
 
 enum {
-    /* Of brackets, operators and inline relations, so that code which walks the tree may recurse.
-     */
+    /* Of brackets, operators and inline relations, so that walks of the tree may recurse. */
     SYNTAX_DEPTH_MAX = 1000,
     TRIED_KEYWORDS_MAX = 64,
 };

@@ -245,7 +245,8 @@ static bool expand(Parser *parser, const Call *call) {
     source->call = call->span;
     expansion.source = source;
     parser->parse->script.has_macro_calls = true;
-    parser->parse->expanded_size += source->text.length + EXPANSION_COST;
+    parser->parse->expanded_size +=
+        size_max(source->text.length, macro->body.length) + EXPANSION_COST;
     if (!parse_inner_source(parser, source, &expansion, call->span))
         return false;
     for (size_t i = 0; i < call->output_count; i++)

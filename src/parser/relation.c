@@ -1,8 +1,8 @@
 /* relation.c: the relational operators, at the top of a script and in nested blocks. */
-#include "data/number.h"
 #include "parser/grammar.h"
 
 #include "base/suggest.h"
+#include "data/number.h"
 #include "data/schema_parser.h"
 
 static AstRelation *relation_new(Parser *parser, AstRelationKind kind, Span first) {

@@ -243,9 +243,8 @@ static bool run_command(Session *session, const Statement *statement) {
     static const struct {
         const char *word;
         bool (*run)(Session *session, const Statement *statement);
-    } own[] = {{"run", call_script},     {"exec", exec_script}, {"quit", quit},
-               {"exit", quit},           {"help", help},        {"aliases", list_aliases},
-               {"history", list_history}};
+    } own[] = {{"run", call_script}, {"exec", exec_script},     {"quit", quit},
+               {"help", help},       {"aliases", list_aliases}, {"history", list_history}};
     const char *word = statement->words[0];
     for (size_t i = 0; i < COUNT_OF(own); i++)
         if (strcmp(word, own[i].word) == 0)
