@@ -207,7 +207,7 @@ def test_recursive_records(tmp_path):
     write(tmp_path / "in", record(next=["null", "R"]), [])
     header = (tmp_path / "in").read_bytes()
     (tmp_path / "in").write_bytes(header + b"\x02\x82\x80\x01" + b"\x02" * 8192 + b"\x00" + header[-16:])
-    assert "nested too deeply" in error_of(tmp_path, "a = LOAD 'in' USING AvroStorage(); DUMP a;")
+    assert "nested more than" in error_of(tmp_path, "a = LOAD 'in' USING AvroStorage(); DUMP a;")
 
 
 LOGICAL = record(

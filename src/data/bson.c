@@ -64,6 +64,17 @@ bool bson_is_sound(Text document) {
     return is_sound(document, 1);
 }
 
+bool bson_is_deeper_than(Text document, int depth) {
+    enum { LEVEL_SIZE_MIN = 2 + BSON_EMPTY_SIZE };
+    if (document.length <= (size_t)depth * LEVEL_SIZE_MIN)
+        return false;
+    BsonElement element;
+    for (BsonWalk walk = bson_walk(document); depth && bson_next(&walk, &element);)
+        if (bson_is_nested(element.type) && bson_is_deeper_than(element.value, depth - 1))
+            return true;
+    return depth == 0;
+}
+
 void bson_swap_legacy_uuid(char uuid[BSON_UUID_SIZE]) {
     store_u64(uuid, __builtin_bswap64(load_u64(uuid)));
     store_u64(uuid + 8, __builtin_bswap64(load_u64(uuid + 8)));

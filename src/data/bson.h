@@ -106,6 +106,7 @@ bool bson_find(Text document, Text key, BsonElement *element);
 /* Whether a whole document can be walked, within NESTING_MAX levels. Only such a document may
  * become an encoded Value. */
 bool bson_is_sound(Text document);
+bool bson_is_deeper_than(Text document, int depth);
 
 static inline Value bson_encoded(Type type, Text document) {
     Value value = value_of_text(type, document);

@@ -5,7 +5,8 @@
 #include "base/utf8.h"
 #include "hive/parser.h"
 
-enum { DEPTH_MAX = 40, VALUE_SIZE_MAX = 16 << 20, STEPS_MAX = 1 << 20 };
+/* Each step has a cost, so that empty values add up too. */
+enum { DEPTH_MAX = 40, EXPANDED_SIZE_MAX = 16 << 20, STEP_COST = 16 };
 
 typedef struct Expansion {
     const HiveVariables *variables;
@@ -60,9 +61,13 @@ static bool fail_undefined(const Expansion *self, const char *name) {
 }
 
 static bool expand(Expansion *self, Text text, int depth, Buffer *out) {
-    if (depth > DEPTH_MAX || ++self->step_count > STEPS_MAX || out->length > VALUE_SIZE_MAX)
+    if (depth > DEPTH_MAX)
         return error_set(self->err, ERROR_SCRIPT, self->reference,
-                         "this variable is defined by itself, or grows too large");
+                         "this variable is defined by itself, or through more than %d others",
+                         DEPTH_MAX);
+    if (out->length + STEP_COST * ++self->step_count > EXPANDED_SIZE_MAX)
+        return error_set(self->err, ERROR_SCRIPT, self->reference,
+                         "variables expand to more than %d MB", EXPANDED_SIZE_MAX >> 20);
     for (const char *at = text.bytes, *end; at < text_end(text); at = end) {
         if (!(end = reference_end(at, text_end(text)))) {
             buffer_add_char(out, *at);

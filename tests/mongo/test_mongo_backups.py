@@ -283,7 +283,7 @@ def test_a_changed_archive_is_an_error(backups, tmp_path):
         ('[{"a":1} {"a":2}]', "a comma is missing"),
         ('{"a":{"\\u0000":1}}', "NUL"),
         ('{"a":1}\n{"unused":[1,]}\n', "line 2"),
-        ('{"a":' * 300 + "1" + "}" * 300, "nested too deeply"),
+        ('{"a":' * 300 + "1" + "}" * 300, "nested more than 200 deep"),
         *(
             (f'{{"a":{wrapper}}}', "Extended JSON")
             for wrapper in [

@@ -33,7 +33,10 @@ static size_t frame_documents(const Framing *framing, Text bytes, const char **d
     while (bytes.length - whole >= 4) {
         size_t size = load_u32(bytes.bytes + whole);
         if (size < BSON_EMPTY_SIZE || size > DOCUMENT_MAX) {
-            *damage = "no document can have the length that is written there";
+            *damage = size < BSON_EMPTY_SIZE
+                          ? "no document can have the length that is written there"
+                          : "the length that is written there is over the 128 MB that a document "
+                            "may have";
             break;
         }
         if (size > bytes.length - whole)
@@ -97,6 +100,13 @@ static void locate_row(const RowOrigin *origin, size_t row, Place *place) {
 static bool report_damage(BsonDecoder *self, const char *document) {
     Error *err = &self->context->err;
     const char *name = self->block->name;
+    size_t size = self->is_export
+                      ? 0
+                      : bson_document_size(text_between(document, text_end(self->block->bytes)));
+    if (size && bson_is_deeper_than((Text){document, size}, NESTING_MAX))
+        return error_set(err, ERROR_DATA, NO_SPAN,
+                         "\"%s\" holds a document that is nested more than %d deep", name,
+                         NESTING_MAX);
     if (self->block->offset == BSON_NO_OFFSET)
         return error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" holds a document that is not valid BSON",
                          name);

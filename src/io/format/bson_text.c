@@ -193,7 +193,7 @@ static bool read_element(Parser *self, Text key);
 static bool read_members(Parser *self) {
     char closer = *self->at == '{' ? '}' : ']';
     if (++self->depth > NESTING_MAX)
-        return fail(self, "it is nested too deeply");
+        return fail(self, "it is nested more than 200 deep");
     self->at++;
     Arena *arena = &self->writer.arena;
     size_t start = bson_begin_document(self->writer.out);

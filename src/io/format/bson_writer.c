@@ -3,7 +3,7 @@
 #include "io/format/bson_convert.h"
 
 /* A server refuses a deeper document. Each level takes at least a type, a key's end and a frame. */
-enum { DEPTH_MAX = 180, LEVEL_SIZE_MIN = 2 + BSON_EMPTY_SIZE };
+enum { DEPTH_MAX = 180 };
 
 const BsonShape bson_shapeless;
 
@@ -287,22 +287,12 @@ static bson_type_t add_nested(BsonWriter *writer, Value value, const BsonShape *
     return !ok ? BSON_TYPE_EOD : is_array ? BSON_TYPE_ARRAY : BSON_TYPE_DOCUMENT;
 }
 
-static bool fits_depth(Text document, size_t levels) {
-    if (document.length <= levels * LEVEL_SIZE_MIN)
-        return true;
-    BsonElement element;
-    for (BsonWalk walk = bson_walk(document); levels && bson_next(&walk, &element);)
-        if (bson_is_nested(element.type) && !fits_depth(element.value, levels - 1))
-            return false;
-    return levels > 0;
-}
-
 bool bson_check_limits(Text document, Error *err) {
     if (document.length > BSON_DOCUMENT_MAX)
         return error_set(err, ERROR_DATA, NO_SPAN,
                          "a row takes %zu bytes as a document, over MongoDB's limit of 16 MB",
                          document.length);
-    return fits_depth(document, DEPTH_MAX) ||
+    return !bson_is_deeper_than(document, DEPTH_MAX) ||
            error_set(err, ERROR_DATA, NO_SPAN,
                      "a row is nested more than the %d levels that MongoDB stores", DEPTH_MAX);
 }

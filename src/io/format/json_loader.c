@@ -55,6 +55,14 @@ static void check_rest_of_line(JsonDecoder *decoder, size_t row) {
         warn_of_line(decoder, "has more after its JSON object", "lost that", row);
 }
 
+/* It only chooses the words of a warning, so it counts the brackets in strings too. */
+static bool is_too_deep(const char *line, const char *end) {
+    int depth = 0;
+    for (; line < end && *line != '\n' && depth >= 0 && depth <= JSON_DEPTH_MAX; line++)
+        depth += (*line == '{' || *line == '[') - (*line == '}' || *line == ']');
+    return depth > JSON_DEPTH_MAX;
+}
+
 /* Moves past a record that is not an object. False if it gives no row. */
 static bool pass_bad_record(JsonDecoder *decoder, size_t row) {
     LineDecoder *lines = &decoder->lines;
@@ -63,14 +71,17 @@ static bool pass_bad_record(JsonDecoder *decoder, size_t row) {
     for (size_t i = 0; i < lines->store.batch.width; i++)
         decoder->fields[i] = value_null();
     Json element;
+    bool is_deep = is_too_deep(records->at, records->end);
     if (json_records_can_skip_line(records)) {
-        warn_of_line(decoder, "is not a JSON object", outcome, row);
+        warn_of_line(decoder, is_deep ? "is nested more than 100 deep" : "is not a JSON object",
+                     outcome, row);
     } else if ((end = json_read(records->at, &element, 0))) {
         records->at = end;
         line_decoder_warn(lines, (Cause){NO_SPAN, "an element", "is not a JSON object", outcome},
                           value_bytearray(element.text), row);
     } else {
-        records->damage = "the record there is not valid JSON";
+        records->damage = is_deep ? "the record there is nested more than 100 deep"
+                                  : "the record there is not valid JSON";
     }
     return decoder->binding && !records->damage;
 }

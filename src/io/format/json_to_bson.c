@@ -352,7 +352,7 @@ static inline char *begin_element(Parser *parser, const char *at) {
 static bool begin_document(Parser *parser) {
     bson_add_u32(parser->out, 0);
     if (++parser->depth > NESTING_MAX)
-        parser->problem = "a document is nested too deeply";
+        parser->problem = "a document is nested more than 200 deep";
     return parser->depth <= NESTING_MAX;
 }
 

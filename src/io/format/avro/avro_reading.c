@@ -17,7 +17,7 @@ static Value refuse(AvroReader *reader, const char *mismatch) {
 
 static bool is_too_deep(AvroReader *reader, int depth) {
     if (depth > NESTING_MAX)
-        refuse(reader, "a value is nested too deeply");
+        refuse(reader, "a value is nested more than 200 deep");
     return reader->wire.is_damaged;
 }
 

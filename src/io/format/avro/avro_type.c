@@ -104,7 +104,7 @@ static bool add_member(TypeParser *parser, AvroType *type, AvroMember member, Js
         type->depth = member.type->depth + 1;
     ARENA_APPEND(parser->arena, type->members, type->member_count, member);
     return type->depth <= JSON_DEPTH_MAX ||
-           fail(parser, "types are nested too deeply in", type->name);
+           fail(parser, "types are nested more than 100 deep in", type->name);
 }
 
 static bool add_members(TypeParser *parser, AvroType *type, Json list, const char *space) {
