@@ -141,7 +141,7 @@ static HiveExpr bind_aggregate(const HiveScope *scope, const HiveAst *ast) {
     const HiveAst *first = ast->args.count == 1 ? ast->args.at[0] : NULL;
     bool counts_rows = hive_ast_is_call(ast, "count") && !ast->is_distinct && first &&
                        first->kind == HIVE_AST_STAR && !first->name.text;
-    HiveScope row = {context, "another aggregate", scope->columns};
+    HiveScope row = {context, "another aggregate", scope->columns, scope->names};
     HiveExprs args = {0};
     if (!counts_rows && !bind_arguments(&row, ast->args, &args))
         return failed;
@@ -197,7 +197,7 @@ HiveExpr hive_bind_term(const HiveScope *scope, Term term) {
     /* A literal stays itself, even if it is a key, for the functions that need a constant. */
     bool is_literal =
         term.ast && (term.ast->kind == HIVE_AST_CONSTANT || term.ast->kind == HIVE_AST_NUMBER);
-    if (known || (!is_literal && (known = terms_find(scope, scope->keys, term))))
+    if (known || (!is_literal && (known = scope_find_key(scope, term))))
         return known->value;
     HiveExpr value = bind_node(scope, term);
     if (value.expr && (value.expr->depth > EXPR_DEPTH_MAX || value.expr->size > EXPR_SIZE_MAX)) {

@@ -50,7 +50,8 @@ static bool add_conditions(const HiveScope *scope, const HiveAst *ast, Condition
 
 bool hive_bind_where(const HiveContext *context, BoundFrom *from, const HiveAst *condition) {
     Conditions parts = {0};
-    if (!add_conditions(&(HiveScope){context, "WHERE", from->columns}, condition, &parts))
+    HiveScope scope = hive_scope(context, "WHERE", from->columns);
+    if (!add_conditions(&scope, condition, &parts))
         return false;
     for (size_t i = 0; i < parts.count; i++)
         join_tree_filter(from->tree, parts.at[i], context->arena);

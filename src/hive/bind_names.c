@@ -34,6 +34,13 @@ ScopeColumns scope_columns_of(const HiveRelation *relation, const char *table, s
     return columns;
 }
 
+HiveScope hive_scope(const HiveContext *context, const char *clause, ScopeColumns columns) {
+    HiveScope scope = {context, clause, columns};
+    for (size_t i = 0; i < columns.count; i++)
+        name_index_add(&scope.names, columns.at[i].name, i, context->arena);
+    return scope;
+}
+
 static bool is_in_table(const ScopeColumn *column, const char *table) {
     return table ? column->table && strcmp(column->table, table) == 0 : !column->needs_table;
 }
@@ -59,8 +66,10 @@ static size_t find_columns(const HiveScope *scope, const HiveAst *ast,
     size_t count = 0;
     if (ast->kind != HIVE_AST_NAME && !table)
         return 0;
-    for (size_t i = 0; i < scope->columns.count && count < 2; i++) {
-        const ScopeColumn *column = &scope->columns.at[i];
+    Positions alike = scope->names.by_ending.count ? name_index_get(&scope->names, ast->name.text)
+                                                   : (Positions){NULL, scope->columns.count};
+    for (size_t i = 0; i < alike.count && count < 2; i++) {
+        const ScopeColumn *column = &scope->columns.at[alike.at ? alike.at[i] : i];
         if (strcmp(column->name, ast->name.text) == 0 && is_in_table(column, table))
             found[count++] = column;
     }
@@ -191,10 +200,37 @@ static bool same_term(const HiveScope *scope, Term left, Term right) {
     return true;
 }
 
-const Term *terms_find(const HiveScope *scope, Terms terms, Term term) {
-    for (size_t i = 0; i < terms.count; i++)
-        if (same_term(scope, terms.at[i], term))
-            return &terms.at[i];
+/* Terms that are the same have the same hash. */
+static uint64_t term_hash(const HiveScope *scope, Term term) {
+    if (term.column)
+        return (uintptr_t)term.column;
+    const char *name = term.ast->name.text;
+    uint64_t hash = hash_pair(term.ast->kind, name ? hash_bytes(name, strlen(name)) : 0);
+    for (size_t i = 0; i < term.ast->args.count; i++)
+        hash = hash_pair(hash, term_hash(scope, term_of(scope, term.ast->args.at[i])));
+    return hash;
+}
+
+void scope_set_keys(HiveScope *scope, const char *keyed_by, Terms keys) {
+    Arena *arena = scope->context->arena;
+    scope->keyed_by = keyed_by;
+    scope->keys = (Map){0};
+    for (size_t i = 0; i < keys.count; i++) {
+        uint64_t hash = term_hash(scope, keys.at[i]);
+        Text key = {(const char *)&hash, sizeof hash};
+        Terms *alike = map_get(&scope->keys, key);
+        if (!alike)
+            map_put(&scope->keys, key, alike = ARENA_NEW(arena, Terms), arena);
+        ARENA_APPEND(arena, alike->at, alike->count, keys.at[i]);
+    }
+}
+
+const Term *scope_find_key(const HiveScope *scope, Term term) {
+    uint64_t hash = scope->keys.count ? term_hash(scope, term) : 0;
+    const Terms *alike = map_get(&scope->keys, (Text){(const char *)&hash, sizeof hash});
+    for (size_t i = 0; alike && i < alike->count; i++)
+        if (same_term(scope, alike->at[i], term))
+            return &alike->at[i];
     return NULL;
 }
 

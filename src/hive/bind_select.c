@@ -142,8 +142,7 @@ static bool bind_groups(Select *select) {
     for (size_t i = 0; i < terms.count; i++)
         terms.at[i].value.expr =
             keys.count > 1 ? expr_field(arena, columns.at[0], i) : columns.at[0];
-    scope->keyed_by = "GROUP BY";
-    scope->keys = terms;
+    scope_set_keys(scope, "GROUP BY", terms);
     scope->group_rows = columns.at[1];
     for (size_t i = 0; i < select->node->schema->count; i++)
         expr_list_add(&scope->row_fields,
@@ -212,8 +211,7 @@ static bool bind_distinct(Select *select) {
         return false;
     select->node =
         plan_sort_groups(plan_distinct(select->node, select->node, keys, arena), keys.count, arena);
-    select->scope.keyed_by = "the SELECT DISTINCT";
-    select->scope.keys = select->results;
+    scope_set_keys(&select->scope, "the SELECT DISTINCT", select->results);
     select->scope.group_rows = NULL;
     return true;
 }
@@ -284,8 +282,7 @@ bool hive_bind_select(HiveBinder *binder, const NamedQuery *named, const HiveQue
     size_t width = from.columns.count;
     if (!explode_item(context, query, &from))
         return false;
-    Select select = {query,
-                     {context, .columns = {from.columns.at, width}},
+    Select select = {query, hive_scope(context, NULL, (ScopeColumns){from.columns.at, width}),
                      join_tree_plan(from.tree, context->arena)};
     ScopeColumns exploded = {from.columns.count > width ? from.columns.at + width : NULL,
                              from.columns.count - width};
@@ -299,7 +296,7 @@ bool hive_bind_order_and_limit(const HiveContext *context, const HiveQuery *quer
     if (!query->order_key_count && query->limit < 0)
         return true;
     ScopeColumns columns = scope_columns_of(relation, NULL, 0, query->span, context->arena);
-    Select select = {query, {context, .columns = columns}, relation->node};
+    Select select = {query, hive_scope(context, NULL, columns), relation->node};
     return scope_expand_star(&select.scope, &(HiveAst){HIVE_AST_STAR, query->span},
                              &select.results) &&
            bind_results(&select) && finish(&select, relation);

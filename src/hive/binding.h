@@ -45,10 +45,11 @@ typedef struct HiveScope {
     const HiveContext *context;
     const char *clause; /* For messages, as in "WHERE". */
     ScopeColumns columns;
+    NameIndex names; /* Of those, if hive_scope made it. */
 
     /* After GROUP BY or DISTINCT the columns can be reached only through `keys`. */
     const char *keyed_by;
-    Terms keys;
+    Map keys; /* Of Terms, by their hash. */
 
     /* Where aggregates are allowed: a group's bag, and each column as a field of its tuples. */
     const Expr *group_rows;
@@ -70,6 +71,9 @@ void scope_add_column(ScopeColumns *columns, ScopeColumn column, Arena *arena);
 ScopeColumns scope_columns_of(const HiveRelation *relation, const char *table, size_t first,
                               Span span, Arena *arena);
 
+/* One in which many names can be looked up. */
+HiveScope hive_scope(const HiveContext *context, const char *clause, ScopeColumns columns);
+
 /* The one column that `ast` names, or NULL. */
 const ScopeColumn *scope_find(const HiveScope *scope, const HiveAst *ast);
 
@@ -84,8 +88,10 @@ bool scope_expand_star(const HiveScope *scope, const HiveAst *star, Terms *out);
 
 Term term_of(const HiveScope *scope, const HiveAst *ast);
 
-/* The first of `terms` that is the same expression as `term`, or NULL. */
-const Term *terms_find(const HiveScope *scope, Terms terms, Term term);
+void scope_set_keys(HiveScope *scope, const char *keyed_by, Terms keys);
+
+/* The first key that is the same expression as `term`, or NULL. */
+const Term *scope_find_key(const HiveScope *scope, Term term);
 
 /* Sets `found` to the one called `name`, or NULL. Fails if two that differ are. */
 bool terms_find_name(const HiveScope *scope, Terms terms, HiveWord name, const Term **found);
