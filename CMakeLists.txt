@@ -19,9 +19,14 @@ if(MPIG_WERROR)
   add_compile_options(-Werror)
 endif()
 if(MPIG_SANITIZE)
+  add_compile_definitions(MPIG_SANITIZED)
   add_compile_options(-O1 -g1 -fsanitize=${MPIG_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer
-                      -Wno-maybe-uninitialized) # GCC's manual warns of false ones with sanitizers.
+                      -fno-omit-frame-pointer)
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    add_compile_options(-Wno-maybe-uninitialized) # Its manual warns of false ones with sanitizers.
+  else()
+    add_compile_options(-fno-sanitize=pointer-overflow) # An empty list ends at NULL + 0.
+  endif()
   add_link_options(-fsanitize=${MPIG_SANITIZE})
 endif()
 
@@ -100,4 +105,5 @@ if(CMOCKA_FOUND)
     add_dependencies(unit-tests ${name})
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
+  add_subdirectory(tests/fuzz)
 endif()

@@ -22,7 +22,7 @@ static inline uint64_t load_u64(const void *at) {
 /* A run of 1 to 8 bytes, and anything at all after it. Reading on within a page cannot fault, but
  * the sanitizers would object. */
 static inline uint64_t load_short(const char *bytes, size_t length) {
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#ifndef MPIG_SANITIZED
     enum { PAGE_SIZE_MIN = 4096 };
     if (__builtin_expect((uintptr_t)bytes % PAGE_SIZE_MIN <= PAGE_SIZE_MIN - 8, true))
         return load_u64(bytes);
