@@ -359,3 +359,17 @@ def test_the_query_that_explain_prints_finds_the_same_documents(events):
     plan = Run(f"mongodb://127.0.0.1:{free_port()}", script).succeeds().stdout
     query = re.search(r"\.find\(EJSON\.deserialize\((.*)\), \{", plan).group(1)
     assert sorted(events.distinct("n", json_util.loads(query))) == [1001, 1201, 1401, 1601, 1801]
+
+
+@pytest.mark.parametrize("member", ["{}", "'k{}'"], ids=["numbers", "strings"])
+def test_a_long_in_list_still_narrows_the_read(server, db, tmp_path, member):
+    values = [n if member == "{}" else f"k{n}" for n in range(100_000, 400_000, 1001)]
+    db.c.insert_many({"v": value} for value in values)
+    db.c.create_index("v")
+    members = ", ".join(member.format(n) for n in range(100_000, 300_000, 2))
+    source = load(db.c.full_name, "v:int" if member == "{}" else "v:chararray")
+    (tmp_path / "long.pig").write_text(f"DUMP (FILTER ({source}) BY v IN ({members}));")
+    before = server.documents_returned()
+    rows = Run(server.uri(), f"run {tmp_path}/long.pig").succeeds().rows
+    assert sorted(rows) == [f"({value})" for value in values[:200:2]]
+    assert server.documents_returned() - before < len(values)
