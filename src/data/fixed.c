@@ -135,6 +135,8 @@ bool fixed_arithmetic(char op, Fixed *a, Fixed b, int quotient_scale) {
         return false;
     if (op != '%')
         return !__builtin_add_overflow(a->digits, op == '+' ? b.digits : -b.digits, &a->digits);
+    if (b.digits == 0)
+        return false;
     a->digits %= b.digits;
     return true;
 }

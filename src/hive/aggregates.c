@@ -61,7 +61,7 @@ HiveExpr hive_bind_average(Site *site) {
                     HIVE_DOUBLE);
     int whole = value.type->precision - value.type->scale;
     int scale = value.type->scale + AVERAGE_EXTRA_PLACES, room = HIVE_PRECISION_MAX - whole;
-    const HiveType *type = hive_decimal_type(whole, scale < room ? scale : room, site->arena);
+    const HiveType *type = hive_decimal_type(whole, min_of(scale, room), site->arena);
     return site_apply(site, "divide", type,
                       HIVE_EXPRS(sum_decimals(site, HIVE_PRECISION_MAX),
                                  fold(site, "COUNT", value, HIVE_BIGINT), site_type(site, type)));

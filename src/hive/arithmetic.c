@@ -6,14 +6,6 @@
 
 enum { QUOTIENT_SCALE_MIN = 6 };
 
-static int max_of(int a, int b) {
-    return a > b ? a : b;
-}
-
-static int min_of(int a, int b) {
-    return a < b ? a : b;
-}
-
 static const char *body_of(const Site *site) {
     return hive_function_body(site->function, site->arena);
 }

@@ -11,10 +11,6 @@ static Site site_at(const HiveContext *context, Span span) {
     return (Site){context, context->arena, span};
 }
 
-static int max_of(int a, int b) {
-    return a > b ? a : b;
-}
-
 static bool is_exact(const HiveType *type) {
     return hive_type_is_integer(type) || type->kind == HIVE_DECIMAL;
 }
@@ -23,15 +19,9 @@ static bool is_real(const HiveType *type) {
     return type->kind == HIVE_FLOAT || type->kind == HIVE_DOUBLE;
 }
 
-static bool is_time(const HiveType *type) {
-    return type->kind == HIVE_DATE || type->kind == HIVE_TIMESTAMP;
-}
-
 const HiveType *hive_decimal_type(int whole_digits, int scale, Arena *arena) {
-    int precision = max_of(whole_digits + scale, 1);
-    precision = precision < HIVE_PRECISION_MAX ? precision : HIVE_PRECISION_MAX;
-    return hive_type_new((HiveType){HIVE_DECIMAL, precision, scale < precision ? scale : precision},
-                         arena);
+    int precision = min_of(max_of(whole_digits + scale, 1), HIVE_PRECISION_MAX);
+    return hive_type_new((HiveType){HIVE_DECIMAL, precision, min_of(scale, precision)}, arena);
 }
 
 const HiveType *hive_as_decimal(const HiveType *type, Arena *arena) {
@@ -136,7 +126,7 @@ static const HiveType *common_decimal(const HiveType *a, const HiveType *b, Aren
     b = hive_as_decimal(b, arena);
     int whole = max_of(a->precision - a->scale, b->precision - b->scale);
     int scale = max_of(a->scale, b->scale), room = HIVE_PRECISION_MAX - whole;
-    return hive_decimal_type(whole, scale < room ? scale : room, arena);
+    return hive_decimal_type(whole, min_of(scale, room), arena);
 }
 
 static const HiveType *common_members(const HiveType *a, const HiveType *b, Arena *arena) {
@@ -159,7 +149,7 @@ const HiveType *hive_common_type(const HiveType *a, const HiveType *b, Arena *ar
     const HiveType *lower = a->kind <= b->kind ? a : b, *higher = a->kind <= b->kind ? b : a;
     if (hive_type_equal(a, b))
         return a;
-    if (lower->kind == HIVE_VOID || (is_time(a) && is_time(b)))
+    if (lower->kind == HIVE_VOID || (hive_type_is_time(a) && hive_type_is_time(b)))
         return higher;
     if (hive_type_is_nested(higher))
         return common_members(a, b, arena);
@@ -167,8 +157,9 @@ const HiveType *hive_common_type(const HiveType *a, const HiveType *b, Arena *ar
         return higher->kind == HIVE_DECIMAL ? common_decimal(a, b, arena) : higher;
     if (a->kind == b->kind)
         return a->length > b->length ? a : b;
-    bool is_text = hive_type_is_string(higher) ? lower->kind != HIVE_BOOLEAN
-                                               : hive_type_is_string(lower) && is_time(higher);
+    bool is_text = hive_type_is_string(higher)
+                       ? lower->kind != HIVE_BOOLEAN
+                       : hive_type_is_string(lower) && hive_type_is_time(higher);
     return is_text ? hive_type_of(HIVE_STRING) : NULL;
 }
 

@@ -51,7 +51,7 @@ bool hive_is_aggregate(const char *name) {
 /* What an argument of that type becomes, or NULL if it does not suit. */
 static const HiveType *type_for(Text parameter, const HiveType *given, Arena *arena) {
     bool is_open = given->kind == HIVE_VOID || hive_type_is_string(given);
-    bool is_time = given->kind == HIVE_DATE || given->kind == HIVE_TIMESTAMP;
+    bool is_time = hive_type_is_time(given);
     if (text_is(parameter, "any") || text_is(parameter, hive_kind_name(given->kind)) ||
         (text_is(parameter, "number") && hive_type_is_number(given)) ||
         (text_is(parameter, "bytes") && given->kind == HIVE_BINARY) ||

@@ -26,6 +26,18 @@ static inline bool is_constant(HiveExpr value) {
     return value.expr->kind == EXPR_CONSTANT;
 }
 
+static inline bool hive_type_is_time(const HiveType *type) {
+    return type->kind == HIVE_DATE || type->kind == HIVE_TIMESTAMP;
+}
+
+static inline int max_of(int a, int b) {
+    return a > b ? a : b;
+}
+
+static inline int min_of(int a, int b) {
+    return a < b ? a : b;
+}
+
 /* site.c: the steps. */
 
 HiveExpr site_fail(const Site *site, const char *format, ...) __attribute__((format(printf, 2, 3)));

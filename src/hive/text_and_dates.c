@@ -86,7 +86,7 @@ HiveExpr hive_bind_to_date(Site *site) {
 }
 
 static bool is_time(const HiveType *type) {
-    return type->kind == HIVE_DATE || type->kind == HIVE_TIMESTAMP || type->kind == HIVE_VOID;
+    return hive_type_is_time(type) || type->kind == HIVE_VOID;
 }
 
 HiveExpr hive_bind_time_part(Site *site) {
