@@ -94,6 +94,11 @@ def chained_join(n: int) -> Job:
 
 
 @shape(STATEMENTS)
+def chained_outer_join(n: int) -> Job:
+    return summed(chain("j = JOIN a BY x FULL, b BY x; a = FOREACH j GENERATE a::x AS x;", n), 6)
+
+
+@shape(STATEMENTS)
 def chained_union(n: int) -> Job:
     return summed(chain(f"c = {LOAD}; a = UNION a, c;", n) + "a = FILTER a BY x < 3;", 3 + 3 * (n // 2))
 

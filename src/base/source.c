@@ -32,14 +32,10 @@ Position span_position(Span span) {
     Text text = span.source->text;
     const char *start = text.bytes + size_min(span.offset, text.length), *line = text.bytes;
     Position position = {.file = span.source->name, .line = 1, .column = 1};
-    for (const char *at = text.bytes; at < start; at++) {
+    for (const char *end; (end = memchr(line, '\n', (size_t)(start - line))); line = end + 1)
+        position.line++;
+    for (const char *at = line; at < start; at++)
         position.column += (*at & 0xC0) != 0x80;
-        if (*at == '\n') {
-            position.line++;
-            position.column = 1;
-            line = at + 1;
-        }
-    }
     size_t rest = strcspn(start, "\r\n");
     position.line_text = text_between(line, start + rest);
     position.marked = (Text){start, size_min(span.length, rest)};

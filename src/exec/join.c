@@ -412,8 +412,23 @@ static bool produce(Stage *stage) {
     return stage_produce_splits(stage, chunk_count, emit_chunk);
 }
 
+/* A large table is left for the workers to look through. */
+static bool may_have_unmatched(const HeldRows *held) {
+    if (held->row_count > BATCH_ROWS)
+        return true;
+    for (const HeldChunk *chunk = held->chunks; chunk < held->chunks + held->chunk_count; chunk++)
+        for (const HeldRow *row = chunk->first; row < chunk->end; row = held_row_after(row))
+            if (!held_row_is_matched(row))
+                return true;
+    return false;
+}
+
 static bool has_nothing_left(const Operator *op) {
-    return !op->holds_all_input && !op->node->inputs[op->node->build_input].is_kept;
+    for (size_t i = 0; op->node->inputs[op->node->build_input].is_kept && i < pool_size(op->pool);
+         i++)
+        if (may_have_unmatched(&((const Join *)op)->held[i]))
+            return false;
+    return !op->holds_all_input;
 }
 
 static void close_join(Operator *op) {
