@@ -91,6 +91,14 @@ bool file_sync_and_close(int fd, const char *name, Error *err) {
     return (close(fd) == 0 || error_errno(err, "write to", name)) && ok;
 }
 
+bool folder_sync_its_disk(const char *path, const char *name, Error *err) {
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool ok = (fd >= 0 && syncfs(fd) == 0) || error_errno(err, "write to", name);
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
 bool folder_sync(const char *path, Error *err) {
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return fd >= 0 ? file_sync_and_close(fd, path, err) : error_errno(err, "open", path);

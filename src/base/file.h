@@ -27,6 +27,9 @@ bool file_sync_and_close(int fd, const char *name, Error *err);
 /* Waits until the names in a folder are on disk. */
 bool folder_sync(const char *path, Error *err);
 
+/* The same for all that is on its file system, which is quicker than syncing many files. */
+bool folder_sync_its_disk(const char *path, const char *name, Error *err);
+
 /* A file in `folder` that has no name, so it is private and goes when the process does. Or -1. */
 int file_open_temporary(const char *folder, Error *err);
 

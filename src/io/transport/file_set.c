@@ -101,13 +101,8 @@ bool file_set_append(FileSet *set, Text path, Text bytes, Error *err) {
 }
 
 bool file_set_finish(FileSet *set, Error *err) {
-    if (!write_members(set, 0, err))
-        return false;
-    int fd = open(set->folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool ok = (fd >= 0 && syncfs(fd) == 0) || error_errno(err, "write to", set->folder->target);
-    if (fd >= 0)
-        close(fd);
-    return ok;
+    return write_members(set, 0, err) &&
+           folder_sync_its_disk(set->folder->path, set->folder->target, err);
 }
 
 void file_set_free(FileSet *set) {

@@ -11,6 +11,7 @@
 
 /* The folders whose entries have changed. */
 typedef struct Touched {
+    const char *staging; /* NULL for a move that is alone. */
     Map folders;
     Arena arena;
 } Touched;
@@ -21,7 +22,13 @@ static const char *touch_parent(Touched *touched, const char *path) {
     return parent;
 }
 
+/* No rename leaves its file system, so the staging folder's has all of the changes. */
 static bool sync_and_free(Touched *touched, bool ok, Error *err) {
+    enum { FEW_FOLDERS = 8 };
+    if (touched->staging && touched->folders.count > FEW_FOLDERS) {
+        ok = ok && folder_sync_its_disk(touched->staging, touched->staging, err);
+        touched->folders.count = 0;
+    }
     for (size_t i = 0; ok && i < touched->folders.count; i++) {
         const char *folder = touched->folders.entries[i].value;
         ok = !file_exists(folder) || folder_sync(folder, err);
@@ -72,7 +79,7 @@ Entries moves_new_folders(const Moves *moves, Arena *arena) {
 }
 
 bool moves_prepare(const Moves *moves, Error *err) {
-    Touched touched = {0};
+    Touched touched = {moves->staging};
     touch_parent(&touched, moves->staging);
     for (size_t i = moves->removal_count; i < moves->count; i++)
         for (const char *path = moves->at[i].from;
@@ -82,7 +89,7 @@ bool moves_prepare(const Moves *moves, Error *err) {
 }
 
 static bool make_moves(const Moves *moves, size_t first, size_t end, Error *err) {
-    Touched touched = {0};
+    Touched touched = {moves->staging};
     bool ok = true;
     for (size_t i = first; ok && i < end; i++) {
         touch_parent(&touched, moves->at[i].from);
@@ -103,7 +110,7 @@ bool moves_finish(const Moves *moves, Error *err) {
 }
 
 bool moves_undo(const Moves *moves, Error *err) {
-    Touched touched = {0};
+    Touched touched = {moves->staging};
     bool ok = true;
     for (size_t i = moves->count; ok && i-- > 0;) {
         Move back = {moves->at[i].to, moves->at[i].from};

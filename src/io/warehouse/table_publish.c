@@ -10,16 +10,19 @@ typedef struct Publication {
     Shares shares;
 } Publication;
 
+/* `is_clear` says that no other table lies in it, unless it is a link to somewhere else. */
 static bool check_folder(const Change *change, const TableWrite *write, const char *folder,
-                         Error *err) {
+                         bool is_clear, Error *err) {
     Entry entry;
     if (!staged_folder_check_path(folder, err) || !entry_find(folder, &entry, err))
         return false;
     if (entry_exists(&entry) && entry.kind != ENTRY_FOLDER)
         return error_set(err, ERROR_IO, NO_SPAN, "cannot write to \"%s\": it is not a folder",
                          folder);
-    bool removes = write->mode != WRITE_APPEND && entry_exists(&entry);
-    const char *user = removes ? change_find_other_user(change, write->table, folder, false) : NULL;
+    bool may_harm =
+        write->mode != WRITE_APPEND && entry_exists(&entry) && (!is_clear || entry.is_link);
+    const char *user =
+        may_harm ? change_find_other_user(change, write->table, folder, false) : NULL;
     return !user ||
            error_set(err, ERROR_IO, NO_SPAN, "cannot overwrite \"%s\": it holds %s", folder, user);
 }
@@ -32,7 +35,24 @@ bool table_check_target(const TableWrite *write, const char *folder, Arena *aren
     return table_write_is_dynamic(write)
                ? staged_folder_check_path(folder, err)
                : warehouse_read(write->warehouse, &change.catalog, arena, err) &&
-                     check_folder(&change, write, folder, err);
+                     check_folder(&change, write, folder, false, err);
+}
+
+/* Folders are costly to remove, so where the name allows, a "*" stands for each "/". No name has
+ * one of its own. */
+void table_staged_path(Buffer *name) {
+    enum { FLAT_LENGTH_MAX = 200 };
+    buffer_add(name, "/part-00000");
+    for (size_t i = 0; name->length <= FLAT_LENGTH_MAX && i < name->length; i++)
+        if (name->bytes[i] == '/')
+            name->bytes[i] = '*';
+}
+
+static Text partition_staged_at(const char *path, Arena *arena) {
+    char *name = arena_string(arena, text_of(path));
+    for (char *star = name; (star = strchr(star, '*'));)
+        *star = '/';
+    return text_of(path_folder(name, arena));
 }
 
 static Share *share_named(Map *by_name, Shares *shares, Text name, Arena *arena) {
@@ -54,9 +74,9 @@ static Shares share_out(const Publication *self, const Table *table, Arena *aren
     if (!is_dynamic)
         share_named(&by_name, &shares, text_of(write->partition), arena);
     for (const Entry *file = self->files.at; file < self->files.at + self->files.count; file++) {
-        Text name = is_dynamic ? text_between(file->path + strlen(self->staged->path) + 1,
-                                              entry_name(file) - 1)
-                               : text_of(write->partition);
+        Text name = is_dynamic
+                        ? partition_staged_at(file->path + strlen(self->staged->path) + 1, arena)
+                        : text_of(write->partition);
         Share *share = share_named(&by_name, &shares, name, arena);
         if (file->size)
             ARENA_APPEND(arena, share->files.at, share->files.count, *file);
@@ -90,6 +110,8 @@ static bool find_folders(const Change *change, Publication *self, const Table *t
     Arena *arena = change->arena;
     const char *table_path = table_folder(table, warehouse->folder, warehouse->env, arena, err);
     self->shares = share_out(self, table, arena);
+    bool is_clear = table_path && self->shares.count > 1 &&
+                    !change_find_other_user(change, table, table_path, false);
     for (size_t i = 0; table_path && i < self->shares.count; i++) {
         Share *share = self->shares.at[i];
         const Partition *known = map_get(&table->partitions, text_of(share->name));
@@ -98,7 +120,8 @@ static bool find_folders(const Change *change, Publication *self, const Table *t
         if (!share->folder ||
             (!known && !partition_check_folder(&(Partition){share->name}, table, table_path,
                                                warehouse->env, arena, err)) ||
-            !check_folder(change, self->write, share->folder, err) ||
+            !check_folder(change, self->write, share->folder,
+                          is_clear && !(known && known->location), err) ||
             (self->write->mode != WRITE_APPEND && !find_old(share, arena, err)))
             return false;
         if (!warehouse->draft &&
@@ -192,9 +215,9 @@ static bool note_rehearsed(Change *change, void *data, Error *err) {
              j++)
             ARENA_APPEND(arena, partition.rehearsed, partition.rehearsed_count,
                          known->rehearsed[j]);
-        if (share->files.count)
+        for (size_t j = 0; j < share->files.count; j++)
             ARENA_APPEND(arena, partition.rehearsed, partition.rehearsed_count,
-                         path_folder(share->files.at->path, arena));
+                         arena_string(arena, text_of(share->files.at[j].path)));
         map_put(&table->partitions, text_of(share->name),
                 arena_copy(arena, &partition, sizeof partition), arena);
     }

@@ -4,8 +4,10 @@
 #include "io/transport/staged_folder.h"
 #include "io/warehouse/table_store.h"
 
-/* The staged files lie in folders that are named as their partitions are, unless the write names
- * its one partition in full. */
+/* Makes a partition's name the path at which its rows are staged. */
+void table_staged_path(Buffer *name);
+
+/* The staged files have such paths, unless the write names its one partition in full. */
 bool table_publish(const TableWrite *write, StagedFolder *staged, Error *err);
 
 /* Refuses what that would, as far as can be known before there are rows. */

@@ -26,7 +26,7 @@ static bool name_partition(const TableStorer *self, const Batch *batch, size_t r
             !context_warn(context, &cause, value_null(), batch, row))
             return false;
     }
-    buffer_add(name, "/part-00000");
+    table_staged_path(name);
     return true;
 }
 
