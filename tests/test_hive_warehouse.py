@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import signal
 import stat
@@ -148,6 +149,31 @@ def test_no_change_is_lost_among_processes(tmp_path, hive):
         "t",
     ]
     assert "true" not in (tmp_path / "warehouse/_catalog.json").read_text().replace('crlf": "true', "")
+
+
+@pytest.mark.parametrize(
+    "clause",
+    [
+        "",
+        r"ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' ESCAPED BY '\\' COLLECTION ITEMS TERMINATED BY '|'",
+        "PARTITIONED BY (p STRING) STORED AS JSONFILE",
+    ],
+)
+def test_awkward_text_comes_back(tmp_path, hive, clause):
+    rng = random.Random(1)
+
+    def text(most=3):
+        return "".join(rng.choices('\\Nnr,|/*%\n\r\1\2\3\4\x10é "', k=rng.randint(1, most)))
+
+    rows = [
+        {"s": rng.choice([text(), "", None]), "a": [text(), None], "m": {text(): [text(), ""]}, "p": text(1)}
+        for _ in range(1500)
+    ]
+    write_files(tmp_path, {"in/a": "\n".join(map(json.dumps, rows)).encode()})
+    script = f"""CREATE EXTERNAL TABLE j (s STRING, a ARRAY<STRING>, m MAP<STRING, ARRAY<STRING>>, p STRING)
+        STORED AS JSONFILE LOCATION 'in'; CREATE TABLE t {clause} AS SELECT * FROM j; SELECT * FROM t"""
+    found = map(json.loads, hive(script, "--format=json").split("\n")[:-1])
+    assert sorted(found, key=json.dumps) == sorted(rows, key=json.dumps)
 
 
 @pytest.mark.parametrize("storage", ["TEXTFILE", "JSONFILE"])

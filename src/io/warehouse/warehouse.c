@@ -190,8 +190,8 @@ static bool commit(Change *change, const Catalog *before, Error *err) {
 
 static bool create_durably(const char *folder, Arena *arena, Error *err) {
     const char *parent = path_folder(folder, arena);
-    return file_is_folder(folder) || (create_durably(parent, arena, err) &&
-                                      folder_create(folder, err) && folder_sync(parent, err));
+    return file_exists(folder) || (create_durably(parent, arena, err) &&
+                                   folder_create(folder, err) && folder_sync(parent, err));
 }
 
 static bool change_under_lock(Request *request, Change *change, int fd, Error *err) {
