@@ -25,6 +25,7 @@ typedef struct Send {
     KeptColumns kept;
     Bucket *buckets;
     size_t bucket_count, block_size;
+    uint64_t numbers[BATCH_ROWS]; /* Of each row's bucket. */
     uint64_t row_count;
     uint64_t sample_gap; /* In rows. It doubles whenever there are twice the samples wanted. */
     Arena arena;
@@ -39,11 +40,11 @@ static bool open_send(Operator *op, Context *context) {
     batch_store_init(&shape, input->schema->count, input->usage, &send->arena);
     send->kept = kept_columns(&shape, 0, input->schema->count, &send->arena);
     send->bucket_count = link->dealing == DEAL_IN_ORDER ? 1 : link->bucket_count;
+    size_t share = budget_limit(op->budget) / BUDGET_SHARE / send->bucket_count;
+    send->block_size = size_max(size_min(share, BLOCK_SIZE_MAX), BLOCK_SIZE_MIN);
     send->buckets = ARENA_ARRAY(&send->arena, Bucket, send->bucket_count);
     for (size_t i = 0; i < send->bucket_count; i++)
         send->buckets[i].block.budget = op->budget;
-    size_t share = budget_limit(op->budget) / BUDGET_SHARE / send->bucket_count;
-    send->block_size = size_max(size_min(share, BLOCK_SIZE_MAX), BLOCK_SIZE_MIN);
     send->sample_gap = 1;
     return true;
 }
@@ -136,7 +137,7 @@ static void deal(Stage *stage, const Batch *keys, uint64_t *buckets) {
 
 static bool push(Stage *stage, const Batch *rows, const Batch *keys) {
     Send *send = (Send *)stage->op;
-    uint64_t numbers[BATCH_ROWS];
+    uint64_t *numbers = send->numbers;
     deal(stage, keys, numbers);
     if (send->outlet->link->sample_count)
         take_samples(stage, keys);

@@ -63,7 +63,8 @@ static void add_setting(Launch *launch, const char *key, const char *value) {
     }
 }
 
-static void add_settings(Launch *launch, const SparkOptions *options, const Environment *env) {
+static void add_settings(Launch *launch, const Spark *spark, const Environment *env) {
+    const SparkOptions *options = spark->options;
     const char *name = environment_setting(env, "job.name"), *script = options->script_name;
     add_setting(launch, "spark.app.name",
                 name     ? name
@@ -72,6 +73,7 @@ static void add_settings(Launch *launch, const SparkOptions *options, const Envi
     if (options->is_local) {
         add_setting(launch, "spark.driver.host", "127.0.0.1");
         add_setting(launch, "spark.driver.bindAddress", "127.0.0.1");
+        add_setting(launch, "spark.local.dir", spark->folder);
         add_setting(launch, "spark.ui.enabled", "false");
     }
     const Map *settings = &env->settings;
@@ -105,7 +107,7 @@ static bool submit(Spark *spark, Launch *launch, const Environment *env, Error *
     add_field(launch, arena_printf(&spark->arena, "%zu", spark->options->task_memory));
     add_argument(launch,
                  home ? arena_printf(&spark->arena, "%s/bin/spark-submit", home) : "spark-submit");
-    add_settings(launch, spark->options, env);
+    add_settings(launch, spark, env);
     const char *last[] = {"--deploy-mode", "client", driver, spark->socket, NULL};
     for (size_t i = 0; i < COUNT_OF(last); i++)
         add_argument(launch, last[i]);
