@@ -14,14 +14,25 @@ static const Source *fail_too_large(const char *name, Error *err) {
     return NULL;
 }
 
+/* HiveQL has this comment too. In Pig, "//" can only be inside an unquoted location. */
+static bool opens_slash_comment(const Source *source, const char *at) {
+    return strncmp(at, "//", 2) == 0 &&
+           (at == source->text.bytes || is_space(at[-1]) || at[-1] == ';');
+}
+
 /* Old scripts have stray Latin-1 in their comments, where it does no harm. */
 static const char *first_invalid_outside_comments(const Source *source) {
     Token token = token_at(source, source->text.bytes);
-    for (; token.kind != TOKEN_END; token = token_after(token)) {
-        const uint8_t *invalid =
-            u8_check((const uint8_t *)token_text(token).bytes, token.span.length);
+    while (token.kind != TOKEN_END) {
+        const char *at = token_text(token).bytes;
+        if (opens_slash_comment(source, at)) {
+            token = token_at(source, at + strcspn(at, "\r\n"));
+            continue;
+        }
+        const uint8_t *invalid = u8_check((const uint8_t *)at, token.span.length);
         if (invalid)
             return (const char *)invalid;
+        token = token_after(token);
     }
     return NULL;
 }
