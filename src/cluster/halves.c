@@ -1,9 +1,5 @@
 #include "cluster/halves.h"
 
-static ExprList all_columns(const PlanNode *node, Arena *arena) {
-    return plan_columns(node, 0, node->schema->count, node->span, arena);
-}
-
 static PlanNode *limit_of(const PlanNode *like, PlanNode *input, int64_t count, Arena *arena) {
     const Expr *constant = expr_constant(arena, like->span, value_long(count));
     PlanNode *limit = plan_node_on(PLAN_LIMIT, like, input, expr_list_of(constant, arena), arena);
@@ -15,17 +11,13 @@ static Half keyed_by_first(PlanNode *node, size_t key_count, Arena *arena) {
     return (Half){node, plan_columns(node, 0, key_count, node->span, arena)};
 }
 
-static size_t merged_key_count(const PlanNode *aggregate) {
-    return aggregate->final_keys.count ? aggregate->final_keys.count : aggregate->key_count;
-}
-
 /* The folds of the other inputs keep the states that they start with. */
 static Half fold_partly(PlanEdge edge, PlanNode *input, Arena *arena) {
     PlanNode *node = plan_node_copy(edge.node, arena);
     node->inputs[0] = (PlanInput){input, node->inputs[edge.input].exprs};
     node->input_count = 1;
     node->folds = ARENA_ARRAY(arena, Fold, node->fold_count);
-    size_t width = merged_key_count(node);
+    size_t width = plan_final_key_count(node);
     for (size_t i = 0; i < node->fold_count; i++) {
         node->folds[i] = edge.node->folds[i];
         node->folds[i].input = node->folds[i].input == edge.input ? 0 : SIZE_MAX;
@@ -34,16 +26,11 @@ static Half fold_partly(PlanEdge edge, PlanNode *input, Arena *arena) {
     node->schema = schema_new(width, arena);
     node->usage = &usage_whole;
     node->gives_states = true;
-    return keyed_by_first(node, merged_key_count(node), arena);
+    return keyed_by_first(node, plan_final_key_count(node), arena);
 }
 
 static size_t input_width(const PlanNode *node, size_t input) {
     return node->inputs[input].node->schema->count;
-}
-
-/* Where an input's columns start, among those of a JOIN, SORT or RANK. */
-static size_t first_column(const PlanNode *node, size_t input) {
-    return input ? input_width(node, 0) : node->kind == PLAN_RANK;
 }
 
 /* The input's columns, and after them each key that is not one of those. */
@@ -53,7 +40,7 @@ static Half add_keys(PlanEdge edge, PlanNode *input, Arena *arena) {
     ExprList keys = expr_list_copy(node->inputs[edge.input].exprs, arena);
     Usage *usage = ARENA_NEW(arena, Usage);
     for (size_t i = 0; i < values.count; i++)
-        if (usage_of_position(node->usage, first_column(node, edge.input) + i))
+        if (usage_of_position(node->usage, plan_first_column(node, edge.input) + i))
             usage_add_position(usage, i, arena)->is_whole = true;
     for (size_t i = 0; i < keys.count; i++) {
         if (keys.at[i]->kind != EXPR_COLUMN) {
@@ -109,15 +96,15 @@ static PlanNode *drop_keys(const PlanNode *node, PlanNode *wide, int64_t ranks_b
     Usage *usage = ARENA_NEW(arena, Usage);
     ExprList columns = {0};
     for (size_t i = 0; i < node->schema->count; i++) {
-        bool is_second = node->input_count > 1 && i >= first_column(node, 1);
-        size_t place = is_second ? i - first_column(node, 1) + first_column(wide, 1) : i;
+        bool is_second = node->input_count > 1 && i >= plan_first_column(node, 1);
+        size_t place = is_second ? i - plan_first_column(node, 1) + plan_first_column(wide, 1) : i;
         expr_list_add(&columns, expr_column(arena, node->span, place, node->schema->fields[i]),
                       arena);
         if (usage_of_position(node->usage, i))
             usage_add_position(usage, place, arena)->is_whole = true;
     }
     size_t last = wide->input_count - 1;
-    wide->schema = schema_new(first_column(wide, last) + input_width(wide, last), arena);
+    wide->schema = schema_new(plan_first_column(wide, last) + input_width(wide, last), arena);
     wide->usage = usage;
     if (ranks_before) {
         const Expr *args[] = {columns.at[0],
@@ -137,12 +124,12 @@ PlanNode *second_half(const PlanNode *node, PlanNode *const *inputs, size_t whol
     for (size_t i = 0; i < node->input_count; i++) {
         half->inputs[i].node = inputs[i];
         if (plan_node_hides_inputs(node))
-            half->inputs[i].exprs = all_columns(inputs[i], arena);
+            half->inputs[i].exprs = plan_all_columns(inputs[i], arena);
         else if (has_keys_added && i != whole_input)
             half->inputs[i].exprs = keys_of(node, i, arena);
     }
     if (node->kind == PLAN_AGGREGATE) {
-        half->key_count = merged_key_count(node);
+        half->key_count = plan_final_key_count(node);
         half->final_keys = (ExprList){0};
         half->takes_states = true;
     }

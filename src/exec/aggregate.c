@@ -51,14 +51,10 @@ static GroupTable new_table(const Operator *op, size_t key_count) {
                            op->budget);
 }
 
-static size_t final_key_count(const PlanNode *node) {
-    return node->final_keys.count ? node->final_keys.count : node->key_count;
-}
-
 static bool is_sorted_next(const PlanNode *node) {
     const PlanNode *next = node->consumer_count == 1 ? node->consumers->node : NULL;
     return next && next->is_implied && next->limit < 0 &&
-           next->inputs->exprs.count == final_key_count(node);
+           next->inputs->exprs.count == plan_final_key_count(node);
 }
 
 static bool open_aggregation(Operator *op, Context *context) {
@@ -69,7 +65,7 @@ static bool open_aggregation(Operator *op, Context *context) {
         slots[i + 1] = slots[i] + node->folds[i].aggregate->state_width;
     for (size_t i = 0; i < PARTITION_COUNT; i++) {
         pthread_mutex_init(&aggregation->partitions[i].lock, NULL);
-        aggregation->partitions[i].table = new_table(op, final_key_count(node));
+        aggregation->partitions[i].table = new_table(op, plan_final_key_count(node));
         aggregation->partitions[i].table.is_one_of_many = true;
     }
     aggregation->spilled = row_store_new(ARRANGE_TOGETHER, op->pool, context);
@@ -81,7 +77,7 @@ static void start(Stage *stage) {
     AggregateStage *state = stage->state;
     const PlanNode *node = stage->op->node;
     state->table = new_table(stage->op, node->key_count);
-    state->rekeyed = new_table(stage->op, final_key_count(node));
+    state->rekeyed = new_table(stage->op, plan_final_key_count(node));
     state->final_keys =
         node->final_keys.count ? evaluator_new(node->final_keys, stage->context) : NULL;
     batch_store_init(&state->keys, size_max(node->key_count, node->final_keys.count), &usage_whole,

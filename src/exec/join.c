@@ -43,10 +43,6 @@ static size_t width_of(const PlanNode *node, size_t input) {
     return node->inputs[input].node->schema->count;
 }
 
-static size_t first_column(const PlanNode *node, size_t input) {
-    return input ? width_of(node, 0) : 0;
-}
-
 static size_t key_count(const PlanNode *node) {
     return node->inputs->exprs.count;
 }
@@ -65,7 +61,7 @@ static void start(Stage *stage) {
     JoinStage *state = stage->state;
     batch_store_init(&state->output, node->schema->count, node->usage, &stage->arena);
     for (size_t input = 0; input < 2; input++)
-        state->kept[input] = kept_columns(&state->output, first_column(node, input),
+        state->kept[input] = kept_columns(&state->output, plan_first_column(node, input),
                                           width_of(node, input), &stage->arena);
     state->held.arena.budget = stage->op->budget;
 }
@@ -186,7 +182,7 @@ static void pad_with_nulls(KeptColumns columns, size_t count) {
 static bool emit_rows(Stage *stage, const Batch *streamed, size_t count) {
     const PlanNode *node = stage->op->node;
     JoinStage *state = stage->state;
-    batch_store_gather(&state->output, first_column(node, 1 - node->build_input), streamed,
+    batch_store_gather(&state->output, plan_first_column(node, 1 - node->build_input), streamed,
                        state->streamed_rows, count);
     bool ok = stage_emit(stage, &state->output.batch);
     arena_reset(&stage->batch_arena);

@@ -28,7 +28,7 @@ typedef struct SortStage {
 static void start(Stage *stage) {
     const PlanNode *node = stage->op->node;
     SortStage *state = stage->state;
-    size_t first = node->kind == PLAN_RANK; /* Its own column comes before the input's. */
+    size_t first = plan_first_column(node, 0);
     batch_store_init(&state->base.output, node->schema->count, node->usage, &stage->arena);
     state->kept =
         kept_columns(&state->base.output, first, node->schema->count - first, &stage->arena);

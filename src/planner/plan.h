@@ -140,6 +140,22 @@ ExprList plan_columns(const PlanNode *node, size_t first, size_t count, Span spa
 /* With inputs and lists of expressions of its own. */
 PlanNode *plan_node_copy(const PlanNode *original, Arena *arena);
 
+static inline ExprList plan_all_columns(const PlanNode *node, Arena *arena) {
+    return plan_columns(node, 0, node->schema->count, node->span, arena);
+}
+
+/* Where an input's columns start among those that the node gives, if it passes them on. */
+static inline size_t plan_first_column(const PlanNode *node, size_t input) {
+    if (node->kind == PLAN_JOIN && input)
+        return node->inputs->node->schema->count;
+    return node->kind == PLAN_RANK;
+}
+
+/* How many keys an AGGREGATE gives. */
+static inline size_t plan_final_key_count(const PlanNode *aggregate) {
+    return aggregate->final_keys.count ? aggregate->final_keys.count : aggregate->key_count;
+}
+
 /* Makes `node` do what `replacement` does, for all its consumers. */
 void plan_node_become(PlanNode *node, const PlanNode *replacement);
 

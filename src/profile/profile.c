@@ -15,16 +15,12 @@ static bool collect(const Output *output, const Batch *batch, Buffer *out, Conte
     return true;
 }
 
-static ExprList all_columns(const PlanNode *node, Arena *arena) {
-    return plan_columns(node, 0, node->schema->count, node->span, arena);
-}
-
 static PlanNode *through(const OperatorClass *class, const PlanNode *like, PlanNode *input,
                          const Walk *walk, Arena *arena) {
     static const Field seen[SEEN_WIDTH] = {[SEEN_SLOT] = {"path", TYPE_LONG},
                                            [SEEN_VALUE] = {"value", TYPE_BYTEARRAY},
                                            [SEEN_COUNT] = {"count", TYPE_LONG}};
-    PlanNode *node = plan_node_on(PLAN_PATHS, like, input, all_columns(input, arena), arena);
+    PlanNode *node = plan_node_on(PLAN_PATHS, like, input, plan_all_columns(input, arena), arena);
     node->schema = schema_of(seen, SEEN_WIDTH, arena);
     node->operator_class = class;
     node->data = walk;
@@ -41,7 +37,7 @@ static PlanNode *fold_last(PlanNode *input, ExprList values, Fold fold, Arena *a
 }
 
 static PlanNode *count_values(PlanNode *seen, Arena *arena) {
-    return fold_last(seen, all_columns(seen, arena),
+    return fold_last(seen, plan_all_columns(seen, arena),
                      (Fold){"SUM", library_find("SUM")->overloads->aggregate}, arena);
 }
 

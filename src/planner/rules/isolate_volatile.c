@@ -9,12 +9,9 @@ static const Expr *add_column(ExprList *columns, const Expr *expr, Arena *arena)
     return expr_column(arena, expr->span, columns->count - 1, expr->field);
 }
 
-static ExprList all_columns(const PlanNode *node, Arena *arena) {
-    return expr_list_copy(plan_columns(node, 0, node->schema->count, node->span, arena), arena);
-}
-
 static void isolate_keys(PlanNode *group, PlanInput *input, Arena *arena) {
-    ExprList columns = all_columns(input->node, arena), exprs = expr_list_copy(input->exprs, arena);
+    ExprList columns = plan_all_columns(input->node, arena),
+             exprs = expr_list_copy(input->exprs, arena);
     if (exprs_are_volatile((ExprList){exprs.at + group->key_count, exprs.count - group->key_count}))
         return;
     for (size_t i = 0; i < group->key_count; i++)
@@ -43,7 +40,7 @@ static const Expr *lower_aggregate(const Expr *expr, void *data, Arena *arena) {
 }
 
 static void isolate_aggregates(PlanNode *node, PlanInput *input, Arena *arena) {
-    Split split = {all_columns(input->node, arena), input->node->schema->count};
+    Split split = {plan_all_columns(input->node, arena), input->node->schema->count};
     for (size_t i = 1; i < split.width; i++)
         split.below.at[i] = expr_null(arena, split.below.at[i]->field);
     /* As one expression, so that a call which several share is still made once. */

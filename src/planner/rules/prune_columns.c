@@ -129,13 +129,6 @@ static const Usage *wanted_of(const PlanNode *node, size_t input, size_t expr, A
     return &usage_whole;
 }
 
-/* Where an input's columns start among those that the node gives. */
-static size_t first_column(const PlanNode *node, size_t input) {
-    return node->kind == PLAN_RANK            ? 1
-           : node->kind == PLAN_JOIN && input ? node->inputs->node->schema->count
-                                              : 0;
-}
-
 static void prune_input(PlanNode *node, size_t index, Usage *row, Arena *arena) {
     PlanInput *input = &node->inputs[index];
     for (size_t i = 0; i < input->exprs.count; i++)
@@ -143,7 +136,7 @@ static void prune_input(PlanNode *node, size_t index, Usage *row, Arena *arena) 
             prune(input->exprs.at[i], wanted_of(node, index, i, arena), row, arena);
     const Usage *wanted = node->kind == PLAN_STREAM ? &usage_whole : node->usage;
     for (size_t i = 0; !plan_node_hides_inputs(node) && i < input->node->schema->count; i++) {
-        const Usage *passed = usage_of_position(wanted, first_column(node, index) + i);
+        const Usage *passed = usage_of_position(wanted, plan_first_column(node, index) + i);
         if (passed)
             usage_merge(usage_add_position(row, i, arena), passed, arena);
     }

@@ -54,8 +54,7 @@ static void gather(const PlanNode *node, ExprList columns, int forks, ExprList *
 
 static void push_to_loader(Plan *plan, PlanNode *load) {
     if (load->kind == PLAN_LOAD)
-        gather(load, plan_columns(load, 0, load->schema->count, load->span, plan->arena), 0,
-               &load->scan.filters, plan->arena);
+        gather(load, plan_all_columns(load, plan->arena), 0, &load->scan.filters, plan->arena);
 }
 
 const Rule rule_push_to_loader = {"push_to_loader", "PredicatePushdownOptimizer", push_to_loader};
