@@ -68,7 +68,7 @@ static Value join_bags(Call *call, const Value *args) {
 }
 
 static const Schema *prefixed_fields(const Field *bag, Arena *arena) {
-    Schema *schema = schema_of(bag->inner->fields, bag->inner->count, arena);
+    Schema *schema = schema_copy(bag->inner, arena);
     for (Field *field = schema->fields; bag->name && field < schema->fields + schema->count;
          field++)
         field->name = field->name ? arena_printf(arena, "%s::%s", bag->name, field->name) : NULL;

@@ -232,3 +232,13 @@ static const Expr *substitute_node(const Expr *expr, void *data, Arena *arena) {
 const Expr *expr_substitute(const Expr *expr, const Expr *const *columns, Arena *arena) {
     return expr_rewrite(expr, substitute_node, (void *)columns, arena);
 }
+
+static const Expr *shift_column(const Expr *expr, void *first, Arena *arena) {
+    return expr->kind == EXPR_COLUMN
+               ? expr_column(arena, expr->span, expr->index - *(size_t *)first, expr->field)
+               : expr;
+}
+
+const Expr *expr_from_column(const Expr *expr, size_t first, Arena *arena) {
+    return first ? expr_rewrite(expr, shift_column, &first, arena) : expr;
+}

@@ -144,5 +144,8 @@ const Expr *expr_rewrite_all(const Expr *expr, ExprChange change, void *data, Ar
 /* `expr` with each column replaced by the expression at its index. */
 const Expr *expr_substitute(const Expr *expr, const Expr *const *columns, Arena *arena);
 
+/* `expr` on just the columns from `first` on, which are all that it reads. */
+const Expr *expr_from_column(const Expr *expr, size_t first, Arena *arena);
+
 /* Appends it in Pig's syntax, for EXPLAIN. */
 void expr_format(Buffer *out, const Expr *expr);

@@ -21,17 +21,9 @@ static void place(Joined *joined, const JoinTree *part, size_t position, Arena *
            columns.count * sizeof(const Expr *));
 }
 
-static const Expr *shift_column(const Expr *expr, void *data, Arena *arena) {
-    const size_t *first = data;
-    return expr->kind == EXPR_COLUMN
-               ? expr_column(arena, expr->span, expr->index - *first, expr->field)
-               : expr;
-}
-
 /* `expr` on the node that join_tree_plan makes of `tree`. */
 static const Expr *on_tree(const JoinTree *tree, const Expr *expr, Arena *arena) {
-    size_t first = tree->first;
-    return first ? expr_rewrite(expr, shift_column, &first, arena) : expr;
+    return expr_from_column(expr, tree->first, arena);
 }
 
 static const Expr *move_column(const Expr *expr, void *data, Arena *arena) {

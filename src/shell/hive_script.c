@@ -66,7 +66,7 @@ bool hive_script_run(Session *session, const Source *source) {
                    session->env.is_rehearsal ? &session->hive.draft : NULL, session->arena};
     for (size_t i = 0; ok && i < count && !session->has_quit; i++) {
         session_read_clock(session);
-        ok = *session->cancelled ? error_set(&session->err, ERROR_CANCELLED, NO_SPAN, "interrupted")
+        ok = *session->cancelled ? error_interrupted(&session->err)
                                  : hive_statement_run(&run, &statements[i]);
     }
     return ok;

@@ -142,7 +142,7 @@ static Member member_of(const Schema *schema, Arena *arena) {
 static const Schema *with_names(const Schema *schema, bool is_map, Arena *arena) {
     if (!schema)
         return NULL;
-    Schema *named = schema_of(schema->fields, schema->count, arena);
+    Schema *named = schema_copy(schema, arena);
     NameIndex names = schema_index(schema, arena);
     size_t number = 0, index;
     for (Field *field = named->fields; field < named->fields + named->count; field++) {

@@ -255,7 +255,7 @@ static bool prepare_casts(UpdateTemplate *self, Arena *arena, Error *err) {
 static const Schema *schema_of_rows(const TemplateSpec *spec, Arena *arena) {
     if (!spec->declared)
         return spec->given;
-    Schema *schema = schema_of(spec->declared->fields, spec->declared->count, arena);
+    Schema *schema = schema_copy(spec->declared, arena);
     for (size_t i = 0; i < schema->count; i++)
         if (schema->fields[i].type == TYPE_BYTEARRAY)
             schema->fields[i] = field_named(schema_field(spec->given, i), schema->fields[i].name);

@@ -8,7 +8,7 @@
 static Field field_for_pig(Field field, Arena *arena) {
     if (!field.inner)
         return field;
-    Schema *inner = schema_of(field.inner->fields, field.inner->count, arena);
+    Schema *inner = schema_copy(field.inner, arena);
     for (size_t i = 0; i < inner->count; i++)
         inner->fields[i] = field_for_pig(inner->fields[i], arena);
     if (field.type == TYPE_BAG && !inner->fields->name)

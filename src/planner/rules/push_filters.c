@@ -84,12 +84,6 @@ static bool reads_only(const Expr *expr, size_t first, size_t count) {
     return expr->kind != EXPR_COLUMN || (expr->index >= first && expr->index < first + count);
 }
 
-static const Expr *shift_column(const Expr *expr, void *first, Arena *arena) {
-    return expr->kind == EXPR_COLUMN
-               ? expr_column(arena, expr->span, expr->index - *(size_t *)first, expr->field)
-               : expr;
-}
-
 static void pass_join(Pushing *pushing, PlanNode *filter, PlanNode *join) {
     Arena *arena = pushing->arena;
     ExprList rest = {0};
@@ -100,8 +94,7 @@ static void pass_join(Pushing *pushing, PlanNode *filter, PlanNode *join) {
         for (size_t i = 0; i < rest.count; i++) {
             if (!join->inputs[1 - side].is_kept &&
                 reads_only(rest.at[i], first, input->node->schema->count)) /* (3) */
-                expr_list_add(&pushed, expr_rewrite(rest.at[i], shift_column, &first, arena),
-                              arena);
+                expr_list_add(&pushed, expr_from_column(rest.at[i], first, arena), arena);
             else
                 expr_list_add(&kept, rest.at[i], arena);
         }
