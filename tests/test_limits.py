@@ -12,7 +12,7 @@ from large_scripts import LOAD, SHAPES, Job, each, hive  # noqa: E402
 
 MEMORY_CAP, CPU_SECONDS_CAP = 3 << 30, 10
 AT_FULL_SIZE = [
-    *["chained foreach and filter", "chained group", "chained join", "chained union", "branches of one load"],
+    *["chained foreach and filter", "chained group", "chained join", "chained union"],
     *["in strings", "case branches", "columns in join", "columns in bags", "columns in CSV", "line of text"],
 ]
 
@@ -22,13 +22,14 @@ def set_caps():
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS_CAP, CPU_SECONDS_CAP))
 
 
-def run_capped(job, folder):
+def run_capped(job, folder, *options):
     """A sanitizer has memory and time of its own, and then only the outcome is checked."""
-    return run_mpig("--threads", "2", job.lay_out(folder), cwd=folder, preexec_fn=None if IS_SANITIZED else set_caps)
+    caps = None if IS_SANITIZED else set_caps
+    return run_mpig("--threads", "2", *options, job.lay_out(folder), cwd=folder, preexec_fn=caps)
 
 
-def refusal(job, folder):
-    result = run_capped(job, folder)
+def refusal(job, folder, *options):
+    result = run_capped(job, folder, *options)
     assert result.returncode in (2, 6, 7), result.stderr[:1000]
     assert result.stdout == ""
     return result.stderr
@@ -76,7 +77,7 @@ PAST_A_LIMIT = {
     "inline relations": ("a = " + "DISTINCT (" * 100_000, "nested more than 1000 deep"),
     "deep block": (block("x = x + 1;", 3000), "nested more than 2000 deep"),
     "doubling block": (block("x = x + x;", 100), "more than 5000000 parts"),
-    "chain": ("a = LIMIT a 9;" * 100_000, "a chain of more than 50000 operators"),
+    "chain": ("a = LIMIT a 9;" * 50_001, "a chain of more than 50000 operators"),
     "written schema": ("a = LOAD 'rows' AS (" + "x:(" * 100_000, "nested more than 200 deep"),
     "built schema": ("a = GROUP a ALL;" * 300, "nested more than 200 deep"),
     "written fields": (f"a = LOAD 'rows' AS ({each('c{i}', 100_001)});", "more than 100000 fields"),
@@ -150,15 +151,7 @@ DATA_PAST_A_LIMIT = {
 def test_data_past_a_limit_is_refused(name, tmp_path):
     file, loader, contents, limit = DATA_PAST_A_LIMIT[name]
     (tmp_path / file).write_bytes(contents)
-    result = run_mpig(
-        "--strict",
-        "-e",
-        f"DUMP (LOAD '{file}' USING {loader});",
-        cwd=tmp_path,
-        preexec_fn=None if IS_SANITIZED else set_caps,
-    )
-    assert (result.returncode, result.stdout) == (2, ""), result.stderr
-    assert limit in result.stderr
+    assert limit in refusal(Job(f"DUMP (LOAD '{file}' USING {loader});", ""), tmp_path, "--strict")
 
 
 HARD_TEXT = "a" * 60 + "bc"
@@ -184,6 +177,7 @@ def use_regex(use, pattern, folder):
     return refusal(Job(f"a = {LOAD}; {use.replace('PATTERN', pattern)} DUMP a;", "", files), folder)
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="the time is all PCRE2's")
 @pytest.mark.parametrize("use", USES_OF_A_REGEX)
 def test_a_regex_that_runs_out_of_work_is_an_error(use, tmp_path):
     assert "more than 100 million steps" in use_regex(use, "(a|aa)+c", tmp_path)

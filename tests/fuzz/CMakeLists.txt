@@ -1,5 +1,5 @@
-add_library(fuzz-targets OBJECT EXCLUDE_FROM_ALL formats.c packed.c patterns.c sandbox.c scripts.c
-                                                 trial.c)
+add_library(fuzz-targets OBJECT EXCLUDE_FROM_ALL formats.c fuzzer.c packed.c patterns.c sandbox.c
+                                                 scripts.c trial.c)
 target_link_libraries(fuzz-targets PUBLIC engine)
 foreach(call open stat lstat access mkdir opendir realpath dlopen posix_spawnp
              mongoc_client_new_from_uri_with_error)
@@ -13,7 +13,7 @@ add_dependencies(unit-tests fuzz-replay)
 add_test(NAME fuzz_replay COMMAND fuzz-replay ${KEPT_INPUTS})
 
 if(MPIG_SANITIZE MATCHES fuzzer)
-  add_executable(fuzzer EXCLUDE_FROM_ALL fuzzer.c)
+  add_executable(fuzzer EXCLUDE_FROM_ALL)
   target_link_libraries(fuzzer PRIVATE fuzz-targets)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()

@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* NOLINTBEGIN(readability-identifier-naming) */
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
+/* NOLINTEND(readability-identifier-naming) */
 
 static FuzzTarget *target;
 
