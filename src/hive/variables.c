@@ -70,8 +70,9 @@ static bool expand(Expansion *self, Text text, int depth, Buffer *out) {
                          "variables expand to more than %d MB", EXPANDED_SIZE_MAX >> 20);
     for (const char *at = text.bytes, *end; at < text_end(text); at = end) {
         if (!(end = reference_end(at, text_end(text)))) {
-            buffer_add_char(out, *at);
-            end = at + 1;
+            end = memchr(at + 1, '$', (size_t)(text_end(text) - at - 1));
+            end = end ? end : text_end(text);
+            buffer_add_text(out, text_between(at, end));
             continue;
         }
         Buffer spelled = {0};
