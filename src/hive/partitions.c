@@ -2,7 +2,7 @@
  * text that its values print as, so "month=01" is the folder of the partition "month=1". */
 #include "hive/tables.h"
 
-#include "io/format/hive_text.h"
+#include "io/format/delimited/hive_text.h"
 #include "io/transport/file_system.h"
 
 static const char *name_level(const HiveColumn *column, Value value, Arena *arena) {

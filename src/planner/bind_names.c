@@ -1,6 +1,6 @@
 /* Finds what a name, position, star or range means: a field, a nested alias, or a relation. */
 #include "base/suggest.h"
-#include "io/format/bson_convert.h"
+#include "io/format/bson/bson_convert.h"
 #include "planner/bind.h"
 
 /* A wider schema is searched through an index. */

@@ -1,7 +1,7 @@
 #include "shell/display.h"
 
-#include "io/format/csv.h"
-#include "io/format/json_storage.h"
+#include "io/format/csv/csv.h"
+#include "io/format/json/json_storage.h"
 #include "io/format/printer.h"
 
 #include <unistd.h>

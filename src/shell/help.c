@@ -1,6 +1,6 @@
 #include "shell/help.h"
 
-#include "shell/commands.h"
+#include "shell/commands/commands.h"
 #include "stdlib/library.h"
 #include "stdlib/manual.h"
 

@@ -6,7 +6,7 @@
 #include "shell/exhaustion.h"
 #include "shell/hive_script.h"
 #include "shell/on_cluster.h"
-#include "shell/profiling.h"
+#include "shell/profile/profiling.h"
 #include "shell/repl/repl.h"
 #include "shell/replay.h"
 #include "shell/report.h"

@@ -7,7 +7,7 @@
 #include "io/targets.h"
 #include "io/transport/location.h"
 #include "io/transport/remap.h"
-#include "shell/commands.h"
+#include "shell/commands/commands.h"
 #include "shell/figures.h"
 #include "shell/report.h"
 #include "shell/secrets.h"

@@ -1,8 +1,8 @@
 #include "data/format.h"
 #include "data/schema_parser.h"
-#include "io/format/bson_decoder.h"
-#include "io/format/bson_text.h"
-#include "io/format/json_extended.h"
+#include "io/format/bson/bson_decoder.h"
+#include "io/format/bson/bson_text.h"
+#include "io/format/json/json_extended.h"
 
 #include <setjmp.h>
 #include <stdlib.h>

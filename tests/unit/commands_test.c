@@ -2,8 +2,8 @@
  * which holds "home" and the working folder, "work". */
 #include "base/file.h"
 #include "parser/parser.h"
-#include "shell/commands.h"
-#include "shell/file_commands.h"
+#include "shell/commands/commands.h"
+#include "shell/commands/file_commands.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

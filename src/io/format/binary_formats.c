@@ -1,5 +1,5 @@
 #include "io/format/avro/avro_storage.h"
-#include "io/format/bin_storage.h"
+#include "io/format/bin/bin_storage.h"
 #include "io/storage_class.h"
 
 const StorageClass binary_classes[] = {

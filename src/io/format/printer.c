@@ -1,6 +1,6 @@
 #include "io/format/printer.h"
 
-#include "io/format/delimited.h"
+#include "io/format/delimited/delimited.h"
 #include "io/transport/file_storer.h"
 
 static bool encode(const FileStorer *printer, const Batch *batch, Buffer *out, Context *context) {

@@ -3,7 +3,7 @@
 #include "base/suggest.h"
 #include "data/json.h"
 #include "io/codec/codec.h"
-#include "io/format/bson_decoder.h"
+#include "io/format/bson/bson_decoder.h"
 #include "io/transport/input_file.h"
 
 #include <inttypes.h>

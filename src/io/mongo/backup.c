@@ -1,8 +1,8 @@
 #include "io/mongo/backup.h"
 
 #include "io/codec/codec.h"
-#include "io/format/bson_decoder.h"
-#include "io/format/json_records.h"
+#include "io/format/bson/bson_decoder.h"
+#include "io/format/json/json_records.h"
 #include "io/mongo/archive.h"
 #include "io/transport/file_splits.h"
 #include "io/transport/file_system.h"

@@ -1,7 +1,7 @@
 /* connector.h: the mongo-hadoop connector's loader and storer, on a server or on a dump folder. */
 #pragma once
 
-#include "io/format/bson_decoder.h"
+#include "io/format/bson/bson_decoder.h"
 #include "io/storer.h"
 
 /* MongoLoader([schema [, idAlias]]) */

@@ -2,8 +2,8 @@
 
 #include "base/aftermath.h"
 #include "base/file.h"
-#include "io/format/bson_text.h"
-#include "io/format/bson_writer.h"
+#include "io/format/bson/bson_text.h"
+#include "io/format/bson/bson_writer.h"
 #include "io/mongo/dump.h"
 #include "io/mongo/dump_update.h"
 #include "io/mongo/equality_key.h"

@@ -1,6 +1,6 @@
 #include "io/mongo/dump_update.h"
 
-#include "io/format/bson_writer.h"
+#include "io/format/bson/bson_writer.h"
 #include "io/mongo/command.h"
 #include "io/mongo/equality_key.h"
 #include "io/mongo/update_template.h"

@@ -1,6 +1,6 @@
 #include "io/mongo/equality_key.h"
 
-#include "io/format/bson_writer.h"
+#include "io/format/bson/bson_writer.h"
 
 #include <float.h>
 #include <math.h>

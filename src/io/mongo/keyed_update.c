@@ -1,6 +1,6 @@
 #include "io/mongo/keyed_update.h"
 
-#include "io/format/bson_convert.h"
+#include "io/format/bson/bson_convert.h"
 #include "io/mongo/spool.h"
 #include "io/mongo/update_template.h"
 

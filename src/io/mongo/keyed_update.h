@@ -2,7 +2,7 @@
  * its other fields. Its "_id", unless that is a key, goes only to a document that is inserted. */
 #pragma once
 
-#include "io/format/bson_encoder.h"
+#include "io/format/bson/bson_encoder.h"
 
 typedef struct KeyedUpdate KeyedUpdate;
 

@@ -1,6 +1,6 @@
 #include "io/mongo/live_splits.h"
 
-#include "io/format/bson_writer.h"
+#include "io/format/bson/bson_writer.h"
 #include "io/mongo/pushdown.h"
 #include "io/mongo/query_cost.h"
 

@@ -4,7 +4,7 @@
 #include "base/suggest.h"
 #include "data/format.h"
 #include "data/schema_parser.h"
-#include "io/format/bson_text.h"
+#include "io/format/bson/bson_text.h"
 #include "io/mongo/connection.h"
 #include "io/mongo/dump_store.h"
 #include "io/mongo/dump_update.h"

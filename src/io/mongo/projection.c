@@ -2,7 +2,7 @@
  * a value is only ever looked into, so a path goes through maps and tuples, but never a bag. */
 #include "io/mongo/projection.h"
 
-#include "io/format/bson_convert.h"
+#include "io/format/bson/bson_convert.h"
 
 enum { PATH_DEPTH_MAX = 20 };
 

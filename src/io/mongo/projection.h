@@ -1,7 +1,7 @@
 /* projection.h: the fields that a server is asked for, from what the plan uses of a row. */
 #pragma once
 
-#include "io/format/bson_decoder.h"
+#include "io/format/bson/bson_decoder.h"
 
 /* Whether a query or projection can name this key as one step of a path. */
 bool key_is_addressable(Text key, bool is_nested);

@@ -3,7 +3,7 @@
  * still run. A part that cannot be sent is dropped from an AND, and keeps a whole OR back. */
 #pragma once
 
-#include "io/format/bson_decoder.h"
+#include "io/format/bson/bson_decoder.h"
 #include "io/mongo/catalog.h"
 
 /* Asks the server about the fields, to fit the query to their indexes. NULL if nothing is sent. */

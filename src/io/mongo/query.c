@@ -1,6 +1,6 @@
 #include "io/mongo/query.h"
 
-#include "io/format/bson_text.h"
+#include "io/format/bson/bson_text.h"
 #include "io/mongo/projection.h"
 #include "io/mongo/selection.h"
 #include "io/splits.h"

@@ -1,7 +1,7 @@
 /* query.h: what a LOAD asks of a server, from the plan's request and the connector's settings. */
 #pragma once
 
-#include "io/format/bson_decoder.h"
+#include "io/format/bson/bson_decoder.h"
 #include "io/mongo/connection.h"
 
 typedef struct Query {

@@ -1,6 +1,6 @@
 #include "io/mongo/staging.h"
 
-#include "io/format/bson_writer.h"
+#include "io/format/bson/bson_writer.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,7 @@
 #include "data/hive_type.h"
 #include "data/number.h"
 #include "expr/function.h"
-#include "io/format/bson_convert.h"
+#include "io/format/bson/bson_convert.h"
 #include "io/mongo/projection.h"
 #include "io/mongo/stored_text.h"
 

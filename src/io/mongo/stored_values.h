@@ -4,7 +4,7 @@
  * The result may hold values that fail the condition, but never lacks one that meets it. */
 #pragma once
 
-#include "io/format/bson_decoder.h"
+#include "io/format/bson/bson_decoder.h"
 #include "io/mongo/selection.h"
 
 typedef struct FieldTest {

@@ -1,7 +1,7 @@
 #include "io/mongo/update_template.h"
 
 #include "data/cast.h"
-#include "io/format/bson_writer.h"
+#include "io/format/bson/bson_writer.h"
 
 /* What a server takes the value at some point of a template for. */
 typedef enum Role {

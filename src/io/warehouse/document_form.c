@@ -2,8 +2,8 @@
  * "city" of a tuple "address", so projections and filters reach a server as they do for Pig. */
 #include "io/warehouse/table_form.h"
 
-#include "io/format/bson_convert.h"
-#include "io/format/bson_text.h"
+#include "io/format/bson/bson_convert.h"
+#include "io/format/bson/bson_text.h"
 
 #define MAPPING_KEY "mongo.columns.mapping"
 

@@ -1,6 +1,6 @@
 #include "io/warehouse/table.h"
 
-#include "io/format/hive_text.h"
+#include "io/format/delimited/hive_text.h"
 #include "io/transport/file_system.h"
 #include "io/transport/http.h"
 #include "io/transport/location.h"

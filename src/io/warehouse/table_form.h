@@ -2,7 +2,7 @@
 #pragma once
 
 #include "expr/expr.h"
-#include "io/format/hive_text.h"
+#include "io/format/delimited/hive_text.h"
 #include "io/warehouse/table.h"
 
 /* For a table of text. NULL if a property is wrong. */

@@ -1,8 +1,8 @@
 #include "io/warehouse/table_scan.h"
 
 #include "io/folder_columns.h"
-#include "io/format/bson_storage.h"
-#include "io/format/json_storage.h"
+#include "io/format/bson/bson_storage.h"
+#include "io/format/json/json_storage.h"
 #include "io/format/lines.h"
 #include "io/mongo/connector.h"
 #include "io/transport/file_system.h"

@@ -1,7 +1,7 @@
 #include "io/warehouse/table_store.h"
 
-#include "io/format/bson_storage.h"
-#include "io/format/json_storage.h"
+#include "io/format/bson/bson_storage.h"
+#include "io/format/json/json_storage.h"
 #include "io/registry.h"
 #include "io/warehouse/table_form.h"
 #include "io/warehouse/table_publish.h"
