@@ -40,6 +40,7 @@ TASK_MEMORY = 512 * MEGABYTE
 BESIDE_TASK = 128 * MEGABYTE  # For its Python worker.
 PATIENCE_S = 20
 CANCELLING_S = 0.01
+ENCRYPTIONS = ["network.crypto", "io.encryption", "ssl.rpc"]
 URI_WITH_PASSWORD = r"://[^/\s]*:\S*@"
 
 
@@ -189,6 +190,10 @@ class Application:
         conf.set("spark.shuffle.reduceLocality.enabled", "false")
         redacted = conf.get("spark.redaction.regex", "(?i)secret|password|token|access[.]?key")
         conf.set("spark.redaction.regex", f"{redacted}|{URI_WITH_PASSWORD}")
+        # As spark.c does for this JVM. Ciphers are quick only with the optimising compiler.
+        if not any(conf.get(f"spark.{kind}.enabled", "").lower() == "true" for kind in ENCRYPTIONS):
+            key = "spark.executor.extraJavaOptions"
+            conf.set(key, f"-XX:TieredStopAtLevel=1 {conf.get(key, '')}")
         conf.setIfMissing("spark.ui.showConsoleProgress", "false")
         self.context = SparkContext(conf=conf)
         self.mailroom = Mailroom()

@@ -22,6 +22,9 @@ __asm__(".pushsection .rodata\n"
         ".popsection");
 extern const char spark_driver[] __attribute__((visibility("hidden")));
 
+/* No row passes through Java code, so its optimising compiler costs more than it saves. */
+static const char quick_jvm[] = "-XX:TieredStopAtLevel=1";
+
 typedef struct Launch {
     Arena *arena;
     const char **arguments;
@@ -116,9 +119,12 @@ static bool submit(Spark *spark, Launch *launch, const Environment *env, Error *
     int log = open(spark->log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
     if (log < 0)
         return error_errno(err, "write", spark->log);
-    bool ok =
-        child_start(&spark->submit,
-                    &(ChildSpec){launch->arguments, .errors = log, .has_side_pipes = true}, err);
+    const char *java = getenv("SPARK_SUBMIT_OPTS");
+    const char *variables[] = {
+        arena_printf(&spark->arena, "SPARK_SUBMIT_OPTS=%s %s", quick_jvm, java ? java : ""), NULL};
+    ChildSpec spec = {launch->arguments, .variables = variables, .errors = log,
+                      .has_side_pipes = true};
+    bool ok = child_start(&spark->submit, &spec, err);
     close(log);
     return ok || error_hint(err, "install Spark, and put spark-submit in PATH or set SPARK_HOME");
 }

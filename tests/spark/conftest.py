@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from spark_cluster import QUICK_JVM, Cluster
+from spark_cluster import Cluster
 from spark_support import SECRET, write_orders
 from support import MPIG
 
@@ -14,8 +14,6 @@ def running_cluster(tmp_path_factory):
     cluster = Cluster(Path(os.environ["MPIG_SPARK"]), tmp_path_factory.mktemp("spark"))
     try:
         settings = {
-            "spark.driver.extraJavaOptions": QUICK_JVM,
-            "spark.executor.extraJavaOptions": QUICK_JVM,
             "spark.hadoop.fs.s3a.secret.key": SECRET,
             "spark.executorEnv.UNUSED": f"mongodb://user:{SECRET}@127.0.0.1/",
         }

@@ -123,8 +123,7 @@ def is_driver(pid):
 
 
 def test_spark_local_keeps_one_application_for_a_whole_session(running_cluster, folder):
-    java = "-Dspark.driver.extraJavaOptions=-XX:TieredStopAtLevel=1"
-    with Repl(folder, "-x", "spark_local", "--format=pig", FOUR_SPLITS, java, **running_cluster.variables) as repl:
+    with Repl(folder, "-x", "spark_local", "--format=pig", FOUR_SPLITS, **running_cluster.variables) as repl:
         repl.enter(LOADS.splitlines()[0])
         assert "(0," in repl.enter("DUMP (LIMIT orders 1);")
         (application,) = folder.glob("mpig-spark-*")
