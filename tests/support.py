@@ -2,6 +2,7 @@
 
 import collections
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -13,7 +14,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 MPIG = Path(os.environ.get("MPIG", ROOT / "build/mpig")).resolve()
-IS_SANITIZED = MPIG.exists() and b"__sanitizer_" in MPIG.read_bytes()
+IS_SANITIZED = MPIG.exists() and bool(re.search(rb"__[at]san_init", MPIG.read_bytes()))
 TIME_LIMIT_S = 300
 KEPT = ["PATH", "SASL_PATH"]
 Result = collections.namedtuple("Result", "returncode stdout stderr")

@@ -98,7 +98,7 @@ static void fixed_arithmetic_agrees_with_gmp(void **state) {
         Value a = random_decimal(&arena), b = random_decimal(&arena);
         char op = "+-*/%"[next_below(5)];
         int scale = (int)next_below(12);
-        Fixed x, y;
+        Fixed x = {0}, y = {0};
         assert_true(fixed_of(a, FIXED_DIGITS_MAX, &x) && fixed_of(b, FIXED_DIGITS_MAX, &y));
         if (y.digits == 0 || !fixed_arithmetic(op, &x, y, scale))
             continue;
