@@ -2,7 +2,7 @@
 
 Each run is a whole process that starts its own application, and the answers are compared. The parts are:
   start  one row, so only what it costs to start and stop
-  daily  the count for each source and day, over 5.2 GB of events
+  daily  the count for each source and day, over 5.1 GB of events
   join   those events and 10 million users, both shuffled, and then totals by country, plan and source
   costs  what a task, a stage and a shuffled byte cost mpig, in an application that is already running
 """
