@@ -63,6 +63,23 @@ def test_compression_agrees_with_the_usual_program(tmp_path, extension):
     assert not (tmp_path / "cut").exists()
 
 
+@pytest.mark.parametrize("extension", COMPRESSORS)
+@pytest.mark.parametrize("zeros", [1, 200_000])
+def test_only_zeros_may_follow_compressed_data(tmp_path, extension, zeros):
+    frame = subprocess.check_output([COMPRESSORS[extension], "-c"], input=b"oink\n")
+    padding = bytes(zeros)
+
+    def dump(contents):
+        (tmp_path / f"in.{extension}").write_bytes(contents)
+        result = run(tmp_path, f"DUMP (LOAD 'in.{extension}');")
+        assert result.returncode == 0 or b"is damaged" in result.stderr or b"is cut off" in result.stderr
+        return result.stdout if result.returncode == 0 else None
+
+    assert dump(frame + frame + padding) == (None if extension == "zst" else b"(oink)\n" * 2)
+    for contents in (padding, padding + frame, frame + padding + frame, frame + padding + b"x", frame + b"x"):
+        assert dump(contents) is None
+
+
 @pytest.mark.parametrize("name", ["in", "in.gz"])
 def test_a_warning_names_a_line_far_into_the_file(tmp_path, name):
     text = b"12345\n" * 200_000 + b"oops\n" + b"1\n" * 200_000

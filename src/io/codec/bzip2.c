@@ -68,4 +68,5 @@ const Codec codec_bzip2 = {
     .extension = ".bz2",
     .compressor = {start_compressing, step_compressing, end_compressing},
     .decompressor = {start_decompressing, step_decompressing, end_decompressing},
+    .may_be_padded = true,
 };

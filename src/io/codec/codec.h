@@ -24,6 +24,7 @@ typedef struct Codec {
     const char *name;
     const char *extension;
     Coder compressor, decompressor;
+    bool may_be_padded; /* Its own program lets zeros follow the last frame, as on a tape. */
 } Codec;
 
 extern const Codec codec_gzip, codec_bzip2, codec_zstd;

@@ -70,4 +70,5 @@ const Codec codec_gzip = {
     .extension = ".gz",
     .compressor = {start_compressing, step_compressing, free},
     .decompressor = {start_decompressing, step_decompressing, free},
+    .may_be_padded = true,
 };

@@ -29,6 +29,7 @@ struct InputFile {
     void *frame; /* The decompressor's state. NULL between frames. */
     Buffer compressed;
     Text unread; /* The part of `compressed` that the decompressor has yet to take. */
+    bool is_in_padding;
     Charset *charset;
 };
 
@@ -160,6 +161,18 @@ static bool read_raw(InputFile *file, Buffer *out, size_t most, Context *context
     return ok;
 }
 
+/* Between frames. False if data follows the zeros, which may then stand where data was lost. */
+static bool skip_padding(InputFile *file, Text *in) {
+    while (file->codec->may_be_padded && text_skip(in, '\0'))
+        file->is_in_padding = true;
+    return !file->is_in_padding || !in->length;
+}
+
+static bool fail_damaged(const InputFile *file, Error *err) {
+    return error_set(err, ERROR_DATA, NO_SPAN, "\"%s\" is damaged, or is not %s data", file->path,
+                     file->codec->name);
+}
+
 static bool read_compressed(InputFile *file, Buffer *out, size_t most, Context *context) {
     const Coder *coder = &file->codec->decompressor;
     CodecFlow flow = {.in = file->unread, .out = buffer_reserve(out, most), .room = most};
@@ -173,13 +186,17 @@ static bool read_compressed(InputFile *file, Buffer *out, size_t most, Context *
         bool is_drained = flow.in.length == 0;
         if (is_drained && !file->frame)
             break;
-        if (!file->frame)
+        if (!file->frame) {
+            if (!skip_padding(file, &flow.in))
+                return fail_damaged(file, &context->err);
+            if (!flow.in.length)
+                continue;
             file->frame = coder->start();
+        }
         size_t room_before = flow.room;
         CodecResult result = coder->step(file->frame, &flow);
         if (result == CODEC_FAILED)
-            return error_set(&context->err, ERROR_DATA, NO_SPAN,
-                             "\"%s\" is damaged, or is not %s data", file->path, file->codec->name);
+            return fail_damaged(file, &context->err);
         if (result == CODEC_FRAME_END) {
             coder->end(file->frame);
             file->frame = NULL;
