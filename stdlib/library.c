@@ -2,17 +2,18 @@
 
 #include "stdlib/aliases.h"
 
-extern const Family aggregate_family, string_family, pattern_family, math_family, random_family,
-    hash_family, log_family, xml_family, date_family, date_arithmetic_family, iso_date_family,
-    constructor_family, map_family, bag_family, set_family, sequence_family, window_family,
-    bag_join_family, statistics_family, choice_family, typed_aggregate_family, mongo_family,
-    record_family, url_family, membership_family, invoker_family, sampling_family, entropy_family,
-    graph_family, quantile_family, tuple_diff_family;
+extern const Family aggregate_family, string_family, pattern_family, token_family, math_family,
+    random_family, hash_family, log_family, xml_family, date_family, date_arithmetic_family,
+    iso_date_family, constructor_family, map_family, bag_family, set_family, sequence_family,
+    window_family, bag_join_family, statistics_family, choice_family, typed_aggregate_family,
+    mongo_family, record_family, url_family, membership_family, invoker_family, sampling_family,
+    entropy_family, graph_family, quantile_family, tuple_diff_family;
 
 const Family *const library_families[] = {
     &aggregate_family,
     &string_family,
     &pattern_family,
+    &token_family,
     &math_family,
     &random_family,
     &hash_family,

@@ -1,10 +1,8 @@
-/* Functions that match, extract, replace and split by regular expressions, and TOKENIZE. */
+/* Functions that match, extract, replace and split by regular expressions. */
 #include "stdlib/patterns.h"
 
-#include "base/lanes.h"
 #include "stdlib/collections.h"
-
-#include <unistr.h>
+#include "stdlib/pieces.h"
 
 static void *make_anywhere(Text pattern, Arena *arena, Error *err) {
     return regex_compile(pattern, REGEX_ANYWHERE, arena, err);
@@ -44,27 +42,13 @@ Regex *call_find_pattern(Call *call, Value subject, const Value *args, size_t in
     return match_with(call, subject, args, index, &anywhere);
 }
 
+bool call_find_next(Call *call, Regex *regex) {
+    return matched(call, regex, regex_match_next(regex));
+}
+
 static Value group_value(const Regex *regex, size_t group) {
     Text text = regex_group(regex, group);
     return text.bytes ? value_chararray(text) : value_null();
-}
-
-/* Values are gathered in the call's scratch buffer while their number is unknown. */
-static void add_piece(Buffer *pieces, Value piece) {
-    buffer_add_bytes(pieces, &piece, sizeof piece);
-}
-
-static Value pieces_result(Call *call) {
-    size_t count = call->text->length / sizeof(Value);
-    const Value *gathered = (const Value *)call->text->bytes;
-    if (call->expr->field.type == TYPE_TUPLE)
-        return tuple_copied(gathered, count, call->arena);
-    Value *pieces = values_alloc(call->arena, 2 * count), *tuples = pieces + count;
-    for (size_t i = 0; i < count; i++) {
-        pieces[i] = gathered[i];
-        tuples[i] = value_tuple(&pieces[i], 1);
-    }
-    return value_bag(tuples, count);
 }
 
 static Value matches(Call *call, const Value *args) {
@@ -109,8 +93,8 @@ static Value search(Call *call, const Value *args) {
         return call_fail(call, "the pattern %s has no group", call_quote(call, args[1]));
     Buffer *pieces = call_text(call);
     do
-        add_piece(pieces, group_value(regex, 1));
-    while (matched(call, regex, regex_match_next(regex)));
+        pieces_add(pieces, group_value(regex, 1));
+    while (call_find_next(call, regex));
     return pieces_result(call);
 }
 
@@ -131,7 +115,7 @@ static Value replace_matches(Call *call, Regex *regex, Value subject, Value repl
             return call_warn(call, "got a bad replacement", replacement);
         if (out->length + rest.length > UINT32_MAX)
             return call_fail(call, "the result would be longer than 4 GB");
-    } while (matched(call, regex, regex_match_next(regex)));
+    } while (call_find_next(call, regex));
     buffer_add_text(out, rest);
     return call_text_result(call);
 }
@@ -196,133 +180,18 @@ static Value split(Call *call, const Value *args) {
         Text match = regex_group(regex, 0);
         if (text_end(match) == text.bytes)
             continue;
-        add_piece(pieces, value_chararray(text_between(rest.bytes, match.bytes)));
+        pieces_add(pieces, value_chararray(text_between(rest.bytes, match.bytes)));
         if (match.bytes != rest.bytes)
             length_without_empty_tail = pieces->length;
         rest = text_between(text_end(match), text_end(text));
         count++;
     }
     if (rest.length || limit || !text.length)
-        add_piece(pieces, value_chararray(rest));
+        pieces_add(pieces, value_chararray(rest));
     else
         pieces->length = length_without_empty_tail;
     return pieces_result(call);
 }
-
-typedef struct Separators {
-    Text text;
-    bool is_ascii;
-    bool starts_one[256];
-    char (*repeated)[sizeof(Lanes)]; /* Each byte of `text` in every lane. */
-} Separators;
-
-static void *make_separators(Text text, Arena *arena, Error *err) {
-    Separators *separators = ARENA_NEW(arena, Separators);
-    separators->text = text;
-    separators->is_ascii = bytes_are_ascii(text.bytes, text.length);
-    separators->repeated = arena_alloc(arena, text.length * sizeof(Lanes));
-    for (size_t i = 0; i < text.length; i++) {
-        separators->starts_one[(uint8_t)text.bytes[i]] = (text.bytes[i] & 0xC0) != 0x80;
-        memset(separators->repeated[i], text.bytes[i], sizeof(Lanes));
-    }
-    return separators;
-}
-
-/* In bytes, or 0 if `rest` does not start with one. */
-static size_t separator_length(const Separators *separators, Text rest) {
-    uint8_t first = (uint8_t)rest.bytes[0];
-    if (first < 0x80 || !separators->starts_one[first])
-        return separators->starts_one[first];
-    size_t length = (size_t)u8_mblen((const uint8_t *)rest.bytes, rest.length);
-    return memmem(separators->text.bytes, separators->text.length, rest.bytes, length) ? length : 0;
-}
-
-enum { BLOCK = 64 };
-
-/* A bit for each of BLOCK bytes that is no separator. */
-static uint64_t word_bits(const Separators *separators, const char *block) {
-    Lanes a = lanes_load(block), b = lanes_load(block + 16), c = lanes_load(block + 32),
-          d = lanes_load(block + 48);
-    Lanes in_a = {0}, in_b = {0}, in_c = {0}, in_d = {0};
-    for (size_t i = 0; i < separators->text.length; i++) {
-        Lanes separator = lanes_load(separators->repeated[i]);
-        in_a |= a == separator;
-        in_b |= b == separator;
-        in_c |= c == separator;
-        in_d |= d == separator;
-    }
-    return ~(lanes_bits(in_a) | (uint64_t)lanes_bits(in_b) << 16 |
-             (uint64_t)lanes_bits(in_c) << 32 | (uint64_t)lanes_bits(in_d) << 48);
-}
-
-/* A word starts or ends wherever a byte's bit differs from the one before. */
-static void add_words(Buffer *pieces, const Separators *separators, Text text) {
-    const char *start = NULL; /* Of a word that goes on past the last block. */
-    for (size_t done = 0; done <= text.length; done += BLOCK) {
-        const char *block = text.bytes + done;
-        size_t left = text.length - done;
-        char padded[BLOCK] = {0};
-        uint64_t bits = left >= BLOCK ? word_bits(separators, block)
-                                      : word_bits(separators, memcpy(padded, block, left)) &
-                                            ((UINT64_C(1) << left) - 1);
-        uint64_t before = bits << 1 | (start != NULL), starts = bits & ~before,
-                 ends = ~bits & before;
-        Value *first = (Value *)buffer_reserve(pieces, BLOCK / 2 * sizeof(Value)), *out = first;
-        for (; ends; ends &= ends - 1, start = NULL) {
-            if (!start) {
-                start = block + __builtin_ctzll(starts);
-                starts &= starts - 1;
-            }
-            *out++ = value_chararray(text_between(start, block + __builtin_ctzll(ends)));
-        }
-        start = starts ? block + __builtin_ctzll(starts) : start;
-        pieces->length += (size_t)(out - first) * sizeof(Value);
-    }
-}
-
-static Value tokenize(Call *call, const Value *args) {
-    static const Preparer preparer = {make_separators};
-    Value characters = call->arg_count > 1 ? args[1] : value_chararray(text_of(" \",()*"));
-    const Separators *separators = call_prepare(call, &characters, 0, &preparer);
-    Buffer *pieces = call_text(call);
-    if (separators->is_ascii && args[0].length) {
-        add_words(pieces, separators, value_text(args[0]));
-        return pieces_result(call);
-    }
-    for (Text rest = value_text(args[0]); rest.length;) {
-        size_t length = 0, gap = 0;
-        while (length < rest.length &&
-               !(gap = separator_length(separators, text_from(rest, length))))
-            length++;
-        if (length)
-            add_piece(pieces, value_chararray((Text){rest.bytes, length}));
-        rest = text_from(rest, length + gap);
-    }
-    return pieces_result(call);
-}
-
-/* The variant is whether a token also ends where the kind of character changes. */
-static Value tokenize_by_kind(Call *call, const Value *args) {
-    const char *pattern = call->function->variant
-                              ? "\\p{L}+|\\p{Nd}+|([^\\p{javaWhitespace}\\p{Zs}])\\1*"
-                              : "[^\\p{javaWhitespace}\\p{Zs}]+";
-    const Value search[] = {args[0], value_chararray(text_of(pattern))};
-    Regex *regex = first_match(call, search, &anywhere);
-    Buffer *pieces = call_text(call);
-    for (bool has_token = regex; has_token;
-         has_token = matched(call, regex, regex_match_next(regex)))
-        add_piece(pieces, group_value(regex, 0));
-    return pieces_result(call);
-}
-
-static bool bind_tokenize(Binding *binding) {
-    const char *name = binding->args[0]->field.name;
-    binding->result.name =
-        arena_printf(binding->arena, "bag_of_tokenTuples_from_%s", name ? name : "null");
-    return binding_expect_options(binding, 0, 0);
-}
-
-#define TOKENS "bag{tuple_of_tokens:(token:chararray)}"
 
 static const Function functions[] = {
     {.name = "MATCHES",
@@ -375,26 +244,6 @@ static const Function functions[] = {
      .doc = "As STRSPLIT, with a tuple for each piece.",
      .example = "STRSPLITTOBAG('a:b', ':')",
      .result = "{(a),(b)}"},
-    {.name = "TOKENIZE",
-     .overloads = OVERLOADS({"(text:chararray) -> " TOKENS, tokenize},
-                            {"(text:chararray, separators:chararray) -> " TOKENS, tokenize}),
-     .bind = bind_tokenize,
-     .doc = "The words between any of a set of characters, by default a space and `\",()*`.",
-     .example = "TOKENIZE('three little, pigs')",
-     .result = "{(three),(little),(pigs)}"},
-    {.name = "TokenizeWhitespace",
-     .package = DATAFU_TEXT,
-     .overloads = OVERLOADS({"(chararray) -> {(token:chararray)}", tokenize_by_kind}),
-     .doc = "The words between white space.",
-     .example = "TokenizeWhitespace('three  pigs.')",
-     .result = "{(three),(pigs.)}"},
-    {.name = "TokenizeSimple",
-     .package = DATAFU_TEXT,
-     .overloads = OVERLOADS({"(chararray) -> {(token:chararray)}", tokenize_by_kind}),
-     .variant = true,
-     .doc = "Each run of letters, of digits, or of one other character that is not white space.",
-     .example = "TokenizeSimple('3pigs, wolf...')",
-     .result = "{(3),(pigs),(,),(wolf),(...)}"},
     {.name = "RegexMatch",
      .package = PIGGYBANK_STRING,
      .overloads = OVERLOADS({"(text:chararray, pattern:chararray) -> int", matches_as_int}),
