@@ -100,6 +100,40 @@ def test_a_script_past_a_limit_is_refused(name, tmp_path):
     assert limit in refusal(Job(f"a = {LOAD};\n{statements}\nDUMP a;", ""), tmp_path)
 
 
+WRAPPINGS = {
+    "tuple": generate("(bytearray)TOTUPLE($0)"),
+    "bag": generate("(bytearray)TOBAG($0)"),
+    "map": generate("(bytearray)TOMAP('k', $0)"),
+    "row": generate("TOTUPLE(*), $1 .."),
+    "brackets": generate("(bytearray)" + "TOTUPLE(" * 100 + "$0" + ")" * 100),
+    "cast": generate("(bytearray)(bag{})(bytearray)TOTUPLE($0)"),
+    "group": "a = FOREACH (GROUP a ALL) GENERATE (bytearray)$1;",
+    "key": "a = FOREACH (GROUP a BY ($0, 1)) GENERATE (bytearray)group;",
+    "top": "a = FOREACH (GROUP a ALL) { s = ORDER a BY $0; t = LIMIT s 1; GENERATE (bytearray)t; };",
+    "block": "a = FOREACH a { " + "v = (bytearray)TOBAG($0); " + "v = (bytearray)TOBAG(v); " * 9 + "GENERATE v; };",
+    "scalar": "s = FOREACH a GENERATE (bytearray)TOTUPLE($0) AS v; a = FOREACH first GENERATE s.v;",
+}
+
+
+def wrapped(statements, answer=""):
+    return Job(f"first = LOAD 'rows'; a = LOAD 'rows';\n{statements}\nDUMP a;", answer, {"rows": "1\n"})
+
+
+@pytest.mark.parametrize("name", WRAPPINGS)
+def test_a_value_that_is_wrapped_without_end_is_refused(name, tmp_path):
+    step = WRAPPINGS[name]
+    job = wrapped(step * min(1100, 200_000 // len(step)))
+    assert "a value is nested more than 1000 deep" in refusal(job, tmp_path)
+
+
+def test_a_value_may_be_wrapped_up_to_the_limit_and_unwrapped_again(tmp_path):
+    wrap, unwrap = WRAPPINGS["tuple"], generate("((tuple(bytearray))$0).$0")
+    job = wrapped(wrap * 1000 + (unwrap + wrap) * 500 + "a = ORDER a BY $0;", "(" * 1001 + "1" + ")" * 1001 + "\n")
+    for options in ([], ["-t", "All"]):
+        assert run_capped(job, tmp_path, *options).stdout == job.answer
+        assert "1000 deep" in refusal(wrapped(wrap * 1001), tmp_path, *options)
+
+
 HIVE_PAST_A_LIMIT = {
     "variables": ("SET hivevar:v=ab;" + "SET hivevar:v=${v}${v};" * 100, "expand to more than 16 MB"),
     "regex": ("SELECT 1 FROM t WHERE NOT concat(repeat('a', 60), y, 'c') RLIKE '(a|aa)+c'", "100 million steps"),

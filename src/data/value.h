@@ -31,8 +31,9 @@ typedef enum Type {
     TYPE_COUNT
 } Type;
 
-/* Deeper values are refused where they enter, so code that walks one may recurse. */
-enum { NESTING_MAX = 200 };
+/* Deeper values are refused where they are read, and where a script builds them through untyped
+ * fields. So code that walks one may recurse. */
+enum { NESTING_MAX = 200, BUILT_NESTING_MAX = 1000 };
 
 typedef struct Value {
     union {
@@ -197,6 +198,9 @@ const Value *map_find_key(Items entries, Text key);
 
 /* Null if the key is absent, or if the map is null. */
 Value map_lookup(Value map, Text key, Arena *arena);
+
+/* Whether it has more than `depth` tuples, bags and maps, one inside another. */
+bool value_is_deeper_than(Value value, int depth);
 
 /* Asks for the start of what a value points to. */
 static inline void value_prefetch(Value value) {

@@ -24,6 +24,25 @@ bool operator_streams(const Operator *op, size_t input) {
     return !op->class->holds_input;
 }
 
+static bool check_nesting(const Batch *values, Context *context) {
+    for (size_t i = 0; i < values->width; i++) {
+        for (size_t row = 0; row < values->count; row++) {
+            if (!value_is_deeper_than(values->columns[i][row], BUILT_NESTING_MAX))
+                continue;
+            error_set(&context->err, ERROR_DATA, NO_SPAN, "a value is nested more than %d deep",
+                      BUILT_NESTING_MAX);
+            return context_blame_row(context, values, row);
+        }
+    }
+    return true;
+}
+
+static bool push(Stage *stage, const Batch *batch) {
+    const Batch *values = evaluator_run(stage->evaluator, batch);
+    return values && (!stage->op->node->checks_nesting || check_nesting(values, stage->context)) &&
+           stage->op->class->push(stage, batch, values);
+}
+
 bool stage_emit(Stage *stage, const Batch *batch) {
     if (*stage->context->cancelled)
         return context_give_up(stage->context);
@@ -33,8 +52,7 @@ bool stage_emit(Stage *stage, const Batch *batch) {
         if (next->op->is_satisfied)
             continue;
         stage_take_clock(next);
-        const Batch *values = evaluator_run(next->evaluator, batch);
-        if (!values || !next->op->class->push(next, batch, values))
+        if (!push(next, batch))
             return error_locate(&stage->context->err, next->op->node->span);
     }
     stage_take_clock(stage);

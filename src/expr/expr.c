@@ -7,14 +7,24 @@
 static void absorb(Expr *expr, const Expr *part) {
     expr->depth = part->depth >= expr->depth ? part->depth + 1 : expr->depth;
     expr->size = (uint32_t)size_min((size_t)expr->size + part->size, INT32_MAX);
+    expr->wrap_count = (uint32_t)size_max(expr->wrap_count, part->wrap_count);
     expr->is_volatile |= part->is_volatile;
     expr->reads_scalar |= part->reads_scalar;
+}
+
+static bool may_wrap(const Expr *expr) {
+    Type type = expr->field.type;
+    if (expr->callee)
+        return type_is_nested(type) || type == TYPE_BYTEARRAY;
+    return expr->kind == EXPR_TUPLE || expr->kind == EXPR_FLATTEN ||
+           (expr->kind == EXPR_CAST && type == TYPE_BAG);
 }
 
 const Expr *expr_new(Arena *arena, Expr model) {
     Expr *expr = arena_copy(arena, &model, sizeof model);
     expr->args = arena_copy(arena, model.args, model.arg_count * sizeof(const Expr *));
     expr->depth = expr->size = 1;
+    expr->wrap_count = 0;
     expr->is_volatile = expr->callee && expr->callee->function->is_volatile;
     expr->reads_input = expr->kind == EXPR_COLUMN;
     expr->reads_scalar = expr->kind == EXPR_SCALAR;
@@ -23,8 +33,12 @@ const Expr *expr_new(Arena *arena, Expr model) {
         absorb(expr, expr->args[i]);
         expr->reads_input |= expr->args[i]->reads_input;
     }
-    if (expr->body)
+    if (expr->body) {
+        uint32_t one_after_another = expr->wrap_count + expr->body->wrap_count;
         absorb(expr, expr->body);
+        expr->wrap_count = one_after_another;
+    }
+    expr->wrap_count += may_wrap(expr);
     return expr;
 }
 

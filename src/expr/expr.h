@@ -70,6 +70,7 @@ typedef struct Expr {
 
     /* Set by expr_new. */
     uint32_t depth, size; /* `size` counts a shared part each time, and saturates. */
+    uint32_t wrap_count;  /* How often it may put a value inside another, along one path. */
     bool is_volatile;     /* Two evaluations may differ. */
     bool reads_input;     /* It depends on a column. */
     bool reads_scalar;

@@ -1,6 +1,7 @@
 #include "planner/optimizer.h"
 
 #include "base/suggest.h"
+#include "planner/nesting.h"
 #include "planner/rules/rule.h"
 #include "udf/stream_command.h"
 
@@ -107,4 +108,5 @@ void optimize(Plan *plan, RuleSet set) {
         plan_refresh(plan);
         assert(is_sound(plan));
     }
+    plan_mark_deep_nesting(plan);
 }

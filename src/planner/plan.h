@@ -59,7 +59,8 @@ struct PlanNode {
     const Schema *schema;
     PlanInput *inputs;
     size_t input_count;
-    size_t parallel; /* That statement's PARALLEL, or 0. */
+    size_t parallel;     /* That statement's PARALLEL, or 0. */
+    bool checks_nesting; /* Of its expressions' values: see nesting.h. */
 
     const char *keyword; /* Of its step, where the span does not start with that. */
     const Loader *loader;
@@ -113,7 +114,7 @@ typedef struct Plan {
     const PlanNode *too_deep; /* If plan_new sets this, the plan is unfinished and of no use. */
 } Plan;
 
-/* A node with the span, alias and PARALLEL of `like`, and room for `input_count` inputs. */
+/* A node with the span, alias, PARALLEL and checks of `like`, and room for its inputs. */
 PlanNode *plan_node_new(PlanKind kind, const PlanNode *like, size_t input_count, Arena *arena);
 
 /* A node on one input, with the schema that its kind implies (or else the input's). */
