@@ -64,9 +64,13 @@ static bool encode(const FileStorer *storer, const Batch *batch, Buffer *out, Co
             continue;
         }
         first += count;
-        if (size >= CHUNK_MAX || is_too_deep)
-            ok = error_set(&context->err, ERROR_DATA, spec->span, "a row is too %s for BinStorage",
-                           is_too_deep ? "deeply nested" : "long");
+        if (is_too_deep)
+            ok = error_set(&context->err, ERROR_DATA, spec->span,
+                           "a row is nested more than the %d levels that BinStorage holds",
+                           NESTING_MAX);
+        else if (size >= CHUNK_MAX)
+            ok = error_set(&context->err, ERROR_DATA, spec->span,
+                           "a row is longer than the %d GB that BinStorage holds", CHUNK_MAX >> 30);
     }
     arena_free(&arena);
     return ok;
