@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/utf8.h"
+#include "data/regex_pace.h"
 #include "data/regex_syntax.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -10,6 +11,12 @@
 
 /* Under a second of backtracking, and more for each MB, since a plain loop takes steps too. */
 enum { STEPS_MAX = 100 * 1000 * 1000, STEPS_PER_MB = 10 * 1000 * 1000 };
+
+/* Past these, and two for each byte, a search starts again with care. */
+enum { USUAL_STEPS = 200 * 1000 };
+
+/* Beside PCRE2's own errors. */
+enum { ERROR_TOO_SLOW = -1000 };
 
 /* Its pages are touched only as they are needed. */
 enum { STACK_START = 1 << 16, STACK_MAX = 1 << 28 };
@@ -37,6 +44,9 @@ struct Regex {
     size_t literal_bounds[2];
     pcre2_code *code;
     bool is_compiled; /* To machine code. */
+    bool is_anchored; /* It is tried from one position only. */
+    size_t search_start;
+    RegexPace pace;
     pcre2_match_data *match;
     pcre2_match_context *limits;
     uint32_t steps_max; /* As last set in those. */
@@ -110,6 +120,9 @@ static RegexResult fail(Regex *regex, int code) {
     if (code == PCRE2_ERROR_MATCHLIMIT)
         snprintf(reason, sizeof reason, "it takes more than %u million steps",
                  regex->steps_max / 1000000);
+    else if (code == ERROR_TOO_SLOW)
+        snprintf(reason, sizeof reason, "it takes more than %d seconds to search %d KB of the text",
+                 regex_pace_seconds(&regex->pace), REGEX_PACE_BYTES / 1000);
     else if (code == PCRE2_ERROR_JIT_STACKLIMIT || code == PCRE2_ERROR_HEAPLIMIT)
         snprintf(reason, sizeof reason, "it needs more than %d MB to backtrack", STACK_MAX >> 20);
     else if (code == PCRE2_ERROR_PATTERN_TOO_LARGE)
@@ -126,11 +139,17 @@ static RegexResult fail(Regex *regex, int code) {
     return REGEX_FAILED;
 }
 
+/* The callout after each \G, which to PCRE2 is the start of any stretch. */
+static int fail_unless_at_start(pcre2_callout_block *callout, void *regex) {
+    return callout->current_position != ((const Regex *)regex)->search_start;
+}
+
 static void compile_translated(Regex *regex, Text translated) {
     int code;
     size_t offset;
-    regex->code = pcre2_compile((PCRE2_SPTR)translated.bytes, translated.length,
-                                PCRE2_UTF | PCRE2_DOTALL, &code, &offset, NULL);
+    uint32_t options = PCRE2_UTF | PCRE2_DOTALL | PCRE2_USE_OFFSET_LIMIT;
+    regex->code = pcre2_compile((PCRE2_SPTR)translated.bytes, translated.length, options, &code,
+                                &offset, NULL);
     if (!regex->code) {
         fail(regex, code);
         return;
@@ -143,6 +162,9 @@ static void compile_translated(Regex *regex, Text translated) {
         return;
     }
     pcre2_set_heap_limit(regex->limits, STACK_MAX >> 10);
+    pcre2_set_callout(regex->limits, fail_unless_at_start, regex);
+    pcre2_pattern_info(regex->code, PCRE2_INFO_ALLOPTIONS, &options);
+    regex->is_anchored = options & PCRE2_ANCHORED;
     regex->bounds = pcre2_get_ovector_pointer(regex->match);
     regex->group_count = pcre2_get_ovector_count(regex->match) - 1;
 }
@@ -179,21 +201,51 @@ void regex_release(Regex *regex) {
     pcre2_code_free(regex->code);
 }
 
-static RegexResult run(Regex *regex, size_t start) {
-    if (!regex->code || !regex->match || !regex->limits)
-        return REGEX_FAILED;
-    size_t steps_max =
-        size_min(STEPS_MAX + STEPS_PER_MB * (regex->subject.length >> 20), UINT32_MAX);
-    if (steps_max != regex->steps_max)
-        pcre2_set_match_limit(regex->limits, regex->steps_max = (uint32_t)steps_max);
+static size_t next_character(Text text, size_t position) {
+    while (position < text.length && (text.bytes[position] & 0xC0) == 0x80)
+        position++;
+    return position;
+}
+
+/* Tries each position from `start` to `last`, and gives PCRE2's result. */
+static int try_from(Regex *regex, size_t start, size_t last, size_t steps_max) {
+    regex->steps_max = (uint32_t)size_min(steps_max, UINT32_MAX);
+    pcre2_set_match_limit(regex->limits, regex->steps_max);
+    pcre2_set_offset_limit(regex->limits, last < regex->subject.length ? last : PCRE2_UNSET);
     int code = (regex->is_compiled ? pcre2_jit_match : pcre2_match)(
         regex->code, (PCRE2_SPTR)regex->subject.bytes, regex->subject.length, start,
         PCRE2_NO_UTF_CHECK, regex->match, regex->limits);
-    if (code == PCRE2_ERROR_JIT_STACKLIMIT && !regex->stack &&
-        (regex->stack = pcre2_jit_stack_create(STACK_START, STACK_MAX, NULL))) {
-        pcre2_jit_stack_assign(regex->limits, NULL, regex->stack);
-        return run(regex, start);
+    if (code != PCRE2_ERROR_JIT_STACKLIMIT || regex->stack ||
+        !(regex->stack = pcre2_jit_stack_create(STACK_START, STACK_MAX, NULL)))
+        return code;
+    pcre2_jit_stack_assign(regex->limits, NULL, regex->stack);
+    return try_from(regex, start, last, steps_max);
+}
+
+static int try_in_stretches(Regex *regex, size_t start, size_t steps_max) {
+    RegexPace *pace = &regex->pace;
+    size_t length = regex->subject.length;
+    for (;;) {
+        if (start >= pace->end && !regex_pace_advance(pace, start))
+            return ERROR_TOO_SLOW;
+        int code = try_from(regex, start, pace->end - 1,
+                            pace->is_careful ? steps_max : USUAL_STEPS + 2 * length);
+        if (code == PCRE2_ERROR_MATCHLIMIT && !pace->is_careful)
+            regex_pace_take_care(pace, start);
+        else if (code == PCRE2_ERROR_NOMATCH && pace->end <= length)
+            start = next_character(regex->subject, pace->end);
+        else
+            return code;
     }
+}
+
+static RegexResult run(Regex *regex, size_t start) {
+    if (!regex->code || !regex->match || !regex->limits)
+        return REGEX_FAILED;
+    size_t steps_max = STEPS_MAX + STEPS_PER_MB * (regex->subject.length >> 20);
+    regex->search_start = start;
+    int code = regex->is_anchored ? try_from(regex, start, SIZE_MAX, steps_max)
+                                  : try_in_stretches(regex, start, steps_max);
     return code > 0                      ? REGEX_MATCH
            : code == PCRE2_ERROR_NOMATCH ? REGEX_NO_MATCH
                                          : fail(regex, code);
@@ -250,6 +302,8 @@ static bool may_have_line_end(Text text) {
 
 RegexResult regex_match(Regex *regex, Text subject) {
     regex->subject = subject.bytes ? subject : text_of("");
+    if (regex->code && !regex->is_anchored)
+        regex_pace_start(&regex->pace, subject.length);
     const Literal *literal = &regex->literal;
     if (regex->scope == REGEX_ANYWHERE || !literal->text.bytes)
         return search(regex, 0);
@@ -264,11 +318,8 @@ RegexResult regex_match(Regex *regex, Text subject) {
 RegexResult regex_match_next(Regex *regex) {
     Text subject = regex->subject;
     size_t start = regex->bounds[1];
-    if (start == regex->bounds[0]) {
-        do
-            start++;
-        while (start < subject.length && (subject.bytes[start] & 0xC0) == 0x80);
-    }
+    if (start == regex->bounds[0])
+        start = next_character(subject, start + 1);
     return start > subject.length ? REGEX_NO_MATCH : search(regex, start);
 }
 

@@ -325,7 +325,7 @@ static const char *read_symbol(Translator *t) {
     static const char *const fixed[][2] = {
         {"\\A", "(?:\\A)"},
         {"\\z", "(?:\\z)"},
-        {"\\G", "(?:\\G)"},
+        {"\\G", "(?:\\G(?C))"},
         {"\\R", "(?:\\r\\n|\\v)"},
         {"\\X", "\\X"},
         {"\\b", "(?(?<=" WORD ")(?!" WORD ")|(?=" WORD "))"},

@@ -1,6 +1,7 @@
 /* regex_syntax.h: rewrites a pattern of Java 17 as one that means the same to PCRE2.
  * The two look alike but differ in many details, so nothing is passed through unread. Java's flags
- * are applied here, and the result is for PCRE2_UTF | PCRE2_DOTALL. Groups keep their numbers. */
+ * are applied here, and the result is for PCRE2_UTF | PCRE2_DOTALL. Groups keep their numbers.
+ * Each \G is followed by a callout, and there is no other. */
 #pragma once
 
 #include "base/buffer.h"
