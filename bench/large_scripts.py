@@ -104,6 +104,12 @@ def chained_union(n: int) -> Job:
 
 
 @shape(STATEMENTS)
+def chained_wrapping(n: int) -> Job:
+    step = "a = FOREACH a GENERATE (bytearray)TOBAG(x) AS x; a = FOREACH a GENERATE FLATTEN((bag{{(int)}})x) AS x;"
+    return summed(chain(step, n), 6)
+
+
+@shape(STATEMENTS)
 def chained_scalars(n: int) -> Job:
     return summed(chain("s = FILTER a BY y == 'one'; a = FOREACH b GENERATE x + s.x AS x, y;", n), 6 + 3 * (n // 2))
 
@@ -246,6 +252,55 @@ add_round_trip("Avro", "AvroStorage()", "AvroStorage()")
 add_round_trip("BinStorage", "BinStorage()", "BinStorage()")
 
 
+def wide_map(load: str, line: str, generate: str, n: int) -> Job:
+    """Each of 20 lines has the keys k0, k1 and so on, and `generate` gives their values in turn."""
+    script = f"a = LOAD 'maps.json' {load}; STORE (FOREACH a GENERATE {generate}) INTO '-';"
+    return Job(script, (each("{i}", n, "\t") + "\n") * 20, {"maps.json": (line + "\n") * 20})
+
+
+def wide_document(n: int) -> str:
+    return json.dumps({f"k{i}": i for i in range(n)})
+
+
+@shape(COLUMNS)
+def keys_of_a_text_map(n: int) -> Job:
+    return wide_map("AS m:map[]", f"[{each('k{i}#{i}', n, ',')}]", each("m#'k{i}'", n), n)
+
+
+@shape(COLUMNS)
+def keys_of_a_document(n: int) -> Job:
+    return wide_map("USING ExtendedJson()", wide_document(n), each("$0#'k{i}'", n), n)
+
+
+@shape(COLUMNS)
+def keys_of_a_whole_document(n: int) -> Job:
+    load = "USING ExtendedJson(); a = FILTER a BY SIZE($0) > 0"
+    return wide_map(load, wide_document(n), each("$0#'k{i}'", n), n)
+
+
+@shape(COLUMNS)
+def keys_of_a_JSON_map(n: int) -> Job:
+    return wide_map("USING JsonLoader('m:map[]')", f'{{"m": {wide_document(n)}}}', each("m#'k{i}'", n), n)
+
+
+@shape(COLUMNS)
+def keys_in_a_cast(n: int) -> Job:
+    return wide_map("USING ExtendedJson()", wide_document(n), f"FLATTEN((tuple({each('k{i}:int', n)}))(bytearray)$0)", n)
+
+
+@shape(COLUMNS)
+def keys_in_a_block(n: int) -> Job:
+    lookups = each("m#'k{i}'", n)
+    load = f"AS m; a = FOREACH (GROUP a ALL) {{ c = FOREACH a GENERATE {lookups}; GENERATE c; }}"
+    return wide_map(load, f"[{each('k{i}#{i}', n, ',')}]", "FLATTEN(c)", n)
+
+
+@shape(COLUMNS)
+def positions_of_an_array(n: int) -> Job:
+    load = "USING BSONLoader(); a = FOREACH a GENERATE (tuple())$0#'list' AS t"
+    return wide_map(load, json.dumps({"list": list(range(n))}), each("t.${i}", n), n)
+
+
 def long_line(load: str, line: str, generate: str, answer: int) -> Job:
     script = f"a = LOAD 'line' {load}; a = ORDER a BY $0; DUMP (FOREACH a GENERATE {generate});"
     return Job(script, f"({answer})\n", {"line": line + "\n"})
@@ -275,6 +330,16 @@ def line_of_json(n: int) -> Job:
 @shape(LINE_BYTES)
 def line_in_regex(n: int) -> Job:
     return long_line("AS y:chararray", "little pig" * (n // 10), "SIZE(REPLACE(y, 't+l', ''))", n // 10 * 7)
+
+
+@shape(LINE_BYTES)
+def run_in_regex(n: int) -> Job:
+    return long_line("AS y:chararray", "a" * (n - 2) + "cb", "SIZE(REPLACE(y, 'a*b', ''))", n - 1)
+
+
+@shape(LINE_BYTES)
+def rare_match_in_regex(n: int) -> Job:
+    return long_line("AS y:chararray", "little pig" * (n // 10) + "let", "SIZE(REPLACE(y, 'pigle+t', ''))", n - 3)
 
 
 def hive(statements: str, answer: object, columns: str = "x INT, y STRING", rows: str = ROWS["rows"]) -> Job:
@@ -342,6 +407,12 @@ def hive_columns_in_aggregates(n: int) -> Job:
 @shape(COLUMNS)
 def hive_columns_in_tables(n: int) -> Job:
     return wide_hive("CREATE TABLE u AS SELECT * FROM t; INSERT OVERWRITE TABLE u SELECT * FROM t; SELECT * FROM u", n)
+
+
+@shape(COLUMNS)
+def hive_keys_of_a_map(n: int) -> Job:
+    query = "SELECT sum(m[k]) FROM t LATERAL VIEW explode(map_keys(m)) e AS k"
+    return hive(query, 10 * n * (n - 1), "m MAP<STRING, INT>", (each("k{i}\3{i}", n, "\2") + "\n") * 20)
 
 
 @shape(LINE_BYTES)

@@ -1,5 +1,6 @@
 /* HiveQL's functions on arrays and maps. */
 #include "data/compare.h"
+#include "data/member_index.h"
 #include "stdlib/hive.h"
 
 Value hive_array(Items elements, Arena *arena) {
@@ -36,7 +37,7 @@ static Value size(Call *call, const Value *args) {
 
 static Value subscript(Call *call, const Value *args) {
     if (args[0].type == TYPE_MAP)
-        return map_lookup(args[0], value_text(args[1]), call->arena);
+        return member_indexes_lookup(call->members, args[0], value_text(args[1]), call->arena);
     Items tuples = value_items(args[0], call->arena);
     size_t index = (size_t)args[1].integer;
     return index < tuples.count ? tuple_field(tuples.at[index], 0, call->arena) : value_null();

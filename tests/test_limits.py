@@ -1,5 +1,7 @@
 """What docs/limits.md states, under a cap on memory and time: a refusal past a limit, and the answer below it."""
 
+import random
+import re
 import resource
 import struct
 import sys
@@ -14,6 +16,7 @@ MEMORY_CAP, CPU_SECONDS_CAP = 3 << 30, 10
 AT_FULL_SIZE = [
     *["chained foreach and filter", "chained group", "chained join", "chained union"],
     *["in strings", "case branches", "columns in join", "columns in bags", "columns in CSV", "line of text"],
+    *["keys of a whole document", "keys in a block", "positions of an array"],
 ]
 
 
@@ -215,6 +218,38 @@ def use_regex(use, pattern, folder):
 @pytest.mark.parametrize("use", USES_OF_A_REGEX)
 def test_a_regex_that_runs_out_of_work_is_an_error(use, tmp_path):
     assert "more than 100 million steps" in use_regex(use, "(a|aa)+c", tmp_path)
+
+
+def search(generated, text, answer=""):
+    return Job(f"DUMP (FOREACH (LOAD 'line' AS y:chararray) GENERATE {generated});", answer, {"line": text + "\n"})
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="the time is all PCRE2's")
+def test_a_search_that_reads_the_rest_from_each_position_is_an_error(tmp_path):
+    job = search("REPLACE(y, '(?:aa)*b', '')", "pig " * 100_000 + "a" * 2_000_000 + "cb")
+    assert "more than 3 seconds to search 100 KB" in refusal(job, tmp_path)
+
+
+@pytest.mark.parametrize("pattern", ["(.*)x[yz]", "a.*[xy]", "a+b"])
+def test_a_long_run_is_read_only_a_few_times(pattern, tmp_path):
+    job = search(f"SIZE(REPLACE(y, '{pattern}', ''))", "a" * 10_000_000 + "cb", "(10000002)\n")
+    assert run_capped(job, tmp_path).stdout == job.answer
+
+
+@pytest.mark.parametrize(
+    "pattern", ["x", "[x]y", "é+x|yé", "xyéxy", "(?<=é)x+(?!y)", "x*", "[xy]{4}", "x[^x]*x", "(?:é|éé){1,16}z", "y$"]
+)
+def test_a_long_text_has_the_same_matches_wherever_its_stretches_end(pattern, tmp_path):
+    rng = random.Random(1)
+    words = ["x", "y", "é", "xy", "-" * 30]
+    text = "é" * 30 + "".join(rng.choices(words, k=100_000)) + "ézy"
+    job = search(f"REPLACE(y, '{pattern}', '<$0>')", text)
+    assert run_capped(job, tmp_path).stdout == "(" + re.sub(pattern, r"<\g<0>>", text) + ")\n"
+
+
+def test_the_end_of_the_last_match_is_not_that_of_a_stretch(tmp_path):
+    job = search(r"REPLACE(y, '\\Ga|c', 'X')", "aab" + "a" * 1_000_000 + "caab")
+    assert run_capped(job, tmp_path).stdout == "(XXb" + "a" * 1_000_000 + "XXXb)\n"
 
 
 @pytest.mark.parametrize(

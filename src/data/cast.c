@@ -5,6 +5,7 @@
 #include "data/bson.h"
 #include "data/format.h"
 #include "data/iso8601.h"
+#include "data/member_index.h"
 #include "data/nested_text.h"
 #include "data/number.h"
 
@@ -153,13 +154,15 @@ static Value to_tuple(Value value, const Schema *schema, Cast *cast) {
         return value.type == TYPE_TUPLE ? value : value_null();
     Items given = value.type == TYPE_TUPLE ? value_items(value, cast->arena) : (Items){0};
     Value *fields = values_alloc(cast->arena, schema->count);
+    MemberIndex map = {value};
     for (size_t i = 0; i < schema->count; i++) {
         const Field *field = &schema->fields[i];
         if (value.type == TYPE_MAP && !field->name)
             return value_null();
-        Value member = value.type == TYPE_MAP ? map_lookup(value, text_of(field->name), cast->arena)
-                       : i < given.count      ? given.at[i]
-                                              : value_null();
+        Value member = value.type == TYPE_MAP
+                           ? member_index_lookup(&map, text_of(field->name), cast->arena)
+                       : i < given.count ? given.at[i]
+                                         : value_null();
         fields[i] = value_cast(member, field, cast);
     }
     return value_tuple(fields, schema->count);

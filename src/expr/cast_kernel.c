@@ -16,7 +16,8 @@ static void start_cast(Step *step) {
     step->state = (void *)subject_of(step->expr, &step->evaluator->lasting);
 }
 
-static void cast_slowly(Step *step, Value value, size_t row) {
+/* False if something was lost. */
+static bool cast_slowly(Step *step, Value value, size_t row) {
     Evaluator *evaluator = step->evaluator;
     const Field *to = &step->expr->field;
     Cast cast = {evaluator->arena, &evaluator->scratch, evaluator->context->env->zone};
@@ -29,6 +30,7 @@ static void cast_slowly(Step *step, Value value, size_t row) {
         Cause cause = cause_not_utf8(step->expr->span, step->state);
         context_warn(evaluator->context, &cause, value, evaluator->input, row);
     }
+    return !cast.lost_value && !cast.lost_bytes;
 }
 
 __attribute__((always_inline)) static inline void cast_rows(Step *step, Rows rows, Type to) {
@@ -41,12 +43,24 @@ __attribute__((always_inline)) static inline void cast_rows(Step *step, Rows row
     }
 }
 
+/* Each lookup in an untyped field has a cast of its own, where no rule has shared them. */
+static void read_long_map_once(Step *step, Value text, size_t row) {
+    Evaluator *evaluator = step->evaluator;
+    Value *map = member_indexes_decoded(&evaluator->members, text, evaluator->arena);
+    if (!value_is_null(*map))
+        step->results[row] = *map;
+    else if (cast_slowly(step, text, row))
+        *map = step->results[row];
+}
+
 /* The first step of nearly every lookup in untyped data. */
-static void cast_to_maps(Step *step, Rows rows) {
+static void cast_to_untyped_maps(Step *step, Rows rows) {
     const Value *in = step_run(step->args[0], rows);
     FOR_EACH_ROW (row, rows) {
-        if (in[row].type == TYPE_MAP && !step->expr->field.inner)
+        if (in[row].type == TYPE_MAP)
             step->results[row] = in[row];
+        else if (in[row].type == TYPE_BYTEARRAY && in[row].length > WIDE_LENGTH)
+            read_long_map_once(step, in[row], row);
         else
             cast_slowly(step, in[row], row);
     }
@@ -73,7 +87,10 @@ static void run_cast(Step *step, Rows rows) {
         cast_rows(step, rows, TYPE_CHARARRAY);
         break;
     case TYPE_MAP:
-        cast_to_maps(step, rows);
+        if (step->expr->field.inner)
+            cast_rows(step, rows, TYPE_NULL);
+        else
+            cast_to_untyped_maps(step, rows);
         break;
     default:
         cast_rows(step, rows, TYPE_NULL);

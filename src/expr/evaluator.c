@@ -159,6 +159,7 @@ const Batch *evaluator_run(Evaluator *evaluator, const Batch *input) {
     if (input->count > evaluator->column_length || !evaluator->column_length)
         lengthen_columns(evaluator, input->count);
     evaluator->input = input;
+    evaluator->members = (MemberIndexes){0};
     evaluator->batch_number++;
     Batch *output = &evaluator->output;
     for (size_t i = 0; i < output->width; i++)

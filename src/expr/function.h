@@ -136,8 +136,9 @@ struct Call {
     const Function *function;
     const void *data;
     size_t arg_count;
-    Arena *arena; /* Lasts as long as the batch. */
-    Buffer *text; /* Scratch space, for call_text. */
+    Arena *arena;                  /* Lasts as long as the batch. */
+    Buffer *text;                  /* Scratch space, for call_text. */
+    struct MemberIndexes *members; /* Of the batch. */
     Context *context;
     const Batch *batch;
     size_t row;

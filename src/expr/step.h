@@ -4,6 +4,7 @@
  * evaluated. After a failure kernels carry on with nulls; the evaluator checks once at the end. */
 #pragma once
 
+#include "data/member_index.h"
 #include "expr/evaluator.h"
 
 typedef struct Rows {
@@ -40,6 +41,7 @@ struct Evaluator {
     const Batch *input;
     Arena *arena; /* For results. A body uses its parent's. */
     Buffer scratch;
+    MemberIndexes members; /* Of the batch in hand. */
 
     Arena own_arena, lasting, column_arena;
     size_t column_count, column_length;

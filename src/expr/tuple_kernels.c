@@ -5,25 +5,33 @@
 
 static void run_field(Step *step, Rows rows) {
     const Value *in = step_run(step->args[0], rows);
+    Evaluator *evaluator = step->evaluator;
     size_t index = step->expr->index;
     FOR_EACH_ROW (row, rows) {
-        step->results[row] = tuple_field(in[row], index, step->evaluator->arena);
+        step->results[row] = in[row].is_encoded ? member_indexes_field(&evaluator->members, in[row],
+                                                                       index, evaluator->arena)
+                                                : tuple_field(in[row], index, NULL);
     }
 }
 
 /* The maps that a loader makes of just the used keys share those keys, address and all. */
 static void run_lookup(Step *step, Rows rows) {
+    Evaluator *evaluator = step->evaluator;
     const Value *in = step_run(step->args[0], rows);
     Text key = value_text(step->expr->constant);
     size_t place = 0;
     FOR_EACH_ROW (row, rows) {
         Value map = in[row];
-        Items entries = map.is_encoded ? (Items){0} : value_items(map, NULL);
+        if (map.is_encoded || map_is_wide(map)) {
+            step->results[row] =
+                member_indexes_lookup(&evaluator->members, map, key, evaluator->arena);
+            continue;
+        }
+        Items entries = value_items(map, NULL);
         const Value *entry = place < entries.count ? &entries.at[place] : NULL;
         if (!entry || entry->bytes != key.bytes || entry->length != key.length) {
             if (!(entry = map_find_key(entries, key))) {
-                step->results[row] =
-                    map.is_encoded ? map_lookup(map, key, step->evaluator->arena) : value_null();
+                step->results[row] = value_null();
                 continue;
             }
             key = value_text(*entry);
@@ -150,6 +158,7 @@ static void run_call(Step *step, Rows rows) {
     call->data = callee->data;
     call->arena = evaluator->arena;
     call->text = &evaluator->scratch;
+    call->members = &evaluator->members;
     call->context = evaluator->context;
     call->batch = evaluator->input;
     if (callee->function->call_rows) {

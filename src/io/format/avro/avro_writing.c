@@ -2,6 +2,7 @@
 
 #include "base/wire.h"
 #include "data/calendar.h"
+#include "data/member_index.h"
 #include "data/number.h"
 
 static bool write_value(AvroWriter *writer, const AvroType *type, Value value);
@@ -96,13 +97,14 @@ static bool write_record(AvroWriter *writer, const AvroType *type, Value value) 
     Items fields = value.type == TYPE_TUPLE ? value_items(value, arena) : (Items){0};
     if (value.type != TYPE_MAP && (value.type != TYPE_TUPLE || fields.count != type->member_count))
         return refuse(writer, type, value);
+    MemberIndex map = {value};
     for (size_t i = 0; i < type->member_count; i++) {
         const AvroMember *field = &type->members[i];
         if (fields.count && write_quickly(writer->out, field->type, &fields.at[i]))
             continue;
         if (!write_value(writer, field->type,
                          fields.count ? fields.at[i]
-                                      : map_lookup(value, text_of(field->name), arena))) {
+                                      : member_index_lookup(&map, text_of(field->name), arena))) {
             writer->misfit_name = writer->misfit_name ? writer->misfit_name : field->name;
             return false;
         }
