@@ -235,6 +235,12 @@ def columns_of_bad_values(n: int) -> Job:
     return Job(job.script, job.answer, {"rows": ("\t".join(["n/a"] * n) + "\n") * 20})
 
 
+@shape(COLUMNS)
+def columns_in_many_rows(n: int) -> Job:
+    steps = f"a = FOREACH (ORDER a BY c0) GENERATE {each('c{i} + 1', n)}; a = FILTER a BY $0 == 2;"
+    return Job(wide(steps, n).script, "2" + "\t" * (n - 1) + "\n", {"rows": each("{i}\n", 2000, "")})
+
+
 def add_round_trip(name: str, storer: str, loader: str) -> None:
     def make(n: int) -> Job:
         using = loader.replace("SCHEMA", each("c{i}:int", n))
@@ -285,7 +291,9 @@ def keys_of_a_JSON_map(n: int) -> Job:
 
 @shape(COLUMNS)
 def keys_in_a_cast(n: int) -> Job:
-    return wide_map("USING ExtendedJson()", wide_document(n), f"FLATTEN((tuple({each('k{i}:int', n)}))(bytearray)$0)", n)
+    return wide_map(
+        "USING ExtendedJson()", wide_document(n), f"FLATTEN((tuple({each('k{i}:int', n)}))(bytearray)$0)", n
+    )
 
 
 @shape(COLUMNS)

@@ -10,7 +10,7 @@ import pytest
 from support import IS_SANITIZED, ROOT, run_mpig
 
 sys.path.append(str(ROOT / "bench"))
-from large_scripts import LOAD, SHAPES, Job, each, hive  # noqa: E402
+from large_scripts import LOAD, ROWS, SHAPES, Job, each, hive  # noqa: E402
 
 MEMORY_CAP, CPU_SECONDS_CAP = 3 << 30, 10
 AT_FULL_SIZE = [
@@ -62,6 +62,39 @@ def test_the_branches_of_a_long_chain_keep_their_rows_apart(tmp_path):
 
 def generate(item):
     return f"a = FOREACH a GENERATE {item};"
+
+
+WIDTH, ROW_COUNT = 1000, 1100
+WIDE_SCHEMA = each("c{i}:int", WIDTH)
+LOAD_WIDE = f"a = LOAD 'rows' AS ({WIDE_SCHEMA});"
+LOAD_X, WIDENED = "LOAD 'rows' AS (x:int)", "x, " + each("(x + {i}) / 0", WIDTH - 1)
+WIDE_ROWS = {
+    "text": LOAD_WIDE,
+    "JSON": f"a = LOAD 'rows.json' USING JsonLoader('{WIDE_SCHEMA}');",
+    "documents": f"a = LOAD 'rows.json' USING ExtendedJson() AS ({WIDE_SCHEMA});",
+    "regex": f"a = LOAD 'rows' USING MyRegExLoader('(.+)') AS ({WIDE_SCHEMA});",
+    "narrow": f"a = FOREACH ({LOAD_X}) GENERATE {WIDENED};",
+    "order": LOAD_WIDE + "a = ORDER a BY c0;",
+    "group": LOAD_WIDE + "a = FOREACH (GROUP a BY c0 / 300) GENERATE FLATTEN(a);",
+    "filter": LOAD_WIDE + "a = FILTER (CROSS a, (LOAD 'twice' AS k:int)) BY k + c0 >= 0;" + generate("c0 .. c999"),
+    "spool": LOAD_WIDE + "s = FILTER a BY c0 == 0; a = FILTER a BY c0 >= s.c0;",
+    "block": f"a = FOREACH (GROUP ({LOAD_X}) ALL) {{ b = FOREACH $1 GENERATE {WIDENED}; GENERATE FLATTEN(b); }};",
+}
+
+
+@pytest.mark.parametrize("name", WIDE_ROWS)
+def test_wide_rows_come_whole_and_in_order_from_short_batches(name, tmp_path):
+    files = {"rows": each("{i}\n", ROW_COUNT, ""), "rows.json": each('{{"c0": {i}}}\n', ROW_COUNT, "")}
+    files["twice"] = "-9999\n0\n"
+    script = WIDE_ROWS[name] + "STORE a INTO '-';"
+    result = run_capped(Job(script, "", files), tmp_path)
+    assert result.stdout == each("{i}" + "\t" * (WIDTH - 1) + "\n", ROW_COUNT, ""), result.stderr[:1000]
+
+
+def test_a_row_is_blamed_from_a_slice_of_its_batch(tmp_path):
+    choices = each("(x > {i} ? x : 0)", 1000)
+    script = f"a = LOAD 'rows' AS (x:int, y); STORE (FOREACH a GENERATE (int)y, {choices}) INTO 'out';"
+    assert "rows:901" in refusal(Job(script, "", {"rows": "1\t1\n" * 900 + "1\tx\n"}), tmp_path, "--strict")
 
 
 def macros(count, calls):
@@ -135,6 +168,13 @@ def test_a_value_may_be_wrapped_up_to_the_limit_and_unwrapped_again(tmp_path):
     for options in ([], ["-t", "All"]):
         assert run_capped(job, tmp_path, *options).stdout == job.answer
         assert "1000 deep" in refusal(wrapped(wrap * 1001), tmp_path, *options)
+
+
+@pytest.mark.parametrize(("depth", "limit"), [(201, "more than 200 levels"), (100_000, "RecursionError")])
+def test_a_deep_result_of_python_is_refused(depth, limit, tmp_path):
+    source = "def wrap(value, depth):\n    for _ in range(depth):\n        value = (value,)\n    return value\n"
+    statements = "REGISTER 'deep.py' USING streaming_python AS deep;" + generate(f"deep.wrap(x, {depth})")
+    assert limit in refusal(Job(f"a = {LOAD}; {statements} DUMP a;", "", {**ROWS, "deep.py": source}), tmp_path)
 
 
 HIVE_PAST_A_LIMIT = {

@@ -40,7 +40,7 @@ static bool emit_parcel(Stage *stage, size_t number) {
     const char *at = stage->scratch.bytes;
     for (size_t left = parcel->head.row_count; left; left -= batch->count) {
         arena_reset(&stage->batch_arena);
-        batch->count = size_min(left, BATCH_ROWS);
+        batch->count = size_min(left, state->output.capacity);
         for (size_t row = 0; row < batch->count; row++)
             at = kept_columns_unpack(state->kept, at, row, &stage->batch_arena);
         for (size_t i = 0; i < state->kept.count; i++)
@@ -54,7 +54,7 @@ static bool emit_parcel(Stage *stage, size_t number) {
 static bool produce(Stage *stage) {
     const PlanNode *node = stage->op->node;
     ReceiveStage *state = stage->state;
-    batch_store_init(&state->output, node->schema->count, node->usage, &stage->arena);
+    batch_store_init_fitted(&state->output, node->schema->count, node->usage, &stage->arena);
     state->kept = kept_columns(&state->output, 0, node->schema->count, &stage->arena);
     bool ok = stage_produce_splits(stage, ((const Receiving *)node->data)->count, emit_parcel);
     arena_free(&state->block_arena);

@@ -4,7 +4,17 @@ enum { WIDE = 512 };
 
 const Value null_column[BATCH_ROWS];
 
-void batch_store_init(BatchStore *store, size_t width, const Usage *usage, Arena *arena) {
+Batch batch_slice(const Batch *batch, size_t first, size_t count, Arena *arena) {
+    const Value **columns = ARENA_ARRAY(arena, const Value *, batch->width);
+    RowIndex *origin_rows = ARENA_ARRAY(arena, RowIndex, count);
+    for (size_t i = 0; i < batch->width; i++)
+        columns[i] = batch->columns[i] + first;
+    for (size_t row = 0; batch->origin && row < count; row++)
+        origin_rows[row] = batch_origin_row(batch, first + row);
+    return (Batch){count, batch->width, columns, batch->origin, origin_rows};
+}
+
+static void find_used_columns(BatchStore *store, size_t width, const Usage *usage, Arena *arena) {
     *store = (BatchStore){
         .batch = {.width = width, .columns = ARENA_ARRAY(arena, const Value *, width)},
         .columns = ARENA_ARRAY(arena, Value *, width),
@@ -16,14 +26,28 @@ void batch_store_init(BatchStore *store, size_t width, const Usage *usage, Arena
         if (usage_of_position(usage, i))
             store->used[store->used_count++] = i;
     }
-    /* Wide rows come a few at a time, so most of each column stays untouched. */
-    size_t wide_count = store->used_count > WIDE ? store->used_count * BATCH_ROWS : 0;
+}
+
+static void make_columns(BatchStore *store, size_t capacity, Arena *arena) {
+    store->capacity = capacity;
+    /* Wide rows come a few at a time, so most of each long column stays untouched. */
+    size_t wide_count = store->used_count > WIDE ? store->used_count * capacity : 0;
     Value *wide = wide_count ? values_alloc(arena, wide_count) : NULL;
     if (wide)
         memory_prefer_small_pages(wide, wide_count * sizeof(Value));
     for (size_t i = 0; i < store->used_count; i++)
         store->batch.columns[store->used[i]] = store->columns[store->used[i]] =
-            wide ? wide + i * BATCH_ROWS : values_alloc(arena, BATCH_ROWS);
+            wide ? wide + i * capacity : values_alloc(arena, capacity);
+}
+
+void batch_store_init(BatchStore *store, size_t width, const Usage *usage, Arena *arena) {
+    find_used_columns(store, width, usage, arena);
+    make_columns(store, BATCH_ROWS, arena);
+}
+
+void batch_store_init_fitted(BatchStore *store, size_t width, const Usage *usage, Arena *arena) {
+    find_used_columns(store, width, usage, arena);
+    make_columns(store, batch_rows_for_width(store->used_count), arena);
 }
 
 void batch_store_gather(BatchStore *store, size_t first, const Batch *from, const RowIndex *rows,

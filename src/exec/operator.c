@@ -43,6 +43,19 @@ static bool push(Stage *stage, const Batch *batch) {
            stage->op->class->push(stage, batch, values);
 }
 
+static __attribute__((noinline)) bool push_in_slices(Stage *stage, const Batch *batch) {
+    size_t step = evaluator_batch_rows(stage->evaluator);
+    Arena arena = {0};
+    bool ok = true;
+    for (size_t first = 0; ok && first < batch->count; first += step) {
+        Batch slice = batch_slice(batch, first, size_min(step, batch->count - first), &arena);
+        ok = push(stage, &slice);
+        arena_reset(&arena);
+    }
+    arena_free(&arena);
+    return ok;
+}
+
 bool stage_emit(Stage *stage, const Batch *batch) {
     if (*stage->context->cancelled)
         return context_give_up(stage->context);
@@ -52,7 +65,8 @@ bool stage_emit(Stage *stage, const Batch *batch) {
         if (next->op->is_satisfied)
             continue;
         stage_take_clock(next);
-        if (!push(next, batch))
+        bool fits = batch->count <= evaluator_batch_rows(next->evaluator);
+        if (!(fits ? push(next, batch) : push_in_slices(next, batch)))
             return error_locate(&stage->context->err, next->op->node->span);
     }
     stage_take_clock(stage);

@@ -29,7 +29,7 @@ static void start(Stage *stage) {
     const PlanNode *node = stage->op->node;
     SortStage *state = stage->state;
     size_t first = plan_first_column(node, 0);
-    batch_store_init(&state->base.output, node->schema->count, node->usage, &stage->arena);
+    batch_store_init_fitted(&state->base.output, node->schema->count, node->usage, &stage->arena);
     state->kept =
         kept_columns(&state->base.output, first, node->schema->count - first, &stage->arena);
     state->base.range.rows.budget = stage->op->budget;
@@ -156,7 +156,7 @@ static bool emit_range(Stage *stage, size_t number) {
         return false;
     for (size_t index = 0; index < rows->count;) {
         arena_reset(&stage->batch_arena);
-        batch->count = size_min(BATCH_ROWS, rows->count - index);
+        batch->count = size_min(state->base.output.capacity, rows->count - index);
         for (size_t row = 0; row < batch->count; row++, index++) {
             row_list_prefetch(rows, index);
             kept_columns_unpack(state->kept, record_payload(rows->at[index].record), row,

@@ -12,7 +12,7 @@ typedef struct SpoolStage {
 static void start(Stage *stage) {
     const PlanNode *node = stage->op->node;
     SpoolStage *state = stage->state;
-    batch_store_init(&state->base.output, node->schema->count, node->usage, &stage->arena);
+    batch_store_init_fitted(&state->base.output, node->schema->count, node->usage, &stage->arena);
     state->kept = kept_columns(&state->base.output, 0, node->schema->count, &stage->arena);
 }
 
@@ -24,7 +24,8 @@ static bool push(Stage *stage, const Batch *rows, const Batch *values) {
         stored_row_end_key(out, start);
         size_t count_at = out->length;
         buffer_repeat(out, 0, sizeof(uint32_t));
-        for (; row < rows->count && out->length - start < STORED_SIZE_MAX; row++)
+        size_t end = size_min(rows->count, first + state->base.output.capacity);
+        for (; row < end && out->length - start < STORED_SIZE_MAX; row++)
             kept_columns_pack(state->kept, rows, row, out);
         store_u32(out->bytes + count_at, (uint32_t)(row - first));
         stored_row_end(out, start, stage->context->split);

@@ -28,10 +28,14 @@ static bool push_filter(Stage *stage, const Batch *rows, const Batch *values) {
         return true;
     BatchStore *store = &((FilterStage *)stage->state)->store;
     if (!store->columns)
-        batch_store_init(store, stage->op->node->schema->count, stage->op->node->usage,
-                         &stage->arena);
-    batch_store_gather(store, 0, rows, kept, count);
-    return stage_emit(stage, &store->batch);
+        batch_store_init_fitted(store, stage->op->node->schema->count, stage->op->node->usage,
+                                &stage->arena);
+    for (size_t done = 0; done < count; done += store->capacity) {
+        batch_store_gather(store, 0, rows, kept + done, size_min(store->capacity, count - done));
+        if (!stage_emit(stage, &store->batch))
+            return false;
+    }
+    return true;
 }
 
 static bool push_assert(Stage *stage, const Batch *rows, const Batch *values) {

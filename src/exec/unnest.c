@@ -19,7 +19,7 @@ typedef struct Unnest {
 static void start(Stage *stage) {
     const PlanNode *node = stage->op->node;
     Unnest *unnest = stage->state;
-    batch_store_init(&unnest->output, node->schema->count, node->usage, &stage->arena);
+    batch_store_init_fitted(&unnest->output, node->schema->count, node->usage, &stage->arena);
     for (size_t i = 0; i < node->schema->count; i++) {
         if (!node->is_unnested[i])
             continue;
@@ -48,14 +48,14 @@ static bool push_one_bag(Stage *stage, const Batch *values) {
     Unnest *unnest = stage->state;
     const Value *bags = values->columns[unnest->bags->column];
     Value *out = unnest->bags->out;
-    size_t count = 0;
+    size_t count = 0, capacity = unnest->output.capacity;
     for (size_t row = 0; row < values->count; row++) {
         Items tuples = value_items(bags[row], NULL);
         for (size_t i = 0; i < tuples.count; i++) {
             if (out)
                 out[count] = tuples.at[i];
             unnest->sources[count++] = (RowIndex)row;
-            if (count < BATCH_ROWS)
+            if (count < capacity)
                 continue;
             if (!emit(stage, values, count))
                 return false;
@@ -82,9 +82,11 @@ static bool push(Stage *stage, const Batch *rows, const Batch *values) {
                 if (bag->out)
                     bag->out[count] = bag->tuples.at[bag->at];
             unnest->sources[count++] = (RowIndex)row;
-            if (count == BATCH_ROWS && !emit(stage, values, count))
+            if (count < unnest->output.capacity)
+                continue;
+            if (!emit(stage, values, count))
                 return false;
-            count %= BATCH_ROWS;
+            count = 0;
         }
     }
     return emit(stage, values, count);

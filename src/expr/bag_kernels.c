@@ -14,9 +14,14 @@ typedef struct Members {
     size_t start, end; /* The tuples that the body last ran on. */
 } Members;
 
+/* The body's input needs no room for its first column, which is the list itself. */
 static void start_body(Step *step) {
-    step->state = ARENA_NEW(&step->evaluator->lasting, BatchStore);
-    batch_store_init(step->state, step->expr->arg_count, &usage_whole, &step->evaluator->lasting);
+    Arena *lasting = &step->evaluator->lasting;
+    Usage others = {0};
+    for (size_t i = 1; i < step->expr->arg_count; i++)
+        usage_add_position(&others, i, lasting);
+    step->state = ARENA_NEW(lasting, BatchStore);
+    batch_store_init_fitted(step->state, step->expr->arg_count, &others, lasting);
 }
 
 static Members list_members(Step *step, Rows rows) {
@@ -51,12 +56,12 @@ static bool is_cancelled(const Step *step) {
 
 /* The body's results for the next tuples, or NULL after the last. */
 static const Batch *run_body(Step *step, Members *members) {
+    BatchStore *input = step->state;
+    size_t capacity = size_min(input->capacity, step->body->batch_rows);
     members->start = members->end;
-    members->end = size_min(members->start + BATCH_ROWS, members->count);
+    members->end = size_min(members->start + capacity, members->count);
     if (members->start == members->end || is_cancelled(step))
         return NULL;
-    BatchStore *input = step->state;
-    input->columns[0] = NULL;
     batch_store_gather(input, 0, &members->arguments, members->owners + members->start,
                        members->end - members->start);
     input->batch.columns[0] = members->tuples + members->start;

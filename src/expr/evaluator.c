@@ -125,8 +125,12 @@ static void place(Step *step, Loan *loan) {
 /* Columns grow with the batches, which are short where rows are wide or few. */
 static void lengthen_columns(Evaluator *evaluator, size_t row_count) {
     Arena *arena = &evaluator->column_arena;
-    size_t length = evaluator->column_length = size_min(2 * row_count + 1, BATCH_ROWS);
+    size_t most = row_count > evaluator->batch_rows ? BATCH_ROWS : evaluator->batch_rows;
+    size_t length = evaluator->column_length = size_min(2 * row_count + 1, most);
     arena_free(arena);
+    evaluator->every_row = ARENA_ARRAY(arena, RowIndex, length);
+    for (size_t row = 0; row < length; row++)
+        evaluator->every_row[row] = (RowIndex)row;
     Value **columns = ARENA_ARRAY(arena, Value *, evaluator->column_count + 1);
     for (size_t i = 1; i <= evaluator->column_count; i++) /* Staggered, for the cache's sake. */
         columns[i] = values_alloc(arena, length + length / 128);
@@ -134,6 +138,8 @@ static void lengthen_columns(Evaluator *evaluator, size_t row_count) {
         Step *step = evaluator->steps.entries[i].value;
         step->results = columns[step->column];
         step->filled_count = 0;
+        if (kernels[step->expr->kind]->splits_rows)
+            step->row_lists = arena_alloc(arena, 2 * length * sizeof(RowIndex));
     }
 }
 
@@ -142,8 +148,6 @@ Evaluator *evaluator_new(ExprList exprs, Context *context) {
     evaluator->context = context;
     evaluator->arena = &evaluator->own_arena;
     evaluator->own_arena.budget = evaluator->scratch.budget = context->budget;
-    for (size_t row = 0; row < BATCH_ROWS; row++)
-        evaluator->every_row[row] = (RowIndex)row;
     evaluator->output.width = exprs.count;
     evaluator->output.columns = ARENA_ARRAY(&evaluator->lasting, const Value *, exprs.count);
     evaluator->outputs = ARENA_ARRAY(&evaluator->lasting, Step *, exprs.count);
@@ -151,7 +155,12 @@ Evaluator *evaluator_new(ExprList exprs, Context *context) {
         evaluator->outputs[i] = step_for(evaluator, exprs.at[i]);
     for (size_t i = 0; i < exprs.count; i++)
         place(evaluator->outputs[i], NULL);
+    evaluator->batch_rows = batch_rows_for_width(evaluator->column_count);
     return evaluator;
+}
+
+size_t evaluator_batch_rows(const Evaluator *evaluator) {
+    return evaluator->batch_rows;
 }
 
 const Batch *evaluator_run(Evaluator *evaluator, const Batch *input) {

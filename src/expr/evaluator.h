@@ -9,6 +9,9 @@ typedef struct Evaluator Evaluator;
 
 Evaluator *evaluator_new(ExprList exprs, Context *context);
 
+/* Few enough rows that its columns stay small, however many parts it has. It can take more. */
+size_t evaluator_batch_rows(const Evaluator *evaluator);
+
 /* A batch with a column for each expression, valid until the next call and no longer than `input`.
  * NULL if the run must stop; the context then has the error. */
 const Batch *evaluator_run(Evaluator *evaluator, const Batch *input);

@@ -18,15 +18,10 @@ static void run_compare(Step *step, Rows rows) {
     }
 }
 
-/* Room for the rows that are still undecided, and for those that take a branch. */
-static void start_with_rows(Step *step) {
-    step->state = arena_alloc(&step->evaluator->lasting, 2 * sizeof(RowIndex) * BATCH_ROWS);
-}
-
 static void run_junction(Step *step, Rows rows) {
     bool decisive = step->expr->kind == EXPR_OR;
     Value *out = step->results;
-    RowIndex *undecided = step->state;
+    RowIndex *undecided = step->row_lists;
     FOR_EACH_ROW (row, rows) {
         out[row] = value_boolean(!decisive);
     }
@@ -67,7 +62,7 @@ static void copy_branch(Step *step, size_t branch, Rows rows) {
 }
 
 static void run_if(Step *step, Rows rows) {
-    RowIndex *undecided = step->state, *chosen = undecided + BATCH_ROWS;
+    RowIndex *undecided = step->row_lists, *chosen = undecided + step->evaluator->column_length;
     size_t otherwise = step->expr->arg_count - 1;
     bool null_is_false = step->expr->op;
     for (size_t i = 0; i < otherwise && rows.count; i += 2) {
@@ -122,8 +117,8 @@ static void run_in(Step *step, Rows rows) {
 }
 
 const Kernel compare_kernel = {run_compare};
-const Kernel junction_kernel = {run_junction, start_with_rows};
+const Kernel junction_kernel = {run_junction, .splits_rows = true};
 const Kernel not_kernel = {run_not};
 const Kernel is_null_kernel = {run_is_null};
-const Kernel if_kernel = {run_if, start_with_rows};
+const Kernel if_kernel = {run_if, .splits_rows = true};
 const Kernel in_kernel = {run_in, start_in};

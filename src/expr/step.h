@@ -18,6 +18,7 @@ typedef struct Kernel {
     void (*run)(Step *step, Rows rows);
     void (*start)(Step *step); /* Optional, as is `end`: they make and release `state`. */
     void (*end)(Step *step);
+    bool splits_rows; /* It runs its arguments on some of the rows, and needs `row_lists`. */
 } Kernel;
 
 struct Step {
@@ -25,7 +26,8 @@ struct Step {
     Evaluator *evaluator;
     Step **args;
     Evaluator *body;
-    Value *results; /* As long as the batch, at least. NULL for a column or a null. */
+    Value *results;      /* As long as the batch, at least. NULL for a column or a null. */
+    RowIndex *row_lists; /* Room for two, each of the evaluator's `column_length`. */
     void *state;
     uint64_t complete_batch; /* The last batch for which every row was computed. */
 
@@ -44,12 +46,12 @@ struct Evaluator {
     MemberIndexes members; /* Of the batch in hand. */
 
     Arena own_arena, lasting, column_arena;
-    size_t column_count, column_length;
+    size_t column_count, column_length, batch_rows;
     Map steps; /* By expression. */
     Step **outputs;
     Batch output;
     uint64_t batch_number;
-    RowIndex every_row[BATCH_ROWS];
+    RowIndex *every_row;
 };
 
 /* A column that is right for `rows`, at least. */

@@ -41,7 +41,7 @@ static void start_block(Decoder *decoder, const Block *block) {
 
 static ReadResult next_batch(Decoder *decoder, const Batch **batch) {
     RowDecoder *self = (RowDecoder *)decoder;
-    size_t count = self->store.batch.count = size_min(self->rest.count, BATCH_ROWS);
+    size_t count = self->store.batch.count = size_min(self->rest.count, self->store.capacity);
     if (!count)
         return READ_END;
     for (size_t row = 0; row < count; row++)
@@ -61,7 +61,7 @@ static Decoder *new_decoder(const Loader *loader, const ScanRequest *request, Co
     const RowLoader *rows = (const RowLoader *)loader;
     RowDecoder *self = NEW(RowDecoder);
     *self = (RowDecoder){{start_block, next_batch, free_decoder}, rows->rows};
-    batch_store_init(&self->store, rows->width, &usage_whole, &self->arena);
+    batch_store_init_fitted(&self->store, rows->width, &usage_whole, &self->arena);
     return &self->decoder;
 }
 

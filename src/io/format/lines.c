@@ -106,7 +106,7 @@ void line_decoder_init(LineDecoder *lines, const Loader *loader, const Usage *us
     lines->loader = loader;
     lines->context = context;
 
-    batch_store_init(&lines->store, width, schema ? usage : &usage_whole, &lines->lasting);
+    batch_store_init_fitted(&lines->store, width, schema ? usage : &usage_whole, &lines->lasting);
     lines->store.batch.origin = &lines->origin;
     lines->subjects = schema_subjects(schema, width, &lines->lasting);
 }

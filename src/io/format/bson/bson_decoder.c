@@ -115,11 +115,11 @@ static bool report_damage(BsonDecoder *self, const char *document) {
                      name, offset_of(self, document));
 }
 
-/* Finds the next BATCH_ROWS documents or fewer, and checks that each is whole. */
+/* Finds the documents of the next batch, and checks that each is whole. */
 static bool find_documents(BsonDecoder *self) {
     const char *at = self->rest.bytes, *end = text_end(self->rest);
-    size_t count = 0;
-    for (; count < BATCH_ROWS && at < end; count++) {
+    size_t count = 0, capacity = bson_picker_capacity(self->picker);
+    for (; count < capacity && at < end; count++) {
         if (self->layout == BSON_IN_ARRAY) {
             if (*at != BSON_TYPE_DOCUMENT)
                 return report_damage(self, at);
@@ -149,7 +149,8 @@ static void decoder_start(Decoder *decoder, const Block *block) {
 static ReadResult decoder_next(Decoder *decoder, const Batch **batch) {
     BsonDecoder *self = (BsonDecoder *)decoder;
     if (self->is_export) {
-        if (!json_export_next(&self->export, bson_picker_picks(self->picker), &self->context->err))
+        if (!json_export_next(&self->export, bson_picker_picks(self->picker),
+                              bson_picker_capacity(self->picker), &self->context->err))
             return READ_FAILED;
         self->rest = buffer_text(&self->export.documents);
     }

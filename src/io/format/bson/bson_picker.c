@@ -7,8 +7,8 @@
 
 enum {
     SLOT_COUNT = 128,
-    HEAD_MAX = 16,                  /* A type, a key and a NUL that two words can hold. */
-    COLUMN_STRIDE = BATCH_ROWS + 4, /* So that the cells of a row fall in different cache sets. */
+    HEAD_MAX = 16,  /* A type, a key and a NUL that two words can hold. */
+    COLUMN_GAP = 4, /* So that the cells of a row fall in different cache sets. */
 };
 
 typedef enum Action {
@@ -33,7 +33,8 @@ typedef struct Slot {
 struct BsonPicker {
     Picks *picks;          /* NULL if a row is its whole document. */
     const char **subjects; /* For each slot of the picks, in warnings. */
-    Value *cells;          /* The columns, COLUMN_STRIDE apart. */
+    Value *cells;          /* The columns, each of `capacity` rows and a gap. */
+    size_t capacity;
     bool has_schema, is_native;
     bool tries_plain_id; /* Where a document has no "_id". Only in files can that be usual. */
     Span span;
@@ -117,7 +118,8 @@ static __attribute__((noinline)) Slot *new_slots(Arena *arena) {
 
 /* The slot of a field of the row is that of its column. */
 static const char *subject_of(const BsonPicker *self, const Pick *pick) {
-    return self->subjects[self->has_schema ? pick->slot / COLUMN_STRIDE : pick->slot];
+    return self
+        ->subjects[self->has_schema ? pick->slot / (self->capacity + COLUMN_GAP) : pick->slot];
 }
 
 static bool has_losses(const BsonPicker *self) {
@@ -340,14 +342,16 @@ static void pick_declared_fields(BsonPicker *self, const BsonMapping *mapping, c
         used += usage_of_position(usage, i) != NULL;
     }
     Picks *picks = self->picks = picks_of_fields(schema, keys, usage, self->lasting);
-    self->cells = values_alloc(self->lasting, used * COLUMN_STRIDE);
+    self->capacity = batch_rows_for_width(used);
+    size_t stride = self->capacity + COLUMN_GAP;
+    self->cells = values_alloc(self->lasting, used * stride);
     self->subjects = ARENA_ARRAY(self->lasting, const char *, used);
     used = 0;
     for (Pick *first = picks->at; first < picks->at + picks->count; first++) {
         for (Pick *pick = first; pick; pick = pick->twin, used++) {
             self->subjects[used] = arena_printf(self->lasting, "\"%s\"", pick->field.name);
-            columns[pick->slot] = self->cells + used * COLUMN_STRIDE;
-            pick->slot = used * COLUMN_STRIDE;
+            columns[pick->slot] = self->cells + used * stride;
+            pick->slot = used * stride;
         }
     }
 }
@@ -355,11 +359,13 @@ static void pick_declared_fields(BsonPicker *self, const BsonMapping *mapping, c
 /* Unless the document is wanted whole, each row is a map of just the keys that are looked up. */
 static void pick_map_keys(BsonPicker *self, const Usage *usage, const Value **column) {
     *column = self->cells = values_alloc(self->lasting, BATCH_ROWS);
+    self->capacity = BATCH_ROWS;
     if (usage && usage->is_whole)
         return;
     Field untyped = field_of_type(TYPE_BYTEARRAY);
     Picks *picks = self->picks =
         picks_of_keys(&untyped, usage ? usage : &(Usage){0}, self->lasting);
+    self->capacity = batch_rows_for_width(picks->blank.length);
     self->subjects = ARENA_ARRAY(self->lasting, const char *, picks->blank.length);
     for (const Pick *pick = picks->at; pick < picks->at + picks->count; pick++)
         self->subjects[pick->slot] = arena_printf(self->lasting, "\"%.*s\"", TEXT_ARGS(pick->key));
@@ -388,4 +394,8 @@ BsonPicker *bson_picker_new(const BsonMapping *mapping, const Usage *usage, bool
 
 const Picks *bson_picker_picks(const BsonPicker *picker) {
     return picker->picks;
+}
+
+size_t bson_picker_capacity(const BsonPicker *picker) {
+    return picker->capacity;
 }

@@ -20,3 +20,6 @@ const Picks *bson_picker_picks(const BsonPicker *picker);
 /* Takes a document, with a checked size, for each row of the batch. Nothing is read from `limit`
  * on. Gives how many rows it filled: it stops if the context fails, and at a damaged document. */
 size_t bson_picker_fill(BsonPicker *self, const char *const *documents, const char *limit);
+
+/* The most rows that its batch can have. */
+size_t bson_picker_capacity(const BsonPicker *picker);

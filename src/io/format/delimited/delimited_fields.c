@@ -195,10 +195,10 @@ static void note_oddities(Splitter *splitter) {
     }
 }
 
-bool splitter_next_rows(Splitter *splitter) {
+static bool take_rows(Splitter *splitter, size_t most) {
     const Marks *marks = &splitter->marks;
     const size_t done = splitter->next_record;
-    const size_t count = size_min(marks_count(&marks->record_ends) - done, BATCH_ROWS);
+    const size_t count = size_min(marks_count(&marks->record_ends) - done, most);
     splitter->row_count = count;
     splitter->flaws = NULL;
     splitter->flaw_count = 0;
@@ -218,6 +218,10 @@ bool splitter_next_rows(Splitter *splitter) {
     splitter->next_record += count;
     note_oddities(splitter);
     return true;
+}
+
+bool splitter_next_rows(Splitter *splitter) {
+    return take_rows(splitter, BATCH_ROWS);
 }
 
 static void fail_at_row(LineDecoder *lines, size_t row, const char *problem) {
@@ -241,7 +245,7 @@ static void report_flaw(const FlawedField *field, LineDecoder *lines) {
 
 void splitter_next_batch(Splitter *splitter, LineDecoder *lines) {
     const char *bytes = splitter->text.bytes;
-    if (!splitter_next_rows(splitter)) {
+    if (!take_rows(splitter, lines->store.capacity)) {
         lines->row_starts[0] = lines->at;
         fail_at_row(lines, 0, "a quote is never closed");
     }

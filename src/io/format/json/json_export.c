@@ -9,11 +9,10 @@ void json_export_start(JsonExport *export, const Block *block) {
     export->records = json_records(block);
 }
 
-bool json_export_next(JsonExport *export, const Picks *wanted, Error *err) {
+bool json_export_next(JsonExport *export, const Picks *wanted, size_t most, Error *err) {
     JsonRecords *records = &export->records;
     export->documents.length = 0;
-    for (size_t row = 0; row < BATCH_ROWS && !records->damage && json_records_next(records);
-         row++) {
+    for (size_t row = 0; row < most && !records->damage && json_records_next(records); row++) {
         export->starts[row] = records->at;
         const char *problem, *end = json_to_bson(text_between(records->at, records->end), wanted,
                                                  &export->documents, &problem);

@@ -16,6 +16,7 @@ typedef struct JsonExport {
 /* The block must have been cut by json_framing. */
 void json_export_start(JsonExport *export, const Block *block);
 
-/* Replaces the documents by the next ones, and leaves none at the end of the block. Unless `wanted`
- * is NULL, they may lack whatever it does not pick, but never their "_id" or "id". */
-bool json_export_next(JsonExport *export, const Picks *wanted, Error *err);
+/* Replaces the documents by the next ones, up to `most`, and leaves none at the end of the block.
+ * Unless `wanted` is NULL, they may lack whatever it does not pick, but never their "_id" or "id".
+ */
+bool json_export_next(JsonExport *export, const Picks *wanted, size_t most, Error *err);

@@ -123,7 +123,7 @@ static ReadResult next_batch(Decoder *base, const Batch **batch) {
     if (result != READ_OK)
         return result;
     size_t row = 0;
-    while (row < BATCH_ROWS && !records->damage && json_records_next(records)) {
+    while (row < lines->store.capacity && !records->damage && json_records_next(records)) {
         if (!read_record(decoder, row))
             continue;
         for (size_t i = 0; i < lines->store.used_count; i++) {

@@ -71,7 +71,7 @@ static ReadResult next_batch(Decoder *base, const Batch **batch) {
     if (result != READ_OK)
         return result;
     decoder->row = 0;
-    while (decoder->row < BATCH_ROWS && lines->at < text_end(lines->block.bytes) &&
+    while (decoder->row < lines->store.capacity && lines->at < text_end(lines->block.bytes) &&
            !context_failed(lines->context)) {
         lines->row_starts[decoder->row] = lines->at;
         if (!decoder->format->read(decoder))
