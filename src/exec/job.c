@@ -73,16 +73,16 @@ static Operator *spool_for(Job *job, PlanEdge edge) {
     return *spool;
 }
 
-static bool route_consumers(Job *job, const PlanNode *node, Route *route);
+static bool route_consumers(Job *job, const PlanNode *node, Route *route, Arena *arena);
 
-static bool route_into(Job *job, PlanEdge edge, Route *route) {
+static bool route_into(Job *job, PlanEdge edge, Route *route, Arena *arena) {
     *route = (Route){job->tasks[edge.node->id].op, edge.input};
-    return open_node(job, edge.node) &&
-           (!operator_streams(route->op, edge.input) || route_consumers(job, edge.node, route));
+    return open_node(job, edge.node) && (!operator_streams(route->op, edge.input) ||
+                                         route_consumers(job, edge.node, route, arena));
 }
 
-static bool route_consumers(Job *job, const PlanNode *node, Route *route) {
-    route->next = ARENA_ARRAY(&job->arena, Route, node->consumer_count);
+static bool route_consumers(Job *job, const PlanNode *node, Route *route, Arena *arena) {
+    route->next = ARENA_ARRAY(arena, Route, node->consumer_count);
     route->next_count = node->consumer_count;
     for (size_t i = 0; i < node->consumer_count; i++) {
         PlanEdge edge = node->consumers[i];
@@ -90,7 +90,7 @@ static bool route_consumers(Job *job, const PlanNode *node, Route *route) {
             return false;
         if (!is_ready(job, edge))
             route->next[i] = (Route){spool_for(job, edge)};
-        else if (!route_into(job, edge, &route->next[i]))
+        else if (!route_into(job, edge, &route->next[i], arena))
             return false;
     }
     return true;
@@ -113,8 +113,11 @@ static bool end_edge(Schedule *schedule, PlanEdge edge) {
     Operator *spool = task->spools[edge.input];
     if (spool) {
         Route next, route = {spool, .next = &next, .next_count = 1};
-        if (!end_input(job, spool, 0) || !route_into(job, edge, &next) ||
-            !drive(&route, job->workers, job->meter))
+        Arena routes = {0};
+        bool ok = end_input(job, spool, 0) && route_into(job, edge, &next, &routes) &&
+                  drive(&route, job->workers, job->meter);
+        arena_free(&routes);
+        if (!ok)
             return false;
         operator_free(spool);
         task->spools[edge.input] = NULL;
@@ -137,8 +140,11 @@ static bool finish_node(Schedule *schedule, const PlanNode *node) {
     const OperatorClass *class = task->op->class;
     bool produces =
         class->produce && !(class->has_nothing_left && class->has_nothing_left(task->op));
-    if (produces && (!route_consumers(job, node, &route) || !open_node(job, node) ||
-                     !drive(&route, job->workers, job->meter)))
+    Arena routes = {0};
+    bool ok = !produces || (route_consumers(job, node, &route, &routes) && open_node(job, node) &&
+                            drive(&route, job->workers, job->meter));
+    arena_free(&routes);
+    if (!ok)
         return false;
     if (node->kind != PLAN_STORE && node->kind != PLAN_SCALAR) {
         operator_free(task->op);
