@@ -156,9 +156,10 @@ const Expr *expr_bag_element(Arena *arena, const Expr *bag) {
     return expr_column(arena, bag->span, 0, (Field){.type = TYPE_TUPLE, .inner = bag->field.inner});
 }
 
-/* Stricter than Pig's equality, to which 1.0BD is 1.00BD and a datetime is only its instant. */
+/* Stricter than Pig's equality, to which 1.0BD is 1.00BD, a datetime is only its instant, and an
+ * ObjectId is its text. */
 static bool same_constant(Value a, Value b) {
-    if (a.type != b.type || a.length != b.length || a.is_encoded || b.is_encoded)
+    if (a.tag_ != b.tag_ || a.length != b.length || a.is_encoded)
         return false;
     if (type_is_word(a.type))
         return a.integer == b.integer;
@@ -170,6 +171,17 @@ static bool same_constant(Value a, Value b) {
     return true;
 }
 
+/* Of two schemas with the same types. */
+static bool same_names(const Schema *a, const Schema *b) {
+    for (size_t i = 0; a != b && i < a->count; i++) {
+        const Field *x = &a->fields[i], *y = &b->fields[i];
+        if ((x->name && y->name ? strcmp(x->name, y->name) != 0 : x->name != y->name) ||
+            !same_names(x->inner, y->inner))
+            return false;
+    }
+    return true;
+}
+
 bool expr_equal(const Expr *a, const Expr *b) {
     if (a == b)
         return true;
@@ -177,6 +189,8 @@ bool expr_equal(const Expr *a, const Expr *b) {
         a->op != b->op || a->index != b->index || a->orders != b->orders || a->is_volatile ||
         !callee_equal(a->callee, b->callee) || !field_same_type(&a->field, &b->field) ||
         !same_constant(a->constant, b->constant) || !expr_equal(a->body, b->body))
+        return false;
+    if (a->kind == EXPR_CAST && !same_names(a->field.inner, b->field.inner))
         return false;
     for (size_t i = 0; i < a->arg_count; i++)
         if (!expr_equal(a->args[i], b->args[i]))

@@ -130,7 +130,8 @@ ExprList expr_list_copy(ExprList list, Arena *arena);
 
 bool exprs_have_spread(const Expr *const *exprs, size_t count);
 
-/* Whether they always give the same value. Spans and names do not count. */
+/* Whether they always give the same value. Spans do not count, and names only inside the type of a
+ * cast, which fills a tuple from a map by them. */
 bool expr_equal(const Expr *a, const Expr *b);
 uint64_t expr_hash(const Expr *expr);
 
