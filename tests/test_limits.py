@@ -113,6 +113,7 @@ PAST_A_LIMIT = {
     "inline relations": ("a = " + "DISTINCT (" * 100_000, "nested more than 1000 deep"),
     "deep block": (block("x = x + 1;", 3000), "nested more than 2000 deep"),
     "doubling block": (block("x = x + x;", 100), "more than 5000000 parts"),
+    "doubling exponent": (generate("(bigdecimal)'1E9' * x AS x") + generate("x * x AS x") * 40, "1000000 places"),
     "chain": ("a = LIMIT a 9;" * 50_001, "a chain of more than 50000 operators"),
     "written schema": ("a = LOAD 'rows' AS (" + "x:(" * 100_000, "nested more than 200 deep"),
     "built schema": ("a = GROUP a ALL;" * 300, "nested more than 200 deep"),

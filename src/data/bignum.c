@@ -167,7 +167,8 @@ Value bignum_arithmetic(char op, Value a, Value b, Arena *arena) {
     Value result = value_null();
     if ((op != '/' && op != '%') || mpz_sgn(y.unscaled) != 0) {
         apply(op, a.type, &x, &y);
-        result = decimal_to_value(&x, a.type, arena);
+        if (op != '*' || llabs(x.scale) <= PRODUCT_SCALE_MAX)
+            result = decimal_to_value(&x, a.type, arena);
     }
     decimal_clear(&x);
     decimal_clear(&y);

@@ -7,7 +7,7 @@
 #include <gmp.h>
 
 /* A larger exponent would let a few bytes of text demand gigabytes of digits. */
-enum { DECIMAL_SCALE_MAX = 100000 };
+enum { DECIMAL_SCALE_MAX = 100000, PRODUCT_SCALE_MAX = 10 * DECIMAL_SCALE_MAX };
 
 /* `unscaled` divided by ten to the `scale`. Initialised by decimal_of, ended by decimal_clear. */
 typedef struct Decimal {
@@ -35,7 +35,8 @@ void decimal_strip_zeros(Decimal *decimal, int64_t least_scale);
 
 bool bignum_parse(Text text, Type type, Arena *arena, Value *number);
 
-/* `op` is one of + - * / %, and both numbers have one type. Dividing by zero gives null. */
+/* `op` is one of + - * / %, and both numbers have one type. Dividing by zero gives null, and so
+ * does a product whose scale is beyond PRODUCT_SCALE_MAX. */
 Value bignum_arithmetic(char op, Value a, Value b, Arena *arena);
 
 /* The low 64 bits of the whole part, as Java's longValue gives. */

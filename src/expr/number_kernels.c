@@ -3,6 +3,19 @@
 #include "expr/arithmetic.h"
 #include "expr/step.h"
 
+static void refuse_lost_products(Step *step, Rows rows, const Value *a, const Value *b) {
+    Context *context = step->evaluator->context;
+    FOR_EACH_ROW (row, rows) {
+        if (!value_is_null(step->results[row]) || value_is_null(a[row]) || value_is_null(b[row]) ||
+            context_failed(context))
+            continue;
+        error_set(&context->err, ERROR_DATA, step->expr->span,
+                  "the product's last digit is more than %d places from the point",
+                  PRODUCT_SCALE_MAX);
+        context_blame_row(context, step->evaluator->input, row);
+    }
+}
+
 __attribute__((always_inline)) static inline void apply(Step *step, Rows rows, char op) {
     const Value *a = step_run(step->args[0], rows), *b = step_run(step->args[1], rows);
     Type type = step->expr->field.type;
@@ -12,6 +25,8 @@ __attribute__((always_inline)) static inline void apply(Step *step, Rows rows, c
         out[row] = has_null ? value_null()
                             : value_arithmetic(op, type, a[row], b[row], step->evaluator->arena);
     }
+    if (op == '*' && type == TYPE_BIGDECIMAL)
+        refuse_lost_products(step, rows, a, b);
 }
 
 static void run_arithmetic(Step *step, Rows rows) {
