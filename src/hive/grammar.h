@@ -58,6 +58,7 @@ typedef enum HivePlace {
 
 /* Fails if what comes next is HiveQL that mpig does not support. */
 void hive_refuse_at(Parser *parser, HivePlace place);
+bool hive_is_refused_at(Token first, HivePlace place);
 
 /* Fails with "`name` is not supported". `hint` may be NULL. */
 void hive_refuse(Parser *parser, Span span, const char *name, const char *hint);

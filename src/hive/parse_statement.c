@@ -205,6 +205,21 @@ static void parse_msck(Parser *parser, HiveStatement *statement) {
     statement->table = hive_parse_table_name(parser);
 }
 
+static bool starts_statement(Token token);
+
+/* A missing ";" would make the next statement part of the text, and it would never run. */
+static void check_for_statement(Parser *parser, const char *text, Span span) {
+    Source rest = {.text = text_of(text)};
+    for (const char *line = text; (line = strchr(line, '\n'));) {
+        Token first = hive_token_at(&rest, line);
+        line = text_end(token_text(first));
+        bool starts_path = first.kind == TOKEN_WORD && *line && strchr("./-", *line);
+        if (!starts_path && starts_statement(first) &&
+            parser_fail(parser, span, "this goes on into what looks like another statement"))
+            error_hint(parser->err, "end each statement with \";\"");
+    }
+}
+
 /* The text from the last token up to `stop` or the statement's end, without its comments. */
 static HiveWord parse_plain_text(Parser *parser, const HiveStatement *statement, char stop) {
     const Source *source = statement->span.source;
@@ -217,37 +232,23 @@ static HiveWord parse_plain_text(Parser *parser, const HiveStatement *statement,
         bool is_comment = end > at && (*at == '-' || *at == '/');
         at += at[0] == '\\' && at[1] == ';';
         end = end > at ? end : at + 1;
-        buffer_add_text(&text, is_comment ? text_of(" ") : text_between(at, end));
+        const char *blank = memchr(at, '\n', (size_t)(end - at)) ? "\n" : " ";
+        buffer_add_text(&text, is_comment ? text_of(blank) : text_between(at, end));
         at = end;
     }
     Text written = text_trim(text_between(start, at));
     HiveWord word = {arena_string(parser->arena, text_trim(buffer_text(&text))),
                      span_between(source, written.bytes, text_end(written))};
-    buffer_free(&text);
     parser_skip(parser, span_between(source, start, at));
+    check_for_statement(parser, buffer_string(&text), word.span);
+    buffer_free(&text);
     return word;
-}
-
-/* A missing ";" would make the next statement part of the text, and it would never run. */
-static void check_one_line(Parser *parser, HiveWord text) {
-    static const char *const starters[] = {"SET",  "ADD",   "SELECT", "INSERT", "CREATE", "DROP",
-                                           "WITH", "ALTER", "FROM",   "USE",    "SHOW",   NULL};
-    Source rest = {.text = text_of(text.text)};
-    for (const char *line = text.text; (line = strchr(line, '\n')); line++) {
-        if (token_is_any(hive_token_at(&rest, line), starters)) {
-            if (parser_fail(parser, text.span,
-                            "this goes on into what looks like another statement"))
-                error_hint(parser->err, "end each statement with \";\"");
-            return;
-        }
-    }
 }
 
 /* set = (text ("=" text)?)? */
 static void parse_set(Parser *parser, HiveStatement *statement) {
     statement->kind = HIVE_STATEMENT_SET;
     HiveWord name = parse_plain_text(parser, statement, '=');
-    check_one_line(parser, name);
     if (*name.text)
         statement->name = name;
     if (*token_text(parser->token).bytes != '=')
@@ -258,14 +259,14 @@ static void parse_set(Parser *parser, HiveStatement *statement) {
     equals.length = 1;
     parser_skip(parser, equals);
     if (!parser->has_failed)
-        check_one_line(parser, statement->text = parse_plain_text(parser, statement, ';'));
+        statement->text = parse_plain_text(parser, statement, ';');
 }
 
 /* add = ("JAR" | "JARS") text */
 static void parse_add(Parser *parser, HiveStatement *statement) {
     statement->kind = HIVE_STATEMENT_ADD_JAR;
     if (parser_accept(parser, "JAR") || parser_accept(parser, "JARS"))
-        check_one_line(parser, statement->text = parse_plain_text(parser, statement, ';'));
+        statement->text = parse_plain_text(parser, statement, ';');
     else
         parser_expected(parser, "JAR");
 }
@@ -289,6 +290,19 @@ static const struct {
     {"USE", parse_use},           {"QUIT", parse_quit},     {"EXIT", parse_quit},
 };
 
+static bool starts_rows(Token token) {
+    return token_is(token, "INSERT") || hive_token_starts_query(token);
+}
+
+/* Also one that would be refused. */
+static bool starts_statement(Token token) {
+    for (size_t i = 0; i < COUNT_OF(statements); i++)
+        if (token_is(token, statements[i].keyword))
+            return true;
+    return starts_rows(token) || token_is(token, "EXPLAIN") ||
+           hive_is_refused_at(token, HIVE_AT_STATEMENT);
+}
+
 static void fail_no_statement(Parser *parser) {
     static const char *const others[] = {"SELECT", "INSERT", "EXPLAIN", "WITH", "FROM"};
     bool is_pig = token_is(hive_token_after(parser->token), "=");
@@ -300,7 +314,7 @@ static void fail_no_statement(Parser *parser) {
 
 static void parse_unexplained(Parser *parser, HiveStatement *statement) {
     hive_refuse_at(parser, HIVE_AT_STATEMENT);
-    if (token_is(parser->token, "INSERT") || hive_token_starts_query(parser->token)) {
+    if (starts_rows(parser->token)) {
         parse_rows(parser, statement);
         return;
     }

@@ -75,16 +75,34 @@ void hive_refuse(Parser *parser, Span span, const char *name, const char *hint) 
         error_hint(parser->err, "%s", hint);
 }
 
-void hive_refuse_at(Parser *parser, HivePlace place) {
+typedef struct Match {
+    const Refusal *refusal; /* NULL if there is none. */
+    Text phrase;
+    Span span;
+} Match;
+
+static Match find_refusal(Token first, HivePlace place) {
     for (const Refusal *refusal = refusals[place]; refusal->phrases; refusal++) {
         for (const char *at = refusal->phrases; *at; at += *at == ',') {
             Text phrase = {at, strcspn(at, ",")};
-            Span span = hive_match_phrase(parser->token, phrase);
+            Span span = hive_match_phrase(first, phrase);
             if (span.source)
-                hive_refuse(parser, span,
-                            refusal->name ? refusal->name : arena_string(parser->arena, phrase),
-                            refusal->hint);
+                return (Match){refusal, phrase, span};
             at = text_end(phrase);
         }
     }
+    return (Match){0};
+}
+
+bool hive_is_refused_at(Token first, HivePlace place) {
+    return find_refusal(first, place).refusal != NULL;
+}
+
+void hive_refuse_at(Parser *parser, HivePlace place) {
+    Match match = find_refusal(parser->token, place);
+    const Refusal *refusal = match.refusal;
+    if (refusal)
+        hive_refuse(parser, match.span,
+                    refusal->name ? refusal->name : arena_string(parser->arena, match.phrase),
+                    refusal->hint);
 }
