@@ -9,7 +9,7 @@ import stat
 
 import pytest
 from repl_support import Repl
-from support import ROOT, finish, mpig_output, run_mpig, start_mpig, wait_for, write_files
+from support import MPIG, ROOT, finish, mpig_output, run_mpig, start_mpig, wait_for, write_files
 
 STORED = ROOT / "tests/data/warehouse-1"
 
@@ -127,6 +127,31 @@ def test_a_writer_waits_for_a_reader(tmp_path, hive, waiting):
     assert finish(reader) == (0, "old\n", "")
     assert finish(writer) == (0, "", "")
     assert hive("SELECT * FROM t") == "new\n"
+
+
+def test_a_writer_waits_for_hcatloader(tmp_path, hive, waiting):
+    script = "slow = LOAD 'pipe' AS (s:chararray); t = LOAD 't' USING HCatLoader(); DUMP (UNION slow, t)"
+    reader = start_mpig("-e", script, cwd=tmp_path)
+    with (tmp_path / "pipe").open("wb"):
+        writer = start_mpig("--hive", "-e", "INSERT OVERWRITE TABLE t VALUES ('new')", cwd=tmp_path)
+        wait_for(lambda: any(path.stat().st_size for path in tmp_path.glob("warehouse/t/.*/*/*")), "the staged rows")
+        assert hive("CREATE TABLE other AS SELECT * FROM t; SELECT * FROM other") == "old\n"
+    assert finish(reader) == (0, "(old)\n", "")
+    assert finish(writer) == (0, "", "")
+    assert hive("SELECT * FROM t") == "new\n"
+
+
+def test_hcatloader_reads_the_table_as_it_is_at_each_run(tmp_path, hive):
+    hive("CREATE TABLE t (s STRING) PARTITIONED BY (p INT); INSERT INTO t VALUES ('old', 1)")
+    changes = {
+        "rows.hql": b"INSERT OVERWRITE TABLE t VALUES ('new', 1), ('new', 2)",
+        "columns.hql": b"DROP TABLE t; CREATE TABLE t AS SELECT 1 AS n",
+    }
+    write_files(tmp_path, changes)
+    steps = "".join(f"DUMP t;\nsh {MPIG} {name}\n" for name in changes)
+    result = run_mpig("-e", f"t = LOAD 't' USING HCatLoader();\n{steps}DUMP t;", cwd=tmp_path)
+    assert result.stdout == "(old,1)\n(new,1)\n(new,2)\n"
+    assert result.returncode == 2 and 'the table "t" was defined anew after this LOAD was read' in result.stderr
 
 
 def test_rows_for_a_table_that_was_replaced_are_refused(hive, waiting):

@@ -76,6 +76,13 @@ typedef struct ScanRequest {
     Text split;
 } ScanRequest;
 
+/* Keeps other processes from changing an input. A job takes it before it opens any loader. */
+typedef struct InputLock InputLock;
+struct InputLock {
+    bool (*take)(InputLock *lock, Error *err);
+    void (*release)(InputLock *lock); /* Whether or not it is held. */
+};
+
 typedef struct Loader Loader;
 struct Loader {
     StorageSpec spec;
@@ -86,6 +93,7 @@ struct Loader {
     ExprList fields;       /* If there are any, a LOAD gives these expressions on them instead. */
     bool hides_schema;     /* DESCRIBE says that the schema is unknown, as Pig does. */
     const char *unchecked; /* Under -c: what could not be found out without reading, or NULL. */
+    InputLock *lock;       /* May be NULL. */
 
     BlockSource *(*open)(const Loader *loader, const ScanRequest *request, Context *context);
     Decoder *(*new_decoder)(const Loader *loader, const ScanRequest *request, Context *context);

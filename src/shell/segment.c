@@ -34,8 +34,40 @@ static bool run_watched(Session *session, Meter *meter, JobResult *result) {
     return ok;
 }
 
+static InputLock *lock_of(const PlanNode *node) {
+    return node->kind == PLAN_LOAD ? node->loader->lock : NULL;
+}
+
+static bool lock_inputs(const Plan *plan, Error *err) {
+    for (size_t i = 0; i < plan->node_count; i++) {
+        InputLock *lock = lock_of(plan->nodes[i]);
+        if (lock && !lock->take(lock, err))
+            return error_locate(err, plan->nodes[i]->span);
+    }
+    return true;
+}
+
+static void unlock_inputs(const Plan *plan) {
+    for (size_t i = 0; i < plan->node_count; i++) {
+        InputLock *lock = lock_of(plan->nodes[i]);
+        if (lock)
+            lock->release(lock);
+    }
+}
+
 bool segment_run_plan(Session *session, Plan *plan, JobResult *result) {
-    return run_watched(session, prepare(session, plan, false), result);
+    Meter *meter = prepare(session, plan, false);
+    bool ok = lock_inputs(plan, &session->err) && run_watched(session, meter, result);
+    unlock_inputs(plan);
+    return ok;
+}
+
+/* Here, on a cluster, or in a replay not at all. */
+static bool run_job(Session *session, Meter *meter, JobResult *result) {
+    bool (*runner)(Session *, Meter *, JobResult *) =
+        session->run_elsewhere ? session->run_elsewhere : run_watched;
+    Fact job = {.err = &session->err};
+    return fact_end(&job, fact_begin(&job) && runner(session, meter, result));
 }
 
 /* `*stats` is left with what to report once the rows have been shown. */
@@ -48,12 +80,9 @@ static bool run(Session *session, PlanNode *const *stores, size_t count, size_t 
     bool shows_stats = session->options->shows_stats;
     stats->written = shows_stats ? segment_plan(session, stores, count, &stats->arena) : NULL;
     stats->meter = prepare(session, plan, shows_stats);
-    if (replay_takes_plan(session, plan))
-        return false;
-    bool (*runner)(Session *, Meter *, JobResult *) =
-        session->run_elsewhere ? session->run_elsewhere : run_watched;
-    Fact job = {.err = &session->err};
-    bool ok = fact_end(&job, fact_begin(&job) && runner(session, stats->meter, &result));
+    bool ok = lock_inputs(plan, &session->err) && !replay_takes_plan(session, plan) &&
+              run_job(session, stats->meter, &result);
+    unlock_inputs(plan);
     if (ok || result.committed_count)
         report_warnings(&result.warnings);
     *committed_count += result.committed_count;

@@ -40,6 +40,34 @@ static const Expr *unwrap_structs(const Expr *value, const HiveType *type, Arena
     return expr_with_field(arena, result, field_named(result->field, value->field.name));
 }
 
+/* A LOAD is run some time after it is read, and maybe several times. Each run holds the table, and
+ * reads the partitions that it has then. */
+typedef struct TableLock {
+    InputLock lock;
+    Warehouse warehouse;
+    const Table *table;
+    TableScan scan;
+    Arena *arena;
+} TableLock;
+
+static bool hold_table(InputLock *lock, Error *err) {
+    TableLock *self = (TableLock *)lock;
+    const char *name = self->table->name;
+    Catalog catalog;
+    if (!warehouse_hold(&self->warehouse, name, err) ||
+        !warehouse_read(&self->warehouse, &catalog, self->arena, err))
+        return false;
+    const Table *current = map_get(&catalog.tables, text_of(name));
+    if (!current || !table_definitions_equal(current, self->table))
+        return error_set(err, ERROR_IO, NO_SPAN, "the table \"%s\" was %s after this LOAD was read",
+                         name, current ? "defined anew" : "dropped");
+    return table_scan_renew(&self->scan, &self->warehouse, current, self->arena, err);
+}
+
+static void release_table(InputLock *lock) {
+    warehouse_release(&((TableLock *)lock)->warehouse);
+}
+
 static const Loader *new_loader(const StorageSpec *spec, const Environment *env, Arena *arena,
                                 Error *err) {
     const char *name = hive_name_text(text_of(spec->location), arena);
@@ -60,6 +88,10 @@ static const Loader *new_loader(const StorageSpec *spec, const Environment *env,
     if (!table || !table_scan(&warehouse, table, spec->span, &scan, arena, err))
         return NULL;
     Loader *loader = (Loader *)scan.loader;
+    if (table->storage != STORAGE_MONGO && !spec->is_only_checked) {
+        TableLock lock = {{hold_table, release_table}, warehouse, table, scan, arena};
+        loader->lock = arena_copy(arena, &lock, sizeof lock);
+    }
     HiveColumns columns = table_all_columns(table, arena);
     for (size_t i = 0; i < columns.count; i++) {
         const Expr *value =

@@ -74,17 +74,23 @@ static bool add_partition(TableFiles *files, const Warehouse *warehouse, const T
     return folder != NULL;
 }
 
-static TableFiles *find_files(const Warehouse *warehouse, const Table *table, const char *path,
-                              Arena *arena, Error *err) {
+bool table_scan_renew(const TableScan *scan, const Warehouse *warehouse, const Table *table,
+                      Arena *arena, Error *err) {
+    const char *path = table_folder(table, warehouse->folder, warehouse->env, arena, err);
+    scan->files->folders = (Map){0};
+    for (void **at = values_by_name(&table->partitions, arena); path && *at; at++)
+        if (!add_partition(scan->files, warehouse, table, path, *at, arena, err))
+            return false;
+    return path != NULL;
+}
+
+static TableFiles *new_files(const Table *table, Arena *arena) {
     TableFiles *files = ARENA_NEW(arena, TableFiles);
     bool is_bson = table->storage == STORAGE_BSON;
     *files = (TableFiles){{{.list = list_files},
                            .find = find_value,
                            .of_row = is_bson ? bson_origin_offset : line_origin_offset},
                           table->partition_columns.count};
-    for (void **partition = values_by_name(&table->partitions, arena); *partition; partition++)
-        if (!add_partition(files, warehouse, table, path, *partition, arena, err))
-            return NULL;
     return files;
 }
 
@@ -131,10 +137,11 @@ static const Loader *new_file_loader(TableScan *scan, const Table *table, Storag
 static bool scan_files(const Warehouse *warehouse, const Table *table, StorageSpec *spec,
                        TableScan *scan, Arena *arena, Error *err) {
     spec->location = table_folder(table, warehouse->folder, warehouse->env, arena, err);
-    TableFiles *files =
-        spec->location ? find_files(warehouse, table, spec->location, arena, err) : NULL;
-    spec->folder_test = files ? &files->columns.test : NULL;
-    const Loader *plain = files ? new_file_loader(scan, table, spec, arena, err) : NULL;
+    TableFiles *files = scan->files = new_files(table, arena);
+    spec->folder_test = &files->columns.test;
+    if (!spec->location || !table_scan_renew(scan, warehouse, table, arena, err))
+        return false;
+    const Loader *plain = new_file_loader(scan, table, spec, arena, err);
     if (!plain)
         return false;
     size_t index = plain->schema->count;

@@ -13,8 +13,14 @@ typedef struct TableScan {
     HiveColumns columns;
     ExprList values;
     size_t virtual_count;
+
+    struct TableFiles *files; /* Private. */
 } TableScan;
 
 /* A partition's folder that does not exist has no rows. */
 bool table_scan(const Warehouse *warehouse, const Table *table, Span span, TableScan *scan,
                 Arena *arena, Error *err);
+
+/* Makes a scan of files read the partitions of `table`, a later state of the same definition. */
+bool table_scan_renew(const TableScan *scan, const Warehouse *warehouse, const Table *table,
+                      Arena *arena, Error *err);
