@@ -6,6 +6,8 @@
 
 enum { NULL_LAST = 0xFF, TEXT_END = 0, TEXT_ESCAPE = 1 };
 
+bool key_text_is_in_byte_order;
+
 static void add_code(Buffer *key, Type type, unsigned detail) {
     buffer_add_char(key, (char)(type * KEY_CODES_PER_TYPE + detail));
 }

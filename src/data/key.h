@@ -66,10 +66,14 @@ static inline int key_compare(Text a, Text b) {
     return order ? order : (a.length > b.length) - (a.length < b.length);
 }
 
-/* Java orders text by UTF-16 units, which puts the code points from U+10000 before those from
+/* HiveQL orders text by its bytes. A process speaks one language, and sets this before any key is
+ * made. */
+extern bool key_text_is_in_byte_order;
+
+/* Pig orders text by UTF-16 units, which puts the code points from U+10000 before those from
  * U+E000. This renumbers the first bytes of those characters to match. */
 static inline uint8_t key_text_byte(Type type, uint8_t byte) {
-    if (byte < 0xEE || byte > 0xF4 || type != TYPE_CHARARRAY)
+    if (byte < 0xEE || byte > 0xF4 || type != TYPE_CHARARRAY || key_text_is_in_byte_order)
         return byte;
     return (uint8_t)(byte >= 0xF0 ? byte - 2 : byte + 5);
 }

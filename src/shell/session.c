@@ -42,6 +42,7 @@ bool session_open(Session *session, const Options *options, atomic_bool *cancell
     *session = (Session){
         arena, options, cancelled, options->env,
         .parameters = {.arena = arena, .skips_commands = options->action == ACTION_CHECK}};
+    key_text_is_in_byte_order = options->is_hive;
     session->journal = journal_in_use();
     session->spark.options = &options->spark;
     if (session->journal && !options->location)
