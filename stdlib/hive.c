@@ -38,6 +38,9 @@ static Value cast(Call *call, const Value *args) {
     if (conversion.lost_value)
         call_warn(call, problems[to->kind] ? problems[to->kind] : "got a value that does not fit",
                   args[0]);
+    if (conversion.lost_digits)
+        hive_report_cut_timestamp(call->context, (Cause){call->expr->span, call->function->name},
+                                  args[0], call->batch, call->row);
     return result;
 }
 

@@ -9,9 +9,10 @@
 typedef struct Cast {
     Arena *arena; /* For new text and items. */
     Buffer *scratch;
-    Zone zone;       /* For a datetime that has none. */
-    bool lost_value; /* Set when something that was not null became null. */
-    bool lost_bytes; /* Set when bytes that are not UTF-8 became U+FFFD. */
+    Zone zone;        /* For a datetime that has none. */
+    bool lost_value;  /* Set when something that was not null became null. */
+    bool lost_bytes;  /* Set when bytes that are not UTF-8 became U+FFFD. */
+    bool lost_digits; /* Set when one of HiveQL's timestamps was cut to the millisecond. */
 } Cast;
 
 /* Whether a script may ask for this conversion. */

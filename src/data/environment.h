@@ -16,7 +16,8 @@ typedef struct Environment {
     const char *temporary_folder;
     const char *mongo_target; /* From --mongo, or NULL. */
     bool is_strict;
-    bool is_rehearsal;    /* Nothing outside `temporary_folder` may be changed. */
+    bool refuses_cut_timestamps; /* They would be written, so a warning is not enough. */
+    bool is_rehearsal;           /* Nothing outside `temporary_folder` may be changed. */
     bool cleans_up_later; /* The process stays, so a job need not wait for a server to stop. */
 } Environment;
 

@@ -3,8 +3,10 @@
 #include "data/calendar.h"
 #include "data/date_layout.h"
 #include "data/fixed.h"
+#include "data/format.h"
 
 enum { YEAR_DIGITS_MIN = 4, YEAR_DIGITS_MAX = 8, FRACTION_DIGITS_MAX = 9, MILLISECOND_PLACES = 3 };
+enum { MILLISECOND_NS = 1000000 };
 
 Value hive_date(int64_t day) {
     return value_datetime((int64_t)((uint64_t)day * DAY_MS), ZONE_UTC);
@@ -85,28 +87,29 @@ static bool read_day(Text *text, int64_t *day) {
     return !text->length || !is_digit(text->bytes[0]);
 }
 
-static bool read_time(Text *text, int64_t *time) {
-    int hour, minute, second = 0, millisecond = 0;
+static bool read_time(Text *text, int64_t *time, bool *is_cut) {
+    int hour, minute, second = 0, nanosecond = 0;
     if (!read_part(text, text->bytes[0] == 'T' ? 'T' : ' ', &hour) ||
         !read_part(text, ':', &minute))
         return false;
     if (text_starts_with(*text, ":") &&
         (!read_part(text, ':', &second) ||
-         (text_skip(text, '.') &&
-          !number_read_fraction(text, FRACTION_DIGITS_MAX, SECOND_MS, &millisecond))))
+         (text_skip(text, '.') && !number_read_fraction(text, FRACTION_DIGITS_MAX,
+                                                        SECOND_MS * MILLISECOND_NS, &nanosecond))))
         return false;
-    *time = hour * HOUR_MS + minute * MINUTE_MS + second * SECOND_MS + millisecond;
+    *time = hour * HOUR_MS + minute * MINUTE_MS + second * SECOND_MS + nanosecond / MILLISECOND_NS;
+    *is_cut = nanosecond % MILLISECOND_NS != 0;
     return hour < 24 && minute < 60 && second < 60;
 }
 
-static Value parse_timestamp(Text text, Zone zone) {
+static Value parse_timestamp(Text text, Zone zone, bool *is_cut) {
     static const DateLayout usual = {"0000-00-00 00:00:00", 19, {4, 7, 10, 13, 16, 19}};
     int64_t day, time = 0, wall, instant;
     int32_t offset;
     if (text.length == usual.length && date_layout_parse(&usual, text, &wall) &&
         zone_instant(zone, wall, &instant))
         return value_datetime(instant, zone);
-    if (!read_day(&text, &day) || (text.length && !read_time(&text, &time)))
+    if (!read_day(&text, &day) || (text.length && !read_time(&text, &time, is_cut)))
         return value_null();
     if (!text.length)
         return hive_timestamp(day * DAY_MS + time, zone);
@@ -137,6 +140,8 @@ static Value as_in_java(Value value, const HiveType *to, Cast *cast) {
 static Value parse(Text text, const HiveType *to, Cast *cast) {
     Fixed number;
     int64_t day;
+    bool is_cut = false;
+    Value time;
     if (hive_type_is_string(to))
         return fit_string(text, to);
     Text trimmed = text_trim(text);
@@ -157,7 +162,9 @@ static Value parse(Text text, const HiveType *to, Cast *cast) {
     case HIVE_DATE:
         return read_day(&trimmed, &day) ? hive_date(day) : value_null();
     case HIVE_TIMESTAMP:
-        return parse_timestamp(trimmed, cast->zone);
+        time = parse_timestamp(trimmed, cast->zone, &is_cut);
+        cast->lost_digits |= is_cut && !value_is_null(time);
+        return time;
     default:
         return parse_integer(trimmed, to->kind);
     }
@@ -194,20 +201,24 @@ static Text to_string(Value value, const HiveType *from, Cast *cast) {
 }
 
 /* A whole number counts milliseconds, and any other seconds. */
-static Value number_to_timestamp(Value number, Zone zone) {
+static Value number_to_timestamp(Value number, Cast *cast) {
     if (number.type == TYPE_BOOLEAN || type_is_integer(number.type))
-        return value_datetime(number.integer, zone);
-    Fixed seconds;
-    bool fits = fixed_of(number, FRACTION_DIGITS_MAX, &seconds) &&
-                fixed_rescale(&seconds, MILLISECOND_PLACES, FIXED_FLOOR) &&
-                seconds.digits == (int64_t)seconds.digits;
-    return fits ? value_datetime((int64_t)seconds.digits, zone) : value_null();
+        return value_datetime(number.integer, cast->zone);
+    Fixed exact;
+    if (!fixed_of(number, FRACTION_DIGITS_MAX, &exact))
+        return value_null();
+    Fixed cut = exact;
+    if (!fixed_rescale(&cut, MILLISECOND_PLACES, FIXED_FLOOR) || cut.digits != (int64_t)cut.digits)
+        return value_null();
+    Value time = value_datetime((int64_t)cut.digits, cast->zone);
+    cast->lost_digits |= fixed_rescale(&cut, exact.scale, FIXED_DOWN) && cut.digits != exact.digits;
+    return time;
 }
 
 static Value from_number(Value number, const HiveType *to, Cast *cast) {
     Fixed fixed;
     if (to->kind == HIVE_TIMESTAMP)
-        return number_to_timestamp(number, cast->zone);
+        return number_to_timestamp(number, cast);
     if (to->kind == HIVE_DECIMAL)
         return fixed_of(number, to->scale, &fixed)
                    ? fixed_value(fixed, to->precision, to->scale, cast->arena)
@@ -274,4 +285,21 @@ Value hive_value_cast(Value value, const HiveType *from, const HiveType *to, Cas
                                                  : from_number(value, to, cast);
     cast->lost_value |= value_is_null(result);
     return result;
+}
+
+void hive_report_cut_timestamp(Context *context, Cause cause, Value written, const Batch *batch,
+                               size_t row) {
+    cause.problem = "has a time finer than a millisecond";
+    cause.outcome = "lost those digits";
+    if (!context->env->refuses_cut_timestamps || context_failed(context)) {
+        context_warn(context, &cause, written, batch, row);
+        return;
+    }
+    Buffer quoted = {0};
+    value_format_quoted(&quoted, written);
+    error_set(&context->err, ERROR_DATA, cause.span, "%s %s, which a TIMESTAMP cannot keep: %s",
+              cause.subject, cause.problem, buffer_string(&quoted));
+    buffer_free(&quoted);
+    context_blame_row(context, batch, row);
+    error_hint(&context->err, "a STRING keeps every digit; or SET " CUT_TIMESTAMPS_KEY "=true");
 }

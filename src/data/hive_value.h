@@ -4,7 +4,10 @@
 #pragma once
 
 #include "data/cast.h"
+#include "data/context.h"
 #include "data/hive_type.h"
+
+#define CUT_TIMESTAMPS_KEY "mpig.hive.cut_timestamps"
 
 /* Whether CAST takes this pair. Nested types convert member by member. */
 bool hive_cast_is_allowed(const HiveType *from, const HiveType *to);
@@ -14,6 +17,11 @@ Value hive_value_cast(Value value, const HiveType *from, const HiveType *to, Cas
 
 /* The same from a STRING, for text that is valid UTF-8. */
 Value hive_value_parse(Text text, const HiveType *to, Cast *cast);
+
+/* For a Cast that has `lost_digits`: a warning, or an error where timestamps are being written.
+ * The cause needs only its span and subject. */
+void hive_report_cut_timestamp(Context *context, Cause cause, Value written, const Batch *batch,
+                               size_t row);
 
 /* As SELECT prints it: "NULL" for a null, and JSON for a nested value. */
 void hive_value_format(Buffer *out, Value value, const HiveType *type);

@@ -1,6 +1,8 @@
 /* Comparisons, logic and choices. Where it can, a test stays one of the engine's own on the column
  * as it was loaded, so that a loader can pass it on to its server. */
+#include "data/hive_value.h"
 #include "hive/site.h"
+#include "stdlib/hive.h"
 
 static HiveExpr test(const Site *site, Expr model, HiveExprs args) {
     return site_node(site, model, hive_type_of(HIVE_BOOLEAN), args);
@@ -51,10 +53,28 @@ static HiveExpr compare_with_zero(const Site *site, int op, HiveExpr subject, Hi
                 HIVE_EXPRS(subject, site_constant(site, bound, zero.type)));
 }
 
+/* If `bound` is a constant such as '2024-01-31 23:59:59.999999', cuts it to the millisecond. */
+static bool cut_fine_time(const Site *site, HiveExpr *bound) {
+    const Expr *expr = bound->expr;
+    if (bound->type->kind != HIVE_TIMESTAMP || expr->kind != EXPR_CALL ||
+        expr->callee->function != hive_body_find("cast"))
+        return false;
+    Text text = expr_constant_text(expr->args[0]);
+    Cast cast = {site->arena, .zone = site->context->env->zone};
+    Value time = text.bytes ? hive_value_parse(text, bound->type, &cast) : value_null();
+    if (cast.lost_digits)
+        *bound = site_constant(site, time, bound->type);
+    return cast.lost_digits;
+}
+
 static HiveExpr compare(const Site *site, int op, HiveExpr a, HiveExpr b) {
     if (!site_make_comparable(site, &a, &b))
         return (HiveExpr){0};
     bool is_symmetric = op == COMPARE_EQUAL || op == COMPARE_UNEQUAL;
+    if (!is_symmetric && cut_fine_time(site, &b))
+        op = op & COMPARE_LESS ? COMPARE_AT_MOST : COMPARE_GREATER;
+    else if (!is_symmetric && cut_fine_time(site, &a))
+        op = op & COMPARE_LESS ? COMPARE_LESS : COMPARE_AT_LEAST;
     if (is_real_zero(b))
         return compare_with_zero(site, op, a, b);
     if (is_real_zero(a))

@@ -15,13 +15,14 @@ static const char *name_level(const HiveColumn *column, Value value, Arena *aren
 static const char *read_level(const HiveContext *context, const HiveColumn *column,
                               HiveWord written) {
     Buffer scratch = {0};
-    Value value = hive_text_scalar(text_of(written.text), column->type,
-                                   &(Cast){context->arena, &scratch, context->env->zone});
+    Cast cast = {context->arena, &scratch, context->env->zone};
+    Value value = hive_text_scalar(text_of(written.text), column->type, &cast);
     buffer_free(&scratch);
     if (!*written.text)
         error_set(context->err, ERROR_SCRIPT, written.span,
                   "the value of a partition cannot be empty");
-    else if (value_is_null(value) && strcmp(written.text, DEFAULT_PARTITION) != 0)
+    else if (cast.lost_digits ||
+             (value_is_null(value) && strcmp(written.text, DEFAULT_PARTITION) != 0))
         error_set(context->err, ERROR_SCRIPT, written.span,
                   "the partition column \"%s\" is %s, and cannot be '%s'", column->name,
                   hive_type_text(column->type, context->arena), written.text);

@@ -2,6 +2,7 @@
 
 #include "base/redact.h"
 #include "base/waiting.h"
+#include "data/hive_value.h"
 #include "hive/variables.h"
 #include "io/format/printer.h"
 #include "io/warehouse/table_form.h"
@@ -139,6 +140,20 @@ static bool catch_up(void *data, const char *table, Error *err) {
     return true;
 }
 
+static bool guard_timestamps(Environment *env, HiveWrites writes, Error *err) {
+    bool may_cut = false;
+    if (!environment_flag(env, CUT_TIMESTAMPS_KEY, &may_cut, err))
+        return false;
+    for (size_t i = 0; !may_cut && i < writes.count; i++) {
+        const Table *table = writes.at[i].target.table;
+        const HiveType own = {HIVE_STRUCT, .fields = table->columns},
+                       keys = {HIVE_STRUCT, .fields = table->partition_columns};
+        env->refuses_cut_timestamps |=
+            hive_type_holds(&own, HIVE_TIMESTAMP) || hive_type_holds(&keys, HIVE_TIMESTAMP);
+    }
+    return true;
+}
+
 static bool run_stores(Step *step, HiveWrites writes, PlanNode *const *nodes) {
     Session *session = step->run.session;
     int64_t began = monotonic_microseconds();
@@ -160,7 +175,8 @@ static bool run_writes(Step *step,
     const HiveContext *context = &step->tables.context;
     const HiveStatement *statement = step->statement;
     HiveWrites writes = {0};
-    if (!bind(&step->tables, statement, &writes))
+    if (!bind(&step->tables, statement, &writes) ||
+        !guard_timestamps(step->run.env, writes, context->err))
         return false;
     PlanNode **nodes = ARENA_ARRAY(context->arena, PlanNode *, writes.count + 1);
     for (size_t i = 0; i < writes.count; i++)
@@ -252,6 +268,7 @@ bool hive_statement_run(const HiveRun *run, const HiveStatement *statement) {
                  statement,
                  {{arena, run->env, err}, &warehouse, .data = &step},
                  run->draft && run->draft->is_only_checked};
+    run->env->refuses_cut_timestamps = false;
     step.tables.warn = step.is_trial || journal_is_replaying() ? NULL : warn;
     step.tables.before_use = run->draft && !step.is_trial ? catch_up : NULL;
     bool ok = warehouse_open(&warehouse, run->env, run->session->cancelled, arena, err);

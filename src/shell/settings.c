@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "cluster/sizing.h"
 #include "cluster/spark.h"
+#include "data/hive_value.h"
 #include "io/warehouse/warehouse.h"
 #include "parser/parser.h"
 #include "planner/binder.h"
@@ -15,17 +16,9 @@
 static const char zone_key[] = "pig.datetime.default.tz";
 
 const char *const settings_own_keys[] = {
-    FORMAT_KEY,
-    "mpig.mongo.arrays",
-    "mpig.mongo.max_docs_per_second",
-    "mpig.mongo.missing",
-    "mpig.mongo.write",
-    PYTHON_KEY,
-    BROADCAST_SIZE_KEY,
-    SPARK_LOG_KEY,
-    SPARK_PROGRAM_KEY,
-    WAREHOUSE_KEY,
-    NULL,
+    FORMAT_KEY,           CUT_TIMESTAMPS_KEY, "mpig.mongo.arrays", "mpig.mongo.max_docs_per_second",
+    "mpig.mongo.missing", "mpig.mongo.write", PYTHON_KEY,          BROADCAST_SIZE_KEY,
+    SPARK_LOG_KEY,        SPARK_PROGRAM_KEY,  WAREHOUSE_KEY,       NULL,
 };
 
 static bool check_own_key(const char *key, Error *err) {

@@ -133,10 +133,11 @@ bool partition_value_read(Text level, const HiveColumn *column, Zone zone, Arena
     if (!text.length || text_is(text, DEFAULT_PARTITION))
         return true;
     Buffer scratch = {0};
+    Cast cast = {arena, &scratch, zone};
     if (utf8_is_valid(text))
-        *value = hive_text_scalar(text, column->type, &(Cast){arena, &scratch, zone});
+        *value = hive_text_scalar(text, column->type, &cast);
     buffer_free(&scratch);
-    return !value_is_null(*value);
+    return !value_is_null(*value) && !cast.lost_digits;
 }
 
 static int compare_keys(const void *first, const void *second) {

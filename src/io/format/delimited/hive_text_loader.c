@@ -130,7 +130,11 @@ static __attribute__((noinline)) void read_field(Reader *reader, LineDecoder *li
             lines,
             (Cause){NO_SPAN, lines->subjects[column], "is not UTF-8", lines->encoding_advice},
             written, row);
-    cast->lost_value = cast->lost_bytes = false;
+    if (cast->lost_digits)
+        hive_report_cut_timestamp(
+            lines->context, (Cause){lines->loader->spec.location_span, lines->subjects[column]},
+            written, &lines->store.batch, row);
+    cast->lost_value = cast->lost_bytes = cast->lost_digits = false;
 }
 
 /* `quick` is a type for which cast_quickly gives what Hive does, or else TYPE_NULL. */
