@@ -105,7 +105,7 @@ static Value position_among(Call *call, const Value *args) {
 }
 
 static const Function functions[] = {
-    HIVE_BODY("cast", cast),
+    HIVE_BODY("cast", cast, .shortens_text = true),
     HIVE_BODY("printed", printed, .takes_nulls = true),
     HIVE_BODY("null_safe_equal", null_safe_equal, .takes_nulls = true),
     HIVE_BODY("coalesce", coalesce, .takes_nulls = true),

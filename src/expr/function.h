@@ -82,6 +82,9 @@ typedef struct Function {
      */
     bool glues_text;
 
+    /* From a chararray to a chararray, it gives the start of its first argument, and no null. */
+    bool shortens_text;
+
     const char *doc;
     const char *define;  /* The arguments in DEFINE that the example needs, as written there. */
     const char *example; /* An expression... */

@@ -80,16 +80,60 @@ static bool evaluate(Pushdown *self, const Expr *expr, Value *value) {
     return is_clean || keep_back(self, "its constant cannot be computed");
 }
 
+/* The text that `operand` is the start of, as for a VARCHAR column; or else `operand` itself. */
+static const Expr *whole_text(const Expr *operand) {
+    bool is_shortened = operand->kind == EXPR_CALL && operand->callee->function->shortens_text &&
+                        operand->field.type == TYPE_CHARARRAY &&
+                        operand->args[0]->field.type == TYPE_CHARARRAY;
+    return is_shortened ? whole_text(operand->args[0]) : operand;
+}
+
+static bool translate_starts(Pushdown *self, const Expr *whole, Items starts, FieldTest *test) {
+    Translator *translator = &self->translator;
+    if (!stored_values_among(translator, whole, (Items){0}, false, test))
+        return false;
+    for (size_t i = 0; i < starts.count; i++) {
+        FieldTest one = {0};
+        if (!stored_values_starting(translator, whole, value_text(starts.at[i]), &one))
+            return false;
+        selection_add(&test->values, &one.values, translator->arena);
+    }
+    return true;
+}
+
+static const char may_be_shortened[] = "the stored text may be longer than its column";
+
+/* A text is no less than its start, so a lower bound holds for both. */
+static bool translate_shortened(Pushdown *self, const Expr *whole, Comparison comparison,
+                                Value constant, FieldTest *test) {
+    if (comparison == COMPARE_EQUAL)
+        return translate_starts(self, whole, (Items){&constant, 1}, test);
+    return comparison & COMPARE_LESS
+               ? keep_back(self, may_be_shortened) != NULL
+               : stored_values_comparing(&self->translator, whole, comparison, constant, test);
+}
+
+static bool translate_list(Pushdown *self, const Expr *in, bool is_negated, FieldTest *test) {
+    Items members = value_items(in->constant, self->translator.arena);
+    const Expr *whole = whole_text(in->args[0]);
+    if (whole == in->args[0])
+        return stored_values_among(&self->translator, whole, members, is_negated, test);
+    return is_negated ? keep_back(self, may_be_shortened) != NULL
+                      : translate_starts(self, whole, members, test);
+}
+
 static bool translate_comparison(Pushdown *self, const Expr *expr, bool is_negated,
                                  FieldTest *test) {
     Comparison comparison = is_negated ? expr->op ^ (COMPARE_UNEQUAL | COMPARE_EQUAL) : expr->op;
     bool is_mirrored = !expr->args[0]->reads_input;
     if (is_mirrored && comparison != COMPARE_EQUAL && comparison != COMPARE_UNEQUAL)
         comparison ^= COMPARE_UNEQUAL;
-    const Expr *operand = expr->args[is_mirrored];
+    const Expr *operand = whole_text(expr->args[is_mirrored]);
     Value constant;
     if (!evaluate(self, expr->args[!is_mirrored], &constant))
         return false;
+    if (!value_is_null(constant) && operand != expr->args[is_mirrored])
+        return translate_shortened(self, operand, comparison, constant, test);
     if (!value_is_null(constant))
         return stored_values_comparing(&self->translator, operand, comparison, constant, test);
     if (operand->field.type == TYPE_BYTEARRAY)
@@ -125,7 +169,7 @@ static bool translate_prefix(Pushdown *self, const Expr *call, bool is_pattern, 
     Text prefix = value_is_null(text) ? text_of("any")
                   : is_pattern        ? prefix_of_pattern(value_text(text), self->translator.arena)
                                       : value_text(text);
-    return stored_values_starting(&self->translator, call->args[0], prefix, test);
+    return stored_values_starting(&self->translator, whole_text(call->args[0]), prefix, test);
 }
 
 static bool translate_test(Pushdown *self, const Expr *expr, bool is_negated, FieldTest *test) {
@@ -137,11 +181,9 @@ static bool translate_test(Pushdown *self, const Expr *expr, bool is_negated, Fi
     if (expr->kind == EXPR_COMPARE)
         return translate_comparison(self, expr, is_negated, test);
     if (expr->kind == EXPR_IN)
-        return stored_values_among(translator, expr->args[0],
-                                   value_items(expr->constant, translator->arena), is_negated,
-                                   test);
+        return translate_list(self, expr, is_negated, test);
     if (expr->kind == EXPR_IS_NULL)
-        return stored_values_null(translator, expr->args[0], is_negated, test);
+        return stored_values_null(translator, whole_text(expr->args[0]), is_negated, test);
     if (is_pattern || strcmp(function, "STARTSWITH") == 0)
         return is_negated ? keep_back(self, "it asks for text that does not match") != NULL
                           : translate_prefix(self, expr, is_pattern, test);
