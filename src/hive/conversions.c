@@ -208,6 +208,17 @@ static void read_as_number(const Site *site, HiveExpr *constant, const HiveType 
     *constant = number.expr ? number : *constant;
 }
 
+/* Blanks at the end do not count against a CHAR, which is held without its own. */
+static void read_as_char(const Site *site, HiveExpr *constant, const HiveType *other) {
+    if (other->kind != HIVE_CHAR || !is_constant(*constant) ||
+        constant->expr->constant.type != TYPE_CHARARRAY)
+        return;
+    Text text = value_text(constant->expr->constant);
+    while (text_ends_with(text, " "))
+        text.length--;
+    *constant = site_string(site, text);
+}
+
 /* Doubles tell apart all numbers of up to 15 digits. The engine's decimals need no common scale. */
 static HiveExpr exactly_comparable(const Site *site, HiveExpr value, const HiveType *other) {
     const HiveType *own = hive_as_decimal(value.type, site->arena);
@@ -219,6 +230,8 @@ static HiveExpr exactly_comparable(const Site *site, HiveExpr value, const HiveT
 bool site_make_comparable(const Site *site, HiveExpr *a, HiveExpr *b) {
     read_as_number(site, a, b->type);
     read_as_number(site, b, a->type);
+    read_as_char(site, a, b->type);
+    read_as_char(site, b, a->type);
     const HiveType *first = a->type, *common = hive_comparison_type(first, b->type, site->arena);
     if (!common)
         return error_set(site->context->err, ERROR_SCRIPT, site->span, "cannot compare %s and %s",

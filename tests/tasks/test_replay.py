@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from support import environment, mpig_output, write_files
+from support import MPIG, environment, mpig_output, write_files
 from task_support import divided_output, hidden, run_divided, waiting_job
 
 
@@ -175,3 +175,10 @@ def test_hiveql_is_replayed_with_the_catalog_as_it_was(home):
         DROP TABLE t; CREATE TABLE t AS SELECT odd, n FROM p WHERE odd = 1; SELECT * FROM t;
     """
     assert divided_output(script, "--hive", cwd=home) == ("t\n1\t1\n1\t3\n", [1, 3, 2, 2])
+
+
+def test_hcatloader_is_replayed_with_the_partitions_of_its_run(home):
+    write_files(home, {"more.hql": b"INSERT INTO p VALUES (2, 2)"})
+    mpig_output("--hive", "-e", "CREATE TABLE p (n INT) PARTITIONED BY (k INT); INSERT INTO p VALUES (1, 1)", cwd=home)
+    script = f"SET pig.maxCombinedSplitSize 2; p = LOAD 'p' USING HCatLoader();\nsh {MPIG} more.hql\nDUMP p;"
+    assert divided_output(script, cwd=home) == ("(1,1)\n(2,2)\n", [2])
