@@ -367,6 +367,13 @@ def hive_chained_with(n: int) -> Job:
 
 
 @shape(STATEMENTS)
+def hive_names_of_a_with(n: int) -> Job:
+    """Each query names the first."""
+    steps = each("u{i} AS (SELECT x + {i} AS x FROM source)", n)
+    return hive(f"WITH source AS (SELECT x FROM t), {steps} SELECT sum(x) FROM u{n - 1}", 3 + 3 * n)
+
+
+@shape(STATEMENTS)
 def hive_union_all(n: int) -> Job:
     return hive(f"SELECT sum(x) FROM ({each('SELECT x FROM t WHERE x = {i}', n, ' UNION ALL ')}) u", 6)
 
@@ -400,6 +407,26 @@ def wide_hive(statements: str, n: int) -> Job:
 @shape(COLUMNS)
 def hive_columns_in_join(n: int) -> Job:
     return wide_hive(f"SELECT {each('b.c{i} * 1 AS d{i}', n)} FROM t a JOIN t b ON a.c0 = b.c0 ORDER BY d0", n)
+
+
+@shape(COLUMNS)
+def hive_columns_in_using(n: int) -> Job:
+    return wide_hive(f"SELECT * FROM t a JOIN t b USING ({each('c{i}', n)})", n)
+
+
+@shape(COLUMNS)
+def hive_columns_in_on(n: int) -> Job:
+    return wide_hive(f"SELECT a.* FROM t a JOIN t b ON {each('a.c{i} = b.c{i}', n, ' AND ')}", n)
+
+
+@shape(COLUMNS)
+def hive_columns_in_order_by(n: int) -> Job:
+    return wide_hive(f"SELECT {each('c{i} AS d{i}', n)} FROM t ORDER BY {each('d{i}', n)}", n)
+
+
+@shape(COLUMNS)
+def hive_columns_in_json(n: int) -> Job:
+    return wide_hive("CREATE TABLE u STORED AS JSONFILE AS SELECT * FROM t; SELECT * FROM u", n)
 
 
 @shape(COLUMNS)

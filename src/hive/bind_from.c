@@ -130,27 +130,27 @@ bool hive_bind_explode(const HiveContext *context, BoundFrom *from, const HiveFr
 }
 
 /* The column of one side that USING names, which only its table's name can reach from now on. */
-static HiveExpr take_shared_column(const HiveContext *context, ScopeColumns columns,
-                                   HiveWord name) {
-    HiveScope scope = {context, "USING", columns};
+static HiveExpr take_shared_column(HiveScope *side, HiveWord name) {
     HiveAst ast = {HIVE_AST_NAME, name.span, name};
-    const ScopeColumn *column = scope_find(&scope, &ast);
+    const ScopeColumn *column = scope_find(side, &ast);
     if (!column) {
-        scope_fail_to_find(&scope, &ast);
+        scope_fail_to_find(side, &ast);
         return (HiveExpr){0};
     }
-    columns.at[column - columns.at].needs_table = true;
+    side->columns.at[column - side->columns.at].needs_table = true;
     return column->value;
 }
 
 /* Each column of USING is given once, before all the others. */
 static bool bind_using(const HiveContext *context, const HiveFrom *join, const BoundFrom sides[2],
                        ScopeColumns *shared, Conditions *on) {
+    HiveScope scopes[] = {hive_scope(context, "USING", sides[0].columns),
+                          hive_scope(context, "USING", sides[1].columns)};
     for (size_t i = 0; i < join->columns.count; i++) {
         HiveWord name = join->columns.at[i];
         HiveExpr both[2];
         for (size_t side = 0; side < 2; side++)
-            if (!(both[side] = take_shared_column(context, sides[side].columns, name)).expr)
+            if (!(both[side] = take_shared_column(&scopes[side], name)).expr)
                 return false;
         HiveExpr value = both[join->keeps_right], keys[] = {both[0], both[1]};
         if (!add_equality(context, "=", keys, name.span, on))
@@ -163,10 +163,19 @@ static bool bind_using(const HiveContext *context, const HiveFrom *join, const B
     return true;
 }
 
-static bool bind_part(HiveBinder *binder, const NamedQuery *named, const HiveFrom *from,
+/* A long chain of joins would spend more on an index of the names for each than that saves. */
+static bool bind_on(const HiveContext *context, ScopeColumns columns, const HiveAst *condition,
+                    Conditions *on) {
+    enum { FEW_PARTS = 16 };
+    HiveScope scope = condition->args.count > FEW_PARTS ? hive_scope(context, "ON", columns)
+                                                        : (HiveScope){context, "ON", columns};
+    return add_conditions(&scope, condition, on);
+}
+
+static bool bind_part(HiveBinder *binder, const NamedQueries *named, const HiveFrom *from,
                       size_t first, BoundFrom *out);
 
-static bool bind_join(HiveBinder *binder, const NamedQuery *named, const HiveFrom *join,
+static bool bind_join(HiveBinder *binder, const NamedQueries *named, const HiveFrom *join,
                       size_t first, BoundFrom *out) {
     const HiveContext *context = &binder->context;
     BoundFrom sides[2];
@@ -179,7 +188,7 @@ static bool bind_join(HiveBinder *binder, const NamedQuery *named, const HiveFro
                                 !add_columns(context, &out->columns, sides[0].columns, join->span)))
         return false;
     if (!add_columns(context, &out->columns, sides[1].columns, join->right->span) ||
-        (join->expr && !add_conditions(&(HiveScope){context, "ON", out->columns}, join->expr, &on)))
+        (join->expr && !bind_on(context, out->columns, join->expr, &on)))
         return false;
     out->tree =
         join_tree_join(sides[0].tree, sides[1].tree, (bool[]){join->keeps_left, join->keeps_right},
@@ -187,29 +196,32 @@ static bool bind_join(HiveBinder *binder, const NamedQuery *named, const HiveFro
     return true;
 }
 
-static bool find_table(HiveBinder *binder, const NamedQuery *named, const HiveTableName *table,
+static bool suggest_named(const NamedQueries *named, Text wanted, Error *err) {
+    Suggestion suggestion = {.wanted = wanted};
+    for (; named; named = named->outer)
+        for (size_t i = 0; i < named->relations.count; i++)
+            suggestion_offer(&suggestion, named->relations.entries[i].key.bytes);
+    return suggestion_hint(&suggestion, err);
+}
+
+static bool find_table(HiveBinder *binder, const NamedQueries *named, const HiveTableName *table,
                        HiveRelation *out) {
     Arena *arena = binder->context.arena;
-    Suggestion suggestion = {.wanted = text_of(table->name.text)};
-    const NamedQuery *all = table->database.text ? NULL : named;
-    for (named = all; named && strcmp(named->name, table->name.text) != 0;)
-        named = named->next;
-    const HiveRelation *known = named ? named->relation : map_get_by_address(&binder->bound, table);
-    if (known) {
-        *out = *known;
+    Text name = text_of(table->name.text);
+    named = table->database.text ? NULL : named;
+    const HiveRelation *known = map_get_by_address(&binder->bound, table);
+    for (const NamedQueries *with = named; with && !known; with = with->outer)
+        known = map_get(&with->relations, name);
+    *out = known ? *known : (HiveRelation){0};
+    if (known)
         return true;
-    }
-    *out = (HiveRelation){0};
-    if (!binder->scan_table(binder->data, table, out, binder->context.err)) {
-        for (; all; all = all->next)
-            suggestion_offer(&suggestion, all->name);
-        return suggestion_hint(&suggestion, binder->context.err);
-    }
+    if (!binder->scan_table(binder->data, table, out, binder->context.err))
+        return suggest_named(named, name, binder->context.err);
     map_put_by_address(&binder->bound, table, arena_copy(arena, out, sizeof *out), arena);
     return true;
 }
 
-static bool bind_part(HiveBinder *binder, const NamedQuery *named, const HiveFrom *from,
+static bool bind_part(HiveBinder *binder, const NamedQueries *named, const HiveFrom *from,
                       size_t first, BoundFrom *out) {
     const HiveContext *context = &binder->context;
     if (from->kind == HIVE_FROM_JOIN)
@@ -228,7 +240,7 @@ static bool bind_part(HiveBinder *binder, const NamedQuery *named, const HiveFro
     return true;
 }
 
-bool hive_bind_from(HiveBinder *binder, const NamedQuery *named, const HiveFrom *from, Span span,
+bool hive_bind_from(HiveBinder *binder, const NamedQueries *named, const HiveFrom *from, Span span,
                     BoundFrom *out) {
     Arena *arena = binder->context.arena;
     if (from)

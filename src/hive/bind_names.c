@@ -82,8 +82,9 @@ const ScopeColumn *scope_find(const HiveScope *scope, const HiveAst *ast) {
 }
 
 static bool has_alias(const HiveScope *scope, const char *name) {
-    for (size_t i = 0; i < scope->aliases.count; i++)
-        if (strcmp(scope->aliases.at[i].name, name) == 0)
+    Positions alike = name_index_get(&scope->aliases.names, name);
+    for (size_t i = 0; i < alike.count; i++)
+        if (strcmp(scope->aliases.at[alike.at[i]].name, name) == 0)
             return true;
     return false;
 }
@@ -236,13 +237,15 @@ const Term *scope_find_key(const HiveScope *scope, Term term) {
 
 bool terms_find_name(const HiveScope *scope, Terms terms, HiveWord name, const Term **found) {
     *found = NULL;
-    for (size_t i = 0; i < terms.count; i++) {
-        if (!same_name(terms.at[i].name, name.text))
+    Positions alike = name_index_get(&terms.names, name.text);
+    for (size_t i = 0; i < alike.count; i++) {
+        const Term *term = &terms.at[alike.at[i]];
+        if (!same_name(term->name, name.text))
             continue;
-        if (*found && !same_term(scope, **found, terms.at[i]))
+        if (*found && !same_term(scope, **found, *term))
             return hive_fail(scope->context, name.span, "two of the results are called \"%s\"",
                              name.text);
-        *found = &terms.at[i];
+        *found = term;
     }
     return true;
 }

@@ -140,7 +140,7 @@ static bool bind_values(const HiveContext *context, const HiveQuery *query, Hive
     return out->node;
 }
 
-static bool bind_union(HiveBinder *binder, const NamedQuery *named, const HiveQuery *query,
+static bool bind_union(HiveBinder *binder, const NamedQueries *named, const HiveQuery *query,
                        HiveRelation *out) {
     const HiveContext *context = &binder->context;
     Arena *arena = context->arena;
@@ -175,28 +175,27 @@ static bool bind_union(HiveBinder *binder, const NamedQuery *named, const HiveQu
     return true;
 }
 
-static bool bind_withs(HiveBinder *binder, const HiveQuery *query, const NamedQuery **named) {
+static bool bind_withs(HiveBinder *binder, const HiveQuery *query, NamedQueries *named) {
     Arena *arena = binder->context.arena;
-    Map names = {0};
     for (size_t i = 0; i < query->with_count; i++) {
         const HiveWith *with = &query->withs[i];
         HiveRelation *relation = ARENA_NEW(arena, HiveRelation);
-        if (map_get(&names, text_of(with->name.text)))
+        if (map_get(&named->relations, text_of(with->name.text)))
             return hive_fail(&binder->context, with->name.span, "WITH names \"%s\" twice",
                              with->name.text);
-        map_put(&names, text_of(with->name.text), with, arena);
-        if (!hive_bind_subquery(binder, *named, with->query, relation) ||
+        if (!hive_bind_subquery(binder, named, with->query, relation) ||
             !hive_rename_columns(&binder->context, with->columns, relation))
             return false;
-        *named =
-            arena_copy(arena, &(NamedQuery){with->name.text, relation, *named}, sizeof **named);
+        map_put(&named->relations, text_of(with->name.text), relation, arena);
     }
     return true;
 }
 
-static bool bind_query(HiveBinder *binder, const NamedQuery *named, const HiveQuery *query,
+static bool bind_query(HiveBinder *binder, const NamedQueries *outer, const HiveQuery *query,
                        HiveColumns target, HiveRelation *out) {
-    if (!bind_withs(binder, query, &named))
+    NamedQueries own = {.outer = outer};
+    const NamedQueries *named = query->with_count ? &own : outer;
+    if (!bind_withs(binder, query, &own))
         return false;
     if (query->kind == HIVE_QUERY_SELECT)
         return hive_bind_select(binder, named, query, out);
@@ -205,7 +204,7 @@ static bool bind_query(HiveBinder *binder, const NamedQuery *named, const HiveQu
            hive_bind_order_and_limit(&binder->context, query, out);
 }
 
-bool hive_bind_subquery(HiveBinder *binder, const NamedQuery *named, const HiveQuery *query,
+bool hive_bind_subquery(HiveBinder *binder, const NamedQueries *named, const HiveQuery *query,
                         HiveRelation *out) {
     Arena *arena = binder->context.arena;
     const HiveRelation *known = map_get_by_address(&binder->bound, query);

@@ -43,6 +43,11 @@ static bool explode_item(const HiveContext *context, const HiveQuery *query, Bou
                                                    .columns = found->aliases, .expr = found->expr});
 }
 
+static void index_results(Select *select) {
+    for (size_t i = 0; i < select->results.count; i++)
+        name_index_add(&select->results.names, select->results.at[i].name, i, arena_of(select));
+}
+
 /* Finds what each result is and what it is called, but not yet its value. */
 static bool list_results(Select *select, ScopeColumns exploded) {
     const HiveQuery *query = select->query;
@@ -71,6 +76,7 @@ static bool list_results(Select *select, ScopeColumns exploded) {
             ARENA_APPEND(arena, results->at, results->count, result);
         }
     }
+    index_results(select);
     return true;
 }
 
@@ -172,21 +178,48 @@ static bool bind_having(Select *select) {
     return condition;
 }
 
+/* The columns of a projection. */
+typedef struct Projected {
+    ExprList exprs;
+    Map by_hash; /* Of Positions. */
+} Projected;
+
+static Positions *alike_in(Projected *self, const Expr *expr, Arena *arena) {
+    uint64_t hash = expr_hash(expr);
+    Text key = {(const char *)&hash, sizeof hash};
+    Positions *alike = map_get(&self->by_hash, key);
+    if (!alike)
+        map_put(&self->by_hash, key, alike = ARENA_NEW(arena, Positions), arena);
+    return alike;
+}
+
+static size_t add_projected(Projected *self, const Expr *expr, Arena *arena) {
+    Positions *alike = alike_in(self, expr, arena);
+    ARENA_APPEND(arena, alike->at, alike->count, self->exprs.count);
+    expr_list_add(&self->exprs, expr, arena);
+    return self->exprs.count - 1;
+}
+
+static size_t find_or_add_projected(Projected *self, const Expr *expr, Arena *arena) {
+    const Positions *alike = alike_in(self, expr, arena);
+    for (size_t i = 0; i < alike->count; i++)
+        if (expr_equal(self->exprs.at[alike->at[i]], expr))
+            return alike->at[i];
+    return add_projected(self, expr, arena);
+}
+
 /* Computes the results and then `more`, which all become columns. */
 static void project(Select *select, ExprList *more) {
     Arena *arena = arena_of(select);
     Span span = select->query->span;
     Terms results = select->results;
-    ExprList exprs = {0};
+    Projected projected = {0};
     size_t *places = ARENA_ARRAY(arena, size_t, more->count);
     for (size_t i = 0; i < results.count; i++)
-        expr_list_add(&exprs, results.at[i].value.expr, arena);
-    for (size_t i = 0; i < more->count; i++) {
-        while (places[i] < exprs.count && !expr_equal(exprs.at[places[i]], more->at[i]))
-            places[i]++;
-        if (places[i] == exprs.count)
-            expr_list_add(&exprs, more->at[i], arena);
-    }
+        add_projected(&projected, results.at[i].value.expr, arena);
+    for (size_t i = 0; i < more->count; i++)
+        places[i] = find_or_add_projected(&projected, more->at[i], arena);
+    ExprList exprs = projected.exprs;
     select->node =
         plan_node_on(PLAN_PROJECT, &(PlanNode){.span = span}, select->node, exprs, arena);
     Schema *named = schema_of(select->node->schema->fields, exprs.count, arena);
@@ -272,7 +305,7 @@ static bool finish(Select *select, HiveRelation *out) {
     return schema_check_size(out->node->schema, query->span, select->scope.context->err);
 }
 
-bool hive_bind_select(HiveBinder *binder, const NamedQuery *named, const HiveQuery *query,
+bool hive_bind_select(HiveBinder *binder, const NamedQueries *named, const HiveQuery *query,
                       HiveRelation *out) {
     const HiveContext *context = &binder->context;
     BoundFrom from;
@@ -297,7 +330,8 @@ bool hive_bind_order_and_limit(const HiveContext *context, const HiveQuery *quer
         return true;
     ScopeColumns columns = scope_columns_of(relation, NULL, 0, query->span, context->arena);
     Select select = {query, hive_scope(context, NULL, columns), relation->node};
-    return scope_expand_star(&select.scope, &(HiveAst){HIVE_AST_STAR, query->span},
-                             &select.results) &&
-           bind_results(&select) && finish(&select, relation);
+    if (!scope_expand_star(&select.scope, &(HiveAst){HIVE_AST_STAR, query->span}, &select.results))
+        return false;
+    index_results(&select);
+    return bind_results(&select) && finish(&select, relation);
 }

@@ -6,12 +6,11 @@
 
 #include "hive/query.h"
 
-/* A query that WITH has named. Inner and later ones come first. */
-typedef struct NamedQuery {
-    const char *name;
-    const HiveRelation *relation;
-    const struct NamedQuery *next;
-} NamedQuery;
+/* The queries that one WITH has named so far. They hide those of any WITH around it. */
+typedef struct NamedQueries {
+    Map relations; /* Of HiveRelation. */
+    const struct NamedQueries *outer;
+} NamedQueries;
 
 /* What a name can mean. */
 typedef struct ScopeColumn {
@@ -39,6 +38,7 @@ typedef struct Term {
 typedef struct Terms {
     Term *at;
     size_t count;
+    NameIndex names; /* Only a SELECT's results have this, and can be found by name. */
 } Terms;
 
 typedef struct HiveScope {
@@ -114,7 +114,7 @@ typedef struct BoundFrom {
 } BoundFrom;
 
 /* `from` may be NULL. */
-bool hive_bind_from(HiveBinder *binder, const NamedQuery *named, const HiveFrom *from, Span span,
+bool hive_bind_from(HiveBinder *binder, const NamedQueries *named, const HiveFrom *from, Span span,
                     BoundFrom *out);
 bool hive_bind_where(const HiveContext *context, BoundFrom *from, const HiveAst *condition);
 
@@ -123,7 +123,7 @@ bool hive_bind_explode(const HiveContext *context, BoundFrom *from, const HiveFr
 
 /* bind_select.c */
 
-bool hive_bind_select(HiveBinder *binder, const NamedQuery *named, const HiveQuery *query,
+bool hive_bind_select(HiveBinder *binder, const NamedQueries *named, const HiveQuery *query,
                       HiveRelation *out);
 
 /* Applies the ORDER BY and LIMIT of a query that is no SELECT. */
@@ -134,7 +134,7 @@ bool hive_bind_order_and_limit(const HiveContext *context, const HiveQuery *quer
 
 /* A subquery, under any new names for its columns. It is bound once, however often it is reached.
  */
-bool hive_bind_subquery(HiveBinder *binder, const NamedQuery *named, const HiveQuery *query,
+bool hive_bind_subquery(HiveBinder *binder, const NamedQueries *named, const HiveQuery *query,
                         HiveRelation *out);
 bool hive_rename_columns(const HiveContext *context, HiveWords names, HiveRelation *relation);
 

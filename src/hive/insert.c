@@ -57,14 +57,23 @@ PlanNode *hive_write_node(const HiveWrite *write, Arena *arena, Error *err) {
     return node;
 }
 
+/* From each one's name to itself. */
+static Map columns_by_name(HiveColumns columns, Arena *arena) {
+    Map by_name = {0};
+    for (size_t i = 0; i < columns.count; i++)
+        map_put(&by_name, text_of(columns.at[i].name), &columns.at[i], arena);
+    return by_name;
+}
+
 /* The columns that the query fills, in its order. */
 static bool find_filled(const HiveInsert *insert, HiveColumns written, HiveColumns *filled,
                         Arena *arena, Error *err) {
     *filled = insert->columns.count ? (HiveColumns){0} : written;
+    Map by_name = columns_by_name(written, arena);
     for (const HiveWord *name = insert->columns.at;
          name < insert->columns.at + insert->columns.count; name++) {
-        size_t index = hive_columns_find(written, name->text);
-        if (index == written.count) {
+        const HiveColumn *column = map_get(&by_name, text_of(name->text));
+        if (!column) {
             Suggestion near = {.wanted = text_of(name->text)};
             for (size_t i = 0; i < written.count; i++)
                 suggestion_offer(&near, written.at[i].name);
@@ -73,7 +82,7 @@ static bool find_filled(const HiveInsert *insert, HiveColumns written, HiveColum
             return suggestion_hint(&near, err);
         }
         ARENA_APPEND(arena, filled->at, filled->count,
-                     (HiveColumn){name->text, written.at[index].type, .span = name->span});
+                     (HiveColumn){name->text, column->type, .span = name->span});
     }
     return hive_columns_check_names(*filled, err);
 }
@@ -168,12 +177,13 @@ static bool bind_insert(HiveTables *tables, HiveBinder *binder, const HiveInsert
     if (rows.columns.count != filled.count)
         return fail_width(insert, filled, rows.columns.count, arena, err);
     HiveExprs columns = {ARENA_ARRAY(arena, HiveExpr, written.count), written.count};
+    Map by_name = columns_by_name(filled, arena);
     for (size_t i = 0; i < written.count; i++) {
         const HiveType *type = written.at[i].type;
-        size_t index = hive_columns_find(filled, written.at[i].name);
-        columns.at[i] = index < filled.count
-                            ? hive_relation_column(&rows, index, insert->span, arena)
-                            : (HiveExpr){expr_null(arena, hive_type_field(type, arena)), type};
+        const HiveColumn *given = map_get(&by_name, text_of(written.at[i].name));
+        columns.at[i] =
+            given ? hive_relation_column(&rows, (size_t)(given - filled.at), insert->span, arena)
+                  : (HiveExpr){expr_null(arena, hive_type_field(type, arena)), type};
     }
     bool is_skipped =
         insert->if_not_exists && map_get(&target.table->partitions, text_of(target.partition));

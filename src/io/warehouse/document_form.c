@@ -14,6 +14,7 @@ typedef struct Node {
     size_t column;
     struct Node **children;
     size_t child_count;
+    Map by_key; /* Of the children. Where several have one key, a document that holds columns. */
 } Node;
 
 struct DocumentForm {
@@ -107,15 +108,16 @@ static Field stored_field(const Mapper *mapper, const HiveType *type, const char
 
 /* Two columns may read one key, but they cannot both write it. */
 static Node *add_child(Node *parent, Node child, bool *is_repeated, Arena *arena) {
-    for (size_t i = 0; i < parent->child_count; i++) {
-        Node *known = parent->children[i];
-        if (strcmp(known->key, child.key) == 0 && !known->field && !child.field)
-            return known;
-        *is_repeated |= strcmp(known->key, child.key) == 0;
-    }
-    ARENA_APPEND(arena, parent->children, parent->child_count,
-                 arena_copy(arena, &child, sizeof child));
-    return parent->children[parent->child_count - 1];
+    Node *known = map_get(&parent->by_key, text_of(child.key));
+    bool is_document = known && !known->field;
+    if (is_document && !child.field)
+        return known;
+    *is_repeated |= known != NULL;
+    Node *added = arena_copy(arena, &child, sizeof child);
+    ARENA_APPEND(arena, parent->children, parent->child_count, added);
+    if (!is_document)
+        map_put(&parent->by_key, text_of(child.key), added, arena);
+    return added;
 }
 
 static bool add_column(const Mapper *mapper, DocumentForm *form, size_t index) {
