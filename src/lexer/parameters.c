@@ -4,6 +4,9 @@
 #include "base/journal.h"
 #include "base/suggest.h"
 #include "base/utf8.h"
+#include "io/transport/file_system.h"
+#include "io/transport/location.h"
+#include "io/transport/remap.h"
 #include "lexer/lexer.h"
 
 /* What a command gives under -c. It passes for a number, a string and a path. */
@@ -389,6 +392,17 @@ bool parameters_assign(Parameters *parameters, const char *assignment, Error *er
         return false;
     Substitution pass = start_source(parameters, source, err);
     return assign(&pass, false);
+}
+
+const char *parameters_locate_file(const Parameters *parameters, const char *location,
+                                   const Environment *env, Error *err) {
+    Arena *arena = parameters->arena;
+    const char *path = location_normalize(remap_one(location, env, arena), arena, err);
+    if (!path || !parameters->skips_commands || !path_is_remote(path))
+        return path;
+    error_set(err, ERROR_IO, NO_SPAN, "\"%s\" is remote, and -c asks no server", path);
+    error_hint(err, "--remap can point it at a local copy");
+    return NULL;
 }
 
 bool parameters_read_file(Parameters *parameters, const char *path, Error *err) {

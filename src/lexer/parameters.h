@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "data/environment.h"
 #include "lexer/script_text.h"
 
 typedef struct Parameters {
@@ -18,6 +19,11 @@ typedef struct Parameters {
 
     size_t added_size; /* By the references of the latest script, in its values and macros too. */
 } Parameters;
+
+/* The path of a script, or of a file of parameters, that a script names. NULL if it is remote and
+ * commands are skipped, since no server may then be asked. */
+const char *parameters_locate_file(const Parameters *parameters, const char *location,
+                                   const Environment *env, Error *err);
 
 /* "NAME=VALUE" as given to -p, and a file of such lines. A later value replaces an earlier one. */
 bool parameters_assign(Parameters *parameters, const char *assignment, Error *err);

@@ -3,6 +3,9 @@
 #include "base/file.h"
 #include "base/journal.h"
 #include "base/utf8.h"
+#include "io/transport/file_system.h"
+#include "io/transport/input_file.h"
+#include "io/transport/location.h"
 #include "lexer/lexer.h"
 
 #include <sys/stat.h>
@@ -64,12 +67,26 @@ const Source *source_new(const char *name, Text text, Arena *arena, Error *err) 
     return NULL;
 }
 
+/* Stops just past the limit, which source_new then names. */
+static bool take_script(void *contents, Text bytes, Error *err) {
+    buffer_add_text(contents, bytes);
+    return ((const Buffer *)contents)->length <= SCRIPT_SIZE_MAX;
+}
+
+static bool read_remote(const char *path, Buffer *contents, Error *err) {
+    Fact fact = {"the contents of", path, contents, err};
+    return fact_end(&fact,
+                    fact_begin(&fact) && input_file_pour(path, NULL, take_script, contents, err));
+}
+
 const Source *source_read(const char *path, Arena *arena, Error *err) {
     struct stat status;
+    if (path_is_remote(path) && !(path = location_normalize(path, arena, err)))
+        return NULL;
     if (stat(path, &status) == 0 && status.st_size > SCRIPT_SIZE_MAX)
         return fail_too_large(path, err);
     Buffer contents = {0};
-    const Source *source = file_read(path, &contents, err)
+    const Source *source = (path_is_remote(path) ? read_remote : file_read)(path, &contents, err)
                                ? source_new(path, buffer_text(&contents), arena, err)
                                : NULL;
     buffer_free(&contents);

@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/suggest.h"
-#include "io/transport/remap.h"
+#include "io/transport/file_system.h"
 #include "stdlib/macros.h"
 
 #include <limits.h>
@@ -307,32 +307,41 @@ void parse_macro_call(Parser *parser, const AstName *outputs, size_t output_coun
 static const char *remapped(const Parser *parser, const char *location, Error *err) {
     static const Environment none;
     const Environment *env = parser->parse->state->env;
-    return remap_local(location, env ? env : &none, parser->arena, err);
+    return parameters_locate_file(parser->parse->state->parameters, location, env ? env : &none,
+                                  err);
+}
+
+/* One that cannot be looked for counts, so that reading it tells why. */
+static bool script_exists(const char *path) {
+    Entry entry;
+    return path_is_remote(path) ? !entry_find(path, &entry, &(Error){0}) || entry_exists(&entry)
+                                : file_exists(path);
 }
 
 /* Looks in the working folder, along the search path, then beside the file that imports it. */
 static const char *find_import(const Parser *parser, const char *location, Span span) {
     const char *path = remapped(parser, location, parser->err);
-    if (!path || path[0] == '/' || file_exists(path))
+    if (!path || path[0] == '/' || path_is_remote(path) || file_exists(path))
         return path;
     for (const char *folders = parser->parse->state->import_path; folders && *folders;) {
         Text folder = {folders, strcspn(folders, ",")};
         folders = text_end(folder) + (*text_end(folder) == ',');
         folder = text_trim(folder);
         const char *found = arena_printf(parser->arena, "%.*s/%s", TEXT_ARGS(folder), path);
-        if (folder.length && (found = remapped(parser, found, &(Error){0})) && file_exists(found))
+        if (folder.length && (found = remapped(parser, found, &(Error){0})) && script_exists(found))
             return found;
     }
     const char *beside =
         arena_printf(parser->arena, "%s/%s", path_folder(span.source->name, parser->arena), path);
-    return file_exists(beside) ? beside : path;
+    return script_exists(beside) ? beside : path;
 }
 
 /* A file is read once, however often and by whatever path it is named. */
 static bool import(Parser *parser, const char *path, Span span) {
     ParserState *state = parser->parse->state;
-    const char *built_in = file_exists(path) ? NULL : library_macros(path);
-    const char *real_path = built_in ? path : path_real(path, parser->arena);
+    bool is_remote = path_is_remote(path);
+    const char *built_in = is_remote || file_exists(path) ? NULL : library_macros(path);
+    const char *real_path = built_in || is_remote ? path : path_real(path, parser->arena);
     if (!real_path)
         return error_errno(parser->err, "import", path);
     if (map_get(&state->imported, text_of(real_path)))

@@ -2,7 +2,6 @@
 
 #include "base/aftermath.h"
 #include "base/file.h"
-#include "io/transport/remap.h"
 #include "shell/commands/commands.h"
 #include "shell/help.h"
 #include "shell/hive_script.h"
@@ -96,7 +95,8 @@ static const Source *read_called_script(Session *session, const Statement *state
         bool is_file = strcmp(option, "-param_file") == 0 || strcmp(option, "-m") == 0;
         if (!is_file && strcmp(option, "-param") != 0 && strcmp(option, "-p") != 0)
             break;
-        if ((is_file && !(value = remap_local(value, &session->env, session->arena, err))) ||
+        if ((is_file &&
+             !(value = parameters_locate_file(&session->parameters, value, &session->env, err))) ||
             !(is_file ? parameters_read_file : parameters_assign)(&session->parameters, value, err))
             return NULL;
     }
@@ -107,7 +107,8 @@ static const Source *read_called_script(Session *session, const Statement *state
     else if (session->script_depth == SCRIPT_DEPTH_MAX)
         error_set(err, ERROR_SCRIPT, statement->span, "scripts call each other more than %d deep",
                   SCRIPT_DEPTH_MAX);
-    else if ((path = remap_local(statement->words[last], &session->env, session->arena, err)))
+    else if ((path = parameters_locate_file(&session->parameters, statement->words[last],
+                                            &session->env, err)))
         return source_read(path, session->arena, err);
     return NULL;
 }

@@ -103,6 +103,21 @@ def s3_error(request, status, code):
     return request.reply(status, f"<Error><Code>{code}</Code><Message>as the test asked</Message></Error>".encode())
 
 
+def test_scripts_are_imported_and_run(mpig, bucket):
+    bucket.put(
+        {
+            "lib/first.pig": b"IMPORT 'beside.pig'; DEFINE first(a) RETURNS b { $b = LIMIT $a 1; };",
+            "lib/beside.pig": b"DEFINE names(a) RETURNS b { $b = FOREACH $a GENERATE $0; };",
+            "step.pig": b"shown = LOAD '$FROM'; DUMP shown;",
+            "step.params": b"FROM=in",
+        }
+    )
+    script = f"IMPORT '{bucket}/lib/first.pig'; IMPORT 'beside.pig'; a = LOAD 'in'; b = first(a); c = names(b); DUMP c;"
+    assert mpig(script, f"-Dpig.import.search.path={bucket}/absent,{bucket}/lib") == b"(fig)\n"
+    assert mpig(f"exec -param_file {bucket}/step.params {bucket}/step.pig") == b"(fig,3)\n(plum,8)\n"
+    assert f"{bucket}/absent.pig" in mpig.fails(f"run {bucket}/absent.pig")
+
+
 def test_folders_globs_odd_names_and_markers(mpig, bucket):
     bucket.put({"logs/a b+c%20&=é?#": b"1\n", "logs/b/": b"", "logs/b/c.gz": gzip.compress(b"2\n"), "logs/b.x": b"3\n"})
     bucket.put({"logs/b_$folder$": b"", "logs/_temporary/x": b"0\n", "logs/empty": b"", "logs2/z": b"4\n"})

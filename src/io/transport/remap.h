@@ -12,5 +12,5 @@ const char *remap_one(const char *location, const Environment *env, Arena *arena
 /* The same for each item of a LOAD's comma list. */
 const char *remap_list(const char *location, const Environment *env, Arena *arena);
 
-/* The same for a file that can only be local, such as a script. NULL if it is not. */
+/* The same for a file that can only be local, such as EXPLAIN's output. NULL if it is not. */
 const char *remap_local(const char *location, const Environment *env, Arena *arena, Error *err);
