@@ -1,6 +1,7 @@
 /* HiveQL's get_json_object. Each step of a path gives one JSON value; where a step finds several,
  * that is an array written for the purpose. */
 #include "data/json.h"
+#include "data/json_string.h"
 #include "stdlib/hive.h"
 
 static const Json nothing = {.kind = JSON_NULL};

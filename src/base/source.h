@@ -45,6 +45,10 @@ typedef struct Position {
 
 Position span_position(Span span);
 
+static inline Span span_between(const Source *source, const char *start, const char *end) {
+    return (Span){source, (uint32_t)(start - source->text.bytes), (uint32_t)(end - start)};
+}
+
 static inline Text span_text(Span span) {
     return (Text){span.source->text.bytes + span.offset, span.length};
 }

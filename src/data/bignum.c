@@ -9,23 +9,15 @@ enum { QUOTIENT_SCALE_MIN = 6, PLAIN_EXPONENT_MIN = -6 };
 /* Sets an initialised decimal. */
 static bool read_decimal(Text text, Decimal *decimal) {
     Buffer digits = {0};
-    bool is_negative = text_starts_with(text, "-"), has_point = false;
-    size_t at = is_negative || text_starts_with(text, "+");
-    for (decimal->scale = 0; at < text.length; at++) {
-        if (is_digit(text.bytes[at])) {
-            buffer_add_char(&digits, text.bytes[at]);
-            decimal->scale += has_point;
-        } else if (text.bytes[at] == '.' && !has_point) {
-            has_point = true;
-        } else {
-            break;
-        }
-    }
+    bool is_negative = number_skip_sign(&text);
+    buffer_add_text(&digits, number_take_digits(&text));
+    Text fraction = text_skip(&text, '.') ? number_take_digits(&text) : text_of("");
+    buffer_add_text(&digits, fraction);
+    decimal->scale = (int64_t)fraction.length;
     int64_t exponent = 0;
     bool ok = mpz_set_str(decimal->unscaled, buffer_string(&digits), 10) == 0 &&
-              (at == text.length || ((text.bytes[at] | 0x20) == 'e' &&
-                                     number_parse_integer(text_from(text, at + 1), &exponent))) &&
-              exponent >= INT32_MIN && exponent <= INT32_MAX;
+              number_parse_exponent(text, &exponent) && exponent >= INT32_MIN &&
+              exponent <= INT32_MAX;
     buffer_free(&digits);
     if (is_negative)
         mpz_neg(decimal->unscaled, decimal->unscaled);
@@ -199,8 +191,7 @@ Significand bignum_significand(Value number) {
     if (!first)
         return (Significand){0};
     int64_t exponent = 0;
-    if (at < text_end(text))
-        number_parse_integer(text_between(at + 1, text_end(text)), &exponent);
+    number_parse_exponent(text_between(at, text_end(text)), &exponent);
     point = point ? point : at;
     return (Significand){text.bytes[0] == '-' ? -1 : 1, point - first + (point < first) + exponent,
                          text_between(first, last + 1)};

@@ -100,6 +100,8 @@ static inline bool bson_walk_ended(const BsonWalk *walk) {
     return walk->at == walk->end;
 }
 
+size_t bson_count_elements(Text document);
+
 /* Finds the first element with that key. */
 bool bson_find(Text document, Text key, BsonElement *element);
 
@@ -183,8 +185,6 @@ static inline const Value *bson_unwrapped(const Value *value) {
         value->type == TYPE_TUPLE && value->bson_type == BSON_TYPE_ARRAY && !value->is_encoded;
     return is_wrapper ? value->items_ : value;
 }
-
-size_t bson_count_elements(Text document);
 
 /* The Java driver wrote each half of a subtype 3 UUID backwards. This undoes and redoes that. */
 void bson_swap_legacy_uuid(char uuid[BSON_UUID_SIZE]);

@@ -28,6 +28,16 @@ const char *cast_problem(Type to) {
     return problems[to];
 }
 
+void cast_warn(const Cast *cast, Type to, Value value, Cause cause, Context *context,
+               const Batch *batch, size_t row) {
+    Cause garbled = cause_not_utf8(cause.span, cause.subject);
+    cause.problem = cast_problem(to);
+    if (cast->lost_value)
+        context_warn(context, &cause, value, batch, row);
+    if (cast->lost_bytes)
+        context_warn(context, &garbled, value, batch, row);
+}
+
 bool cast_is_allowed(const Field *from, const Field *to) {
     if (from->type == TYPE_NULL || from->type == TYPE_BYTEARRAY || to->type == TYPE_BYTEARRAY)
         return true;

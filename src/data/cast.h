@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/utf8.h"
+#include "data/context.h"
 #include "data/iso8601.h"
 #include "data/number.h"
 #include "data/schema.h"
@@ -58,3 +59,8 @@ __attribute__((always_inline)) static inline bool cast_quickly(const Value *in, 
 
 /* "is not an int", and so on, for a warning. */
 const char *cast_problem(Type to);
+
+/* Counts what a cast of `value` to `to` lost, if anything, against the span and subject of `cause`.
+ */
+void cast_warn(const Cast *cast, Type to, Value value, Cause cause, Context *context,
+               const Batch *batch, size_t row);

@@ -2,6 +2,10 @@
 
 #include "base/lanes.h"
 #include "data/calendar.h"
+#include "data/number.h"
+
+const DateLayout layout_to_day = {"0000-00-00", 10, {4, 7, 10}};
+const DateLayout layout_to_second = {"0000-00-00 00:00:00", 19, {4, 7, 10, 13, 16, 19}};
 
 static inline void put_pair(char *text, size_t end, unsigned number) {
     if (end) {
@@ -34,6 +38,17 @@ bool date_layout_print(Buffer *out, const DateLayout *layout, int64_t wall) {
         memcpy(text + ends[LAYOUT_MONTH_NAME] - 3, month_names[date.month - 1], 3);
     out->length += layout->length;
     return true;
+}
+
+/* The calendar repeats every 400 years, so a day of a near year has the rest of the text. */
+void date_layout_print_any_year(Buffer *out, const DateLayout *layout, int64_t wall) {
+    if (date_layout_print(out, layout, wall))
+        return;
+    number_add_padded(out, date_from_day(day_of(wall)).year, layout->ends[LAYOUT_YEAR]);
+    Buffer near = {0};
+    date_layout_print(&near, layout, floor_remainder(wall, ERA_DAYS * DAY_MS));
+    buffer_add_text(out, text_from(buffer_text(&near), layout->ends[LAYOUT_YEAR]));
+    buffer_free(&near);
 }
 
 static uint32_t fitting_lanes(const char *text, const char *layout_form) {

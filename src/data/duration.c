@@ -10,13 +10,8 @@ static bool skip_letter(Text *text, char capital) {
 /* The next field times `unit`, if it ends in `letter`. Otherwise 0, and nothing is taken. */
 static int64_t read_field(Text *text, char letter, int64_t unit) {
     Text rest = *text;
-    bool is_negative = text_skip(&rest, '-');
-    if (!is_negative)
-        text_skip(&rest, '+');
-    Text digits = {rest.bytes, 0};
-    while (digits.length < rest.length && is_digit(digits.bytes[digits.length]))
-        digits.length++;
-    rest = text_from(rest, digits.length);
+    bool is_negative = number_skip_sign(&rest);
+    Text digits = number_take_digits(&rest);
     int fraction = 0;
     if (letter == 'S' && (text_skip(&rest, '.') || text_skip(&rest, ',')))
         number_read_fraction(&rest, SIZE_MAX, unit, &fraction);

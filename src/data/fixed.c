@@ -16,14 +16,6 @@ static bool has_at_most(__int128_t digits, int count) {
     return magnitude_of(digits) < (__uint128_t)power_of_ten(count);
 }
 
-static Text take_digits(Text *text) {
-    Text digits = {text->bytes, 0};
-    while (digits.length < text->length && is_digit(digits.bytes[digits.length]))
-        digits.length++;
-    *text = text_from(*text, digits.length);
-    return digits;
-}
-
 /* There are zeros on both sides of what was written. */
 static int digit_at(Text whole, Text fraction, int64_t index) {
     size_t at = (size_t)index;
@@ -53,14 +45,12 @@ static bool parse_short(Text text, int most_scale, Fixed *number) {
 bool fixed_parse(Text text, int most_scale, Fixed *number) {
     if (parse_short(text, most_scale, number))
         return true;
-    bool is_negative = text_starts_with(text, "-");
-    text = text_from(text, is_negative || text_starts_with(text, "+"));
-    Text whole = take_digits(&text);
-    text = text_from(text, text_starts_with(text, "."));
-    Text fraction = take_digits(&text);
+    bool is_negative = number_skip_sign(&text);
+    Text whole = number_take_digits(&text);
+    text_skip(&text, '.');
+    Text fraction = number_take_digits(&text);
     int64_t exponent = 0, count = (int64_t)(whole.length + fraction.length);
-    if (!count || (text.length && ((text.bytes[0] | 0x20) != 'e' ||
-                                   !number_parse_integer(text_from(text, 1), &exponent))))
+    if (!count || !number_parse_exponent(text, &exponent))
         return false;
     int64_t far = count + FIXED_DIGITS_MAX + 2; /* Beyond this, all exponents give the same. */
     exponent = exponent > far ? far : exponent < -far ? -far : exponent;
@@ -166,13 +156,13 @@ char *fixed_put(char *out, Fixed number) {
 }
 
 bool fixed_is_written_as(Text text, int precision, int scale) {
-    text = text_from(text, text_starts_with(text, "-"));
-    Text whole = take_digits(&text);
+    text_skip(&text, '-');
+    Text whole = number_take_digits(&text);
     if (!whole.length || whole.bytes[0] == '0' || whole.length > (size_t)(precision - scale) ||
         text.length != (scale ? (size_t)scale + 1 : 0))
         return false;
-    Text fraction = text_from(text, text_starts_with(text, "."));
-    return take_digits(&fraction).length == (size_t)scale && !fraction.length;
+    text_skip(&text, '.');
+    return number_take_digits(&text).length == (size_t)scale && !text.length;
 }
 
 Value fixed_value(Fixed number, int precision, int scale, Arena *arena) {

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "data/schema.h"
+#include "data/type_reader.h"
 
 typedef enum HiveKind {
     HIVE_VOID, /* Of a bare NULL. */
@@ -85,9 +86,6 @@ const HiveType *hive_type_parse(const char *text, Arena *arena, Error *err);
 
 /* Reads the type at `*at` in `source`, and moves past it. */
 const HiveType *hive_type_read(const Source *source, const char **at, Arena *arena, Error *err);
-
-/* Skips white space and HiveQL's comments. Stops at a comment that is never closed. */
-const char *hive_skip_blanks(const char *at);
 
 /* A name as it is kept: in lower case, and without any backquotes around it. */
 const char *hive_name_text(Text written, Arena *arena);

@@ -1,25 +1,10 @@
 /* hive_type_parser.c: reads types, for scripts and for the catalog, and the names in them. */
-#include "base/suggest.h"
 #include "data/hive_type.h"
 
 #include <stdlib.h>
 #include <unicase.h>
 
 enum { VARCHAR_LENGTH_MAX = 65535, CHAR_LENGTH_MAX = 255 };
-
-typedef struct TypeParser {
-    const Source *source; /* NULL for text that is not in a script. */
-    const char *at;
-    Arena *arena;
-    Error *err;
-    size_t depth;
-} TypeParser;
-
-const char *hive_skip_blanks(const char *at) {
-    while (at = source_skip_blanks(at), at[0] == '/' && at[1] == '/')
-        at += strcspn(at, "\r\n");
-    return at;
-}
 
 const char *hive_skip_backquoted(const char *at) {
     do {
@@ -45,85 +30,46 @@ const char *hive_name_text(Text written, Arena *arena) {
     return text;
 }
 
-static Span span_at(const TypeParser *parser, Text text) {
-    if (!parser->source)
-        return NO_SPAN;
-    uint32_t offset = (uint32_t)(text.bytes - parser->source->text.bytes);
-    return (Span){parser->source, offset, (uint32_t)text.length};
-}
-
-static Text peek_word(const TypeParser *parser) {
-    const char *start = hive_skip_blanks(parser->at), *end = start;
-    while (is_word_char(*end) || (*end & 0x80))
-        end++;
-    return text_between(start, end);
-}
-
-static bool accept(TypeParser *parser, char c) {
-    const char *at = hive_skip_blanks(parser->at);
-    if (*at == c)
-        parser->at = at + 1;
-    return *at == c;
-}
-
-static bool accept_word(TypeParser *parser, const char *word) {
-    Text found = peek_word(parser);
+static bool accept_word(TypeReader *reader, const char *word) {
+    Text found = type_reader_peek_word(reader);
     if (text_is_word(found, word))
-        parser->at = text_end(found);
+        reader->at = text_end(found);
     return text_is_word(found, word);
 }
 
-static bool fail(TypeParser *parser, const char *expected) {
-    Text found = peek_word(parser);
-    if (!*found.bytes)
-        return error_set(parser->err, ERROR_SCRIPT, span_at(parser, found),
-                         "expected %s, but the text ends", expected);
-    found.length = size_max(found.length, 1);
-    return error_set(parser->err, ERROR_SCRIPT, span_at(parser, found),
-                     "expected %s, but found \"%.*s\"", expected, TEXT_ARGS(found));
-}
-
-static bool expect(TypeParser *parser, char c) {
-    return accept(parser, c) || fail(parser, (char[]){'"', c, '"', '\0'});
-}
-
-static bool parse_bounded(TypeParser *parser, const char *what, int least, int most, int *number) {
-    Text word = peek_word(parser);
+static bool parse_bounded(TypeReader *reader, const char *what, int least, int most, int *number) {
+    Text word = type_reader_peek_word(reader);
     char *end;
     long found = strtol(word.bytes, &end, 10);
     if (!word.length || end != text_end(word))
-        return fail(parser, "a number");
+        return type_reader_fail(reader, "a number");
     if (found < least || found > most)
-        return error_set(parser->err, ERROR_SCRIPT, span_at(parser, word),
+        return error_set(reader->err, ERROR_SCRIPT, type_reader_span(reader, word),
                          "the %s must be from %d to %d", what, least, most);
-    parser->at = end;
+    reader->at = end;
     *number = (int)found;
     return true;
 }
 
-static bool fail_unknown_type(TypeParser *parser, Text word) {
+static bool fail_unknown_type(TypeReader *reader) {
     static const char *const other_names[][2] = {
-        {"chararray", "string"},   {"text", "string"},  {"long", "bigint"},
-        {"bytearray", "binary"},   {"bool", "boolean"}, {"datetime", "timestamp"},
-        {"bigdecimal", "decimal"}, {"tuple", "struct"}, {"bag", "array"},
+        {"chararray", "string"},   {"text", "string"},
+        {"long", "bigint"},        {"bytearray", "binary"},
+        {"bool", "boolean"},       {"datetime", "timestamp"},
+        {"bigdecimal", "decimal"}, {"tuple", "struct"},
+        {"bag", "array"},          {NULL},
     };
-    Span span = span_at(parser, word);
-    if (word.length == 0)
-        return fail(parser, "a type");
+    Text word = type_reader_peek_word(reader);
     if (text_is_word(word, "uniontype") || text_is_word(word, "interval"))
-        return error_set(parser->err, ERROR_SCRIPT, span, "the type %.*s is not supported",
-                         TEXT_ARGS(word));
-    error_set(parser->err, ERROR_SCRIPT, span, "\"%.*s\" is not a type", TEXT_ARGS(word));
-    for (size_t i = 0; i < COUNT_OF(other_names); i++)
-        if (text_is_word(word, other_names[i][0]))
-            return error_hint(parser->err, "did you mean \"%s\"?", other_names[i][1]);
-    Suggestion suggestion = {.wanted = word};
+        return error_set(reader->err, ERROR_SCRIPT, type_reader_span(reader, word),
+                         "the type %.*s is not supported", TEXT_ARGS(word));
+    const char *names[HIVE_KIND_COUNT] = {0};
     for (HiveKind kind = HIVE_BOOLEAN; kind < HIVE_KIND_COUNT; kind++)
-        suggestion_offer(&suggestion, hive_kind_name(kind));
-    return suggestion_hint(&suggestion, parser->err);
+        names[kind - HIVE_BOOLEAN] = hive_kind_name(kind);
+    return type_reader_fail_unknown(reader, names, other_names);
 }
 
-static bool parse_kind(TypeParser *parser, HiveKind *kind) {
+static bool parse_kind(TypeReader *reader, HiveKind *kind) {
     static const struct {
         const char *name;
         HiveKind kind;
@@ -132,112 +78,116 @@ static bool parse_kind(TypeParser *parser, HiveKind *kind) {
                     {"numeric", HIVE_DECIMAL},
                     {"dec", HIVE_DECIMAL}};
     for (*kind = HIVE_BOOLEAN; *kind < HIVE_KIND_COUNT; ++*kind)
-        if (accept_word(parser, hive_kind_name(*kind)))
+        if (accept_word(reader, hive_kind_name(*kind)))
             return true;
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
-        if (*kind = synonyms[i].kind, accept_word(parser, synonyms[i].name))
+        if (*kind = synonyms[i].kind, accept_word(reader, synonyms[i].name))
             return true;
-    return fail_unknown_type(parser, peek_word(parser));
+    return fail_unknown_type(reader);
 }
 
-static const HiveType *parse_type(TypeParser *parser);
+static const HiveType *parse_type(TypeReader *reader);
 
 /* field = name ":" type ("COMMENT" string)? */
-static bool parse_field(TypeParser *parser, HiveColumn *field) {
-    Text name = peek_word(parser);
+static bool parse_field(TypeReader *reader, HiveColumn *field) {
+    Text name = type_reader_peek_word(reader);
     const char *end = *name.bytes == '`' ? hive_skip_backquoted(name.bytes) : text_end(name);
     if (!end || end == name.bytes)
-        return fail(parser, "a field's name");
-    name = text_between(name.bytes, parser->at = end);
-    *field = (HiveColumn){hive_name_text(name, parser->arena), .span = span_at(parser, name)};
-    if (!expect(parser, ':') || !(field->type = parse_type(parser)))
+        return type_reader_fail(reader, "a field's name");
+    name = text_between(name.bytes, reader->at = end);
+    *field =
+        (HiveColumn){hive_name_text(name, reader->arena), .span = type_reader_span(reader, name)};
+    if (!type_reader_expect(reader, ':') || !(field->type = parse_type(reader)))
         return false;
-    if (!accept_word(parser, "comment"))
+    if (!accept_word(reader, "comment"))
         return true;
-    char quote = *hive_skip_blanks(parser->at);
-    if ((quote != '\'' && quote != '"') || !accept(parser, quote))
-        return fail(parser, "a comment in quotes");
-    while (*parser->at && *parser->at != quote)
-        parser->at += parser->at[0] == '\\' && parser->at[1] ? 2 : 1;
-    return expect(parser, quote);
+    char quote = type_reader_peek(reader);
+    if ((quote != '\'' && quote != '"') || !type_reader_accept(reader, quote))
+        return type_reader_fail(reader, "a comment in quotes");
+    while (*reader->at && *reader->at != quote)
+        reader->at += reader->at[0] == '\\' && reader->at[1] ? 2 : 1;
+    return type_reader_expect(reader, quote);
 }
 
-static bool parse_fields(TypeParser *parser, HiveColumns *fields) {
+static bool parse_fields(TypeReader *reader, HiveColumns *fields) {
     do {
         HiveColumn field;
-        if (!parse_field(parser, &field))
+        if (!parse_field(reader, &field))
             return false;
-        ARENA_APPEND(parser->arena, fields->at, fields->count, field);
-    } while (accept(parser, ','));
-    return hive_columns_check_names(*fields, parser->err);
+        ARENA_APPEND(reader->arena, fields->at, fields->count, field);
+    } while (type_reader_accept(reader, ','));
+    return hive_columns_check_names(*fields, reader->err);
 }
 
 /* members = type | type "," type | field ("," field)* */
-static bool parse_members(TypeParser *parser, HiveType *type) {
-    Span span = span_at(parser, peek_word(parser));
+static bool parse_members(TypeReader *reader, HiveType *type) {
+    Span span = type_reader_span(reader, type_reader_peek_word(reader));
     if (type->kind == HIVE_STRUCT)
-        return parse_fields(parser, &type->fields);
-    if (type->kind == HIVE_MAP && (!(type->key = parse_type(parser)) || !expect(parser, ',')))
+        return parse_fields(reader, &type->fields);
+    if (type->kind == HIVE_MAP &&
+        (!(type->key = parse_type(reader)) || !type_reader_expect(reader, ',')))
         return false;
     if (type->key && hive_type_is_nested(type->key))
-        return error_set(parser->err, ERROR_SCRIPT, span,
+        return error_set(reader->err, ERROR_SCRIPT, span,
                          "a map's key cannot be an array, a map or a struct");
-    return (type->element = parse_type(parser));
+    return (type->element = parse_type(reader));
 }
 
-static bool parse_parameters(TypeParser *parser, HiveType *type) {
+static bool parse_parameters(TypeReader *reader, HiveType *type) {
     switch (type->kind) {
     case HIVE_DOUBLE:
-        accept_word(parser, "precision");
+        accept_word(reader, "precision");
         return true;
     case HIVE_DECIMAL:
-        return !accept(parser, '(') ||
-               (parse_bounded(parser, "precision", 1, HIVE_PRECISION_MAX, &type->precision) &&
-                (!accept(parser, ',') ||
-                 parse_bounded(parser, "scale", 0, type->precision, &type->scale)) &&
-                expect(parser, ')'));
+        return !type_reader_accept(reader, '(') ||
+               (parse_bounded(reader, "precision", 1, HIVE_PRECISION_MAX, &type->precision) &&
+                (!type_reader_accept(reader, ',') ||
+                 parse_bounded(reader, "scale", 0, type->precision, &type->scale)) &&
+                type_reader_expect(reader, ')'));
     case HIVE_VARCHAR:
     case HIVE_CHAR:
-        return expect(parser, '(') &&
-               parse_bounded(parser, "length", 1,
+        return type_reader_expect(reader, '(') &&
+               parse_bounded(reader, "length", 1,
                              type->kind == HIVE_CHAR ? CHAR_LENGTH_MAX : VARCHAR_LENGTH_MAX,
                              &type->length) &&
-               expect(parser, ')');
+               type_reader_expect(reader, ')');
     default:
         return !hive_type_is_nested(type) ||
-               (expect(parser, '<') && parse_members(parser, type) && expect(parser, '>'));
+               (type_reader_expect(reader, '<') && parse_members(reader, type) &&
+                type_reader_expect(reader, '>'));
     }
 }
 
 /* type = kind ("(" number ("," number)? ")" | "<" members ">")? */
-static const HiveType *parse_type(TypeParser *parser) {
+static const HiveType *parse_type(TypeReader *reader) {
     /* An array is two levels of values: a bag, and its tuples. */
-    if (++parser->depth > NESTING_MAX / 2) {
-        error_set(parser->err, ERROR_SCRIPT, span_at(parser, peek_word(parser)),
+    if (++reader->depth > NESTING_MAX / 2) {
+        error_set(reader->err, ERROR_SCRIPT,
+                  type_reader_span(reader, type_reader_peek_word(reader)),
                   "the type is nested more than %d deep", NESTING_MAX / 2);
         return NULL;
     }
     HiveKind kind;
-    if (!parse_kind(parser, &kind))
+    if (!parse_kind(reader, &kind))
         return NULL;
     HiveType type = *hive_type_of(kind);
-    if (!parse_parameters(parser, &type))
+    if (!parse_parameters(reader, &type))
         return NULL;
-    parser->depth--;
-    return hive_type_new(type, parser->arena);
+    reader->depth--;
+    return hive_type_new(type, reader->arena);
 }
 
 const HiveType *hive_type_read(const Source *source, const char **at, Arena *arena, Error *err) {
-    TypeParser parser = {source, *at, arena, err};
-    const HiveType *type = parse_type(&parser);
-    *at = parser.at;
+    TypeReader reader = {*at, arena, err, source, .is_hive = true};
+    const HiveType *type = parse_type(&reader);
+    *at = reader.at;
     return type;
 }
 
 const HiveType *hive_type_parse(const char *text, Arena *arena, Error *err) {
-    TypeParser parser = {NULL, text, arena, err};
-    const HiveType *type = parse_type(&parser);
-    if (type && (!*hive_skip_blanks(parser.at) || fail(&parser, "the type's end")))
+    TypeReader reader = {text, arena, err, .is_hive = true};
+    const HiveType *type = parse_type(&reader);
+    if (type && (!type_reader_peek(&reader) || type_reader_fail(&reader, "the type's end")))
         return type;
     error_hint(err, "in the type '%s'", text);
     return NULL;

@@ -71,11 +71,10 @@ static bool read_part(Text *text, char before, int *number) {
 }
 
 static bool read_day(Text *text, int64_t *day) {
-    static const DateLayout usual = {"0000-00-00", 10, {4, 7, 10}};
     Date date;
     int64_t wall;
-    if (date_layout_parse(&usual, *text, &wall)) {
-        *text = text_from(*text, usual.length);
+    if (date_layout_parse(&layout_to_day, *text, &wall)) {
+        *text = text_from(*text, layout_to_day.length);
         *day = day_of(wall);
         return !text->length || !is_digit(text->bytes[0]);
     }
@@ -103,11 +102,10 @@ static bool read_time(Text *text, int64_t *time, bool *is_cut) {
 }
 
 static Value parse_timestamp(Text text, Zone zone, bool *is_cut) {
-    static const DateLayout usual = {"0000-00-00 00:00:00", 19, {4, 7, 10, 13, 16, 19}};
     int64_t day, time = 0, wall, instant;
     int32_t offset;
-    if (text.length == usual.length && date_layout_parse(&usual, text, &wall) &&
-        zone_instant(zone, wall, &instant))
+    if (text.length == layout_to_second.length &&
+        date_layout_parse(&layout_to_second, text, &wall) && zone_instant(zone, wall, &instant))
         return value_datetime(instant, zone);
     if (!read_day(&text, &day) || (text.length && !read_time(&text, &time, is_cut)))
         return value_null();

@@ -4,35 +4,15 @@
 #include "data/date_layout.h"
 #include "data/fixed.h"
 #include "data/format.h"
-#include "data/json.h"
-
-static void add_part(Buffer *out, char before, int64_t number, size_t width) {
-    buffer_add_char(out, before);
-    number_add_padded(out, number, width);
-}
-
-static void add_far_wall_time(Buffer *out, int64_t wall, bool has_time) {
-    int64_t time = time_of_day(wall);
-    Date date = date_from_day(day_of(wall));
-    number_add_padded(out, date.year, 4);
-    add_part(out, '-', date.month, 2);
-    add_part(out, '-', date.day, 2);
-    if (!has_time)
-        return;
-    add_part(out, ' ', time / HOUR_MS, 2);
-    add_part(out, ':', time / MINUTE_MS % 60, 2);
-    add_part(out, ':', time / SECOND_MS % 60, 2);
-}
+#include "data/json_string.h"
 
 static void add_datetime(Buffer *out, Value value, bool has_time) {
-    static const DateLayout to_day = {"0000-00-00", 10, {4, 7, 10}},
-                            to_second = {"0000-00-00 00:00:00", 19, {4, 7, 10, 13, 16, 19}};
     int64_t wall = zone_wall_time(value.zone, value.integer), time = time_of_day(wall);
-    if (!date_layout_print(out, has_time ? &to_second : &to_day, wall))
-        add_far_wall_time(out, wall, has_time);
+    date_layout_print_any_year(out, has_time ? &layout_to_second : &layout_to_day, wall);
     if (!has_time || time % SECOND_MS == 0)
         return;
-    add_part(out, '.', time % SECOND_MS, 3);
+    buffer_add_char(out, '.');
+    number_add_padded(out, time % SECOND_MS, 3);
     while (out->bytes[out->length - 1] == '0')
         out->length--;
 }

@@ -6,33 +6,13 @@
 
 enum { YEAR_DIGITS_MAX = 9, DATE_LENGTH = 10 };
 
-static const DateLayout to_millisecond = {"0000-00-00T00:00:00.000",
-                                          23,
-                                          {4, 7, 10, 13, 16, 19, 23}},
-                        to_second = {"0000-00-00T00:00:00", 19, {4, 7, 10, 13, 16, 19}},
-                        with_space = {"0000-00-00 00:00:00", 19, {4, 7, 10, 13, 16, 19}};
-
-static void add_part(Buffer *out, char separator, int number, size_t width) {
-    buffer_add_char(out, separator);
-    number_add_padded(out, number, width);
-}
-
-static void add_wall_time(Buffer *out, int64_t wall) {
-    Date date = date_from_day(day_of(wall));
-    int time = time_of_day(wall);
-    number_add_padded(out, date.year, 4);
-    add_part(out, '-', date.month, 2);
-    add_part(out, '-', date.day, 2);
-    add_part(out, 'T', time / (int)HOUR_MS, 2);
-    add_part(out, ':', time / (int)MINUTE_MS % 60, 2);
-    add_part(out, ':', time / (int)SECOND_MS % 60, 2);
-    add_part(out, '.', time % 1000, 3);
-}
+static const DateLayout iso_to_second = {"0000-00-00T00:00:00", 19, {4, 7, 10, 13, 16, 19}};
+static const DateLayout iso_to_millisecond = {
+    "0000-00-00T00:00:00.000", 23, {4, 7, 10, 13, 16, 19, 23}};
 
 void iso8601_add(Buffer *out, Value datetime) {
     int64_t wall = zone_wall_time(datetime.zone, datetime.integer);
-    if (!date_layout_print(out, &to_millisecond, wall))
-        add_wall_time(out, wall);
+    date_layout_print_any_year(out, &iso_to_millisecond, wall);
     int32_t offset = zone_offset(datetime.zone, datetime.integer);
     if (offset)
         zone_add_offset(out, offset, true);
@@ -51,7 +31,7 @@ static bool read_week_date(Text *text, int year, int64_t *day) {
 }
 
 static bool read_date(Text *text, int64_t *day) {
-    bool is_negative = text_skip(text, '-') || (text_skip(text, '+'), false);
+    bool is_negative = number_skip_sign(text);
     Date date = {.month = 1, .day = 1};
     if (!number_read_digits(text, YEAR_DIGITS_MAX, &date.year))
         return false;
@@ -102,8 +82,9 @@ static bool read_time(Text *text, int64_t *time) {
 
 /* Only a time may have an offset after it, so without one all of the text must be read. */
 static bool read_wall_time(Text *text, int64_t *wall) {
-    const DateLayout *layout =
-        text->length > DATE_LENGTH && text->bytes[DATE_LENGTH] == ' ' ? &with_space : &to_second;
+    const DateLayout *layout = text->length > DATE_LENGTH && text->bytes[DATE_LENGTH] == ' '
+                                   ? &layout_to_second
+                                   : &iso_to_second;
     if (date_layout_parse(layout, *text, wall)) {
         *text = text_from(*text, layout->length);
         return read_fraction(text, SECOND_MS, wall);

@@ -19,13 +19,6 @@ static double power_of_two(int exponent) {
     return power;
 }
 
-static inline bool skip_sign(Text *text) {
-    bool is_negative = text_skip(text, '-');
-    if (!is_negative)
-        text_skip(text, '+');
-    return is_negative;
-}
-
 bool number_parse_integer(Text text, int64_t *number) {
     uint64_t magnitude;
     if (text.length - 1 < DIGITS_EXACT_MAX - 1 &&
@@ -33,7 +26,7 @@ bool number_parse_integer(Text text, int64_t *number) {
         *number = (int64_t)magnitude;
         return true;
     }
-    bool is_negative = skip_sign(&text);
+    bool is_negative = number_skip_sign(&text);
     while (text.length > DIGITS_EXACT_MAX && text.bytes[0] == '0')
         text = text_from(text, 1);
     if (text.length - 1 >= DIGITS_EXACT_MAX || !digits_parse(text.bytes, text.length, &magnitude))
@@ -43,7 +36,7 @@ bool number_parse_integer(Text text, int64_t *number) {
 }
 
 /* Takes the digits from the start of `text` and appends them to `number`, which may overflow. */
-static inline size_t take_digits(Text *text, uint64_t *number) {
+static inline size_t append_digits(Text *text, uint64_t *number) {
     size_t count = 0;
     for (uint64_t eight;
          text->length - count >= 8 && digits_from_word(load_u64(text->bytes + count), 8, &eight);
@@ -59,16 +52,13 @@ static inline size_t take_digits(Text *text, uint64_t *number) {
 static bool parse_decimal(Text text, ShortestDigits *decimal) {
     const char *start = text.bytes;
     uint64_t digits = 0;
-    size_t count = take_digits(&text, &digits), decimals = 0;
-    if (text_starts_with(text, ".")) {
-        text = text_from(text, 1);
-        count += decimals = take_digits(&text, &digits);
-    }
+    size_t count = append_digits(&text, &digits), decimals = 0;
+    if (text_skip(&text, '.'))
+        count += decimals = append_digits(&text, &digits);
     for (; count > DIGITS_EXACT_MAX && (*start == '0' || *start == '.'); start++)
         count -= *start == '0';
     int64_t exponent = 0;
-    if (text.length && ((text.bytes[0] | 0x20) != 'e' || text.length > strlen("e+000") ||
-                        !number_parse_integer(text_from(text, 1), &exponent)))
+    if (text.length > strlen("e+000") || !number_parse_exponent(text, &exponent))
         return false;
     exponent -= (int64_t)decimals;
     *decimal = (ShortestDigits){digits, (int)exponent};
@@ -104,7 +94,8 @@ double number_from_digits(uint64_t digits, size_t decimals) {
 /* strtod reads all that Java does, and more. This refuses the rest, and drops Java's suffix. */
 static bool to_c_syntax(Text text, Buffer *out) {
     text = text_trim(text);
-    Text magnitude = text_from(text, text_starts_with(text, "-") || text_starts_with(text, "+"));
+    Text magnitude = text;
+    number_skip_sign(&magnitude);
     if (!text_is(magnitude, "NaN") && !text_is(magnitude, "Infinity")) {
         if (magnitude.length == 0 || (!is_digit(magnitude.bytes[0]) && magnitude.bytes[0] != '.'))
             return false;
@@ -121,7 +112,7 @@ static bool to_c_syntax(Text text, Buffer *out) {
 
 static bool parse_any(Text text, bool is_float, double *number) {
     Text magnitude = text;
-    bool is_negative = skip_sign(&magnitude);
+    bool is_negative = number_skip_sign(&magnitude);
     ShortestDigits decimal;
     if (parse_decimal(magnitude, &decimal)) {
         *number = decimal_to_real(decimal, is_float) * (is_negative ? -1 : 1);

@@ -4,8 +4,30 @@
 #include "base/buffer.h"
 #include "data/digits.h"
 
+/* These take any sign, and any digits, from the start of `text`. The first is true for a minus. */
+static inline bool number_skip_sign(Text *text) {
+    bool is_negative = text_skip(text, '-');
+    if (!is_negative)
+        text_skip(text, '+');
+    return is_negative;
+}
+
+static inline Text number_take_digits(Text *text) {
+    Text digits = {text->bytes, 0};
+    while (digits.length < text->length && is_digit(digits.bytes[digits.length]))
+        digits.length++;
+    *text = text_from(*text, digits.length);
+    return digits;
+}
+
 /* An optional sign and digits, with nothing else, that fit in 64 bits. */
 bool number_parse_integer(Text text, int64_t *number);
+
+/* What may end a number: "e" and an integer, or nothing, which leaves `*exponent` alone. */
+static inline bool number_parse_exponent(Text text, int64_t *exponent) {
+    return !text.length ||
+           ((text.bytes[0] | 0x20) == 'e' && number_parse_integer(text_from(text, 1), exponent));
+}
 
 /* Turns a minus in front of more characters into a zero. Gives all ones if there was one. */
 static inline uint64_t number_take_minus(uint64_t *word, size_t length) {
@@ -50,8 +72,7 @@ __attribute__((always_inline)) static inline bool number_parse_short_double(Text
 bool number_parse_double(Text text, double *number);
 bool number_parse_float(Text text, float *number);
 
-/* The double nearest to `digits` with a point before its last `decimals`, up to DIGITS_EXACT_MAX.
- */
+/* The double nearest to `digits` with a point before its last `decimals`, of 19 at most. */
 double number_from_digits(uint64_t digits, size_t decimals);
 
 /* These take up to `most` digits (at most 9 for the first) from the start of `text`, and return how

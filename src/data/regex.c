@@ -54,17 +54,11 @@ struct Regex {
     char failure[512];
 };
 
-static inline bool skip(Text *text, const char *prefix) {
-    bool is_there = text_starts_with(*text, prefix);
-    *text = text_from(*text, is_there ? strlen(prefix) : 0);
-    return is_there;
-}
-
 static Literal literal_of(Text rest, RegexScope scope, Arena *arena) {
     bool is_whole = scope == REGEX_WHOLE;
     if (is_whole)
-        skip(&rest, "^");
-    Literal literal = {.has_any_before = is_whole && skip(&rest, ".*")};
+        regex_skip(&rest, "^");
+    Literal literal = {.has_any_before = is_whole && regex_skip(&rest, ".*")};
     char *bytes = arena_alloc(arena, rest.length);
     size_t length = 0;
     for (;; rest = text_from(rest, 1)) {
@@ -74,9 +68,9 @@ static Literal literal_of(Text rest, RegexScope scope, Arena *arena) {
             break;
         bytes[length++] = rest.bytes[0];
     }
-    literal.has_any_after = is_whole && skip(&rest, ".*");
+    literal.has_any_after = is_whole && regex_skip(&rest, ".*");
     if (is_whole)
-        skip(&rest, "$");
+        regex_skip(&rest, "$");
     if (length && !rest.length)
         literal.text = (Text){bytes, length};
     return literal;
@@ -86,7 +80,7 @@ static Literal literal_of(Text rest, RegexScope scope, Arena *arena) {
 static bool is_one_class(Text pattern) {
     if (pattern.length == 2 && pattern.bytes[0] == '\\')
         return memchr("dDsSwW", pattern.bytes[1], 6);
-    if (!skip(&pattern, "["))
+    if (!regex_skip(&pattern, "["))
         return false;
     size_t at = 0;
     for (; at < pattern.length && pattern.bytes[at] != ']'; at++)
@@ -338,46 +332,8 @@ Text regex_group(const Regex *regex, size_t group) {
     return (Text){regex->subject.bytes + bounds[0], bounds[1] - bounds[0]};
 }
 
-static bool read_group_name(const Regex *regex, Text *rest, size_t *group) {
-    char name[256];
-    const char *end = memchr(rest->bytes, '}', size_min(rest->length, sizeof name));
-    if (!end || !regex->code)
-        return false;
-    size_t length = (size_t)(end - rest->bytes);
-    *(char *)mempcpy(name, rest->bytes, length) = '\0';
-    *rest = text_from(*rest, length + 1);
-    int number = pcre2_substring_number_from_name(regex->code, (PCRE2_SPTR)name);
+bool regex_find_group(const Regex *regex, const char *name, size_t *group) {
+    int number = regex->code ? pcre2_substring_number_from_name(regex->code, (PCRE2_SPTR)name) : 0;
     *group = (size_t)number;
     return number > 0;
-}
-
-static bool read_group_number(const Regex *regex, Text *rest, size_t *group) {
-    if (!rest->length || !is_digit(rest->bytes[0]))
-        return false;
-    *group = regex_read_group_number(rest, regex->group_count);
-    return *group <= regex->group_count;
-}
-
-bool regex_expand(const Regex *regex, Text replacement, Buffer *out) {
-    for (Text rest = replacement; rest.length;) {
-        char *at = buffer_reserve(out, rest.length);
-        size_t group, plain = 0;
-        for (; plain < rest.length && rest.bytes[plain] != '$' && rest.bytes[plain] != '\\';
-             plain++)
-            at[plain] = rest.bytes[plain];
-        out->length += plain;
-        if (!(rest = text_from(rest, plain)).length)
-            break;
-        if (skip(&rest, "$")) {
-            if (!(skip(&rest, "{") ? read_group_name : read_group_number)(regex, &rest, &group))
-                return false;
-            buffer_add_text(out, regex_group(regex, group));
-            continue;
-        }
-        if (skip(&rest, "\\") && !rest.length)
-            return false;
-        buffer_add_char(out, rest.bytes[0]);
-        rest = text_from(rest, 1);
-    }
-    return true;
 }

@@ -26,6 +26,9 @@ const char *regex_failure(const Regex *regex);
 /* Not counting group 0, which is the whole match. */
 size_t regex_group_count(const Regex *regex);
 
+/* The number of the group with that name, if there is one. */
+bool regex_find_group(const Regex *regex, const char *name, size_t *group);
+
 /* Of the last match. `bytes` is NULL for a group that took no part in it. */
 Text regex_group(const Regex *regex, size_t group);
 

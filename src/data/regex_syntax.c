@@ -46,9 +46,7 @@ static int32_t refuse(Translator *t, const char *problem) {
 }
 
 static bool skip(Translator *t, const char *prefix) {
-    bool is_there = text_starts_with(t->rest, prefix);
-    t->rest = text_from(t->rest, is_there ? strlen(prefix) : 0);
-    return is_there;
+    return regex_skip(&t->rest, prefix);
 }
 
 static int32_t next(Translator *t) {

@@ -15,6 +15,13 @@ typedef enum Translation { TRANSLATED, NOT_A_PATTERN, TOO_DEEP } Translation;
 /* Sets the error only for NOT_A_PATTERN, which is what Java would refuse. */
 Translation regex_translate(Text pattern, Buffer *out, Error *err);
 
+/* Takes `prefix` from the start of a pattern, if it is there. */
+static inline bool regex_skip(Text *text, const char *prefix) {
+    bool is_there = text_starts_with(*text, prefix);
+    *text = text_from(*text, is_there ? strlen(prefix) : 0);
+    return is_there;
+}
+
 /* Takes one digit, and then more for as long as they name a group. */
 size_t regex_read_group_number(Text *digits, size_t group_count);
 

@@ -3,25 +3,18 @@
 #pragma once
 
 #include "data/schema.h"
-
-typedef struct SchemaParser {
-    const char *at; /* In a NUL-terminated text. Each call moves it past what was read. */
-    Arena *arena;
-    Error *err;
-    const Source *source; /* The text, if errors can point into it. */
-    int depth;
-} SchemaParser;
+#include "data/type_reader.h"
 
 /* TYPE_NULL if `word` is not a type's name. */
 Type type_named(Text word);
 
-bool schema_parse_type(SchemaParser *parser, Field *field);
+bool schema_parse_type(TypeReader *reader, Field *field);
 
 /* A name, a type, or both. A field with no type has TYPE_BYTEARRAY. */
-bool schema_parse_field(SchemaParser *parser, Field *field);
+bool schema_parse_field(TypeReader *reader, Field *field);
 
 /* Fields in parentheses. "()" gives NULL. */
-bool schema_parse_tuple(SchemaParser *parser, const Schema **schema);
+bool schema_parse_tuple(TypeReader *reader, const Schema **schema);
 
 /* The whole of `text`: fields separated by commas. */
 bool schema_parse_text(const char *text, Arena *arena, const Schema **schema, Error *err);

@@ -8,10 +8,6 @@ const Usage *usage_of_position(const Usage *usage, size_t position) {
     return position < usage->position_count ? usage->positions[position] : NULL;
 }
 
-const Usage *usage_of_key(const Usage *usage, Text key) {
-    return !usage || usage->is_whole ? usage : map_get(&usage->keys, key);
-}
-
 size_t usage_tuple_width(const Usage *row) {
     const Usage *tuple = usage_of_position(row, 0);
     return !tuple ? 0 : tuple->is_whole ? SIZE_MAX : tuple->position_count;

@@ -15,9 +15,8 @@ typedef struct Usage {
 
 extern const Usage usage_whole;
 
-/* These give NULL for a part that is not used. */
+/* NULL for a part that is not used. */
 const Usage *usage_of_position(const Usage *usage, size_t position);
-const Usage *usage_of_key(const Usage *usage, Text key);
 
 /* Where a row is one tuple: how many of its first fields hold all that is used, or SIZE_MAX. */
 size_t usage_tuple_width(const Usage *row);

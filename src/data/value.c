@@ -1,7 +1,6 @@
 #include "data/value.h"
 
 #include "base/bytes.h"
-
 #include "base/map.h"
 #include "data/bson.h"
 
@@ -66,11 +65,8 @@ Value value_map(Value *entries, size_t count) {
 
 Items value_decode_items(Value value, Arena *arena) {
     bool is_map = value.type == TYPE_MAP;
-    size_t count = 0;
+    size_t count = bson_count_elements(value_text(value));
     BsonElement element;
-    for (BsonWalk walk = bson_walk(value_text(value)); bson_next(&walk, &element);)
-        count++;
-
     Value *items = values_alloc(arena, is_map ? 2 * count : count), *out = items;
     for (BsonWalk walk = bson_walk(value_text(value)); bson_next(&walk, &element);) {
         if (is_map)

@@ -2,9 +2,8 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/map.h"
-
 #include "base/journal.h"
+#include "base/map.h"
 #include "data/zone_rules.h"
 
 #include <pthread.h>
@@ -12,7 +11,7 @@
 #include <stdlib.h>
 
 #define DATABASE "/usr/share/zoneinfo"
-#define CYCLE_MS (146097 * DAY_MS)
+#define CYCLE_MS (ERA_DAYS * DAY_MS)
 
 /* Time is cut into slices of 99 days, from 1830 to 2491, and each knows its first period. */
 enum { SLICE_BITS = 33, FIRST_SLICE = -512, SLICE_COUNT = 2432, NAMED_ZONES_MAX = 4096 };

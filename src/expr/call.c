@@ -96,10 +96,8 @@ Value call_cast(Call *call, Value value, Type to) {
     Field field = field_of_type(to);
     Value result = value_cast(value, &field, &cast);
     buffer_free(&scratch);
-    if (cast.lost_value) {
-        Cause cause = {call->expr->span, "an argument", cast_problem(to)};
-        context_warn(call->context, &cause, value, call->batch, call->row);
-    }
+    cast_warn(&cast, to, value, (Cause){call->expr->span, "an argument"}, call->context,
+              call->batch, call->row);
     return result;
 }
 

@@ -22,15 +22,11 @@ static bool cast_slowly(Step *step, Value value, size_t row) {
     const Field *to = &step->expr->field;
     Cast cast = {evaluator->arena, &evaluator->scratch, evaluator->context->env->zone};
     step->results[row] = value_cast(value, to, &cast);
-    if (cast.lost_value) {
-        Cause cause = {step->expr->span, step->state, cast_problem(to->type)};
-        context_warn(evaluator->context, &cause, value, evaluator->input, row);
-    }
-    if (cast.lost_bytes) {
-        Cause cause = cause_not_utf8(step->expr->span, step->state);
-        context_warn(evaluator->context, &cause, value, evaluator->input, row);
-    }
-    return !cast.lost_value && !cast.lost_bytes;
+    if (!cast.lost_value && !cast.lost_bytes)
+        return true;
+    cast_warn(&cast, to->type, value, (Cause){step->expr->span, step->state}, evaluator->context,
+              evaluator->input, row);
+    return false;
 }
 
 __attribute__((always_inline)) static inline void cast_rows(Step *step, Rows rows, Type to) {

@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-/* With more arguments than this, the branches of an AND, OR or CASE take turns with their columns.
- */
+/* Past this many arguments, the branches of an AND, OR or CASE take turns with their columns. */
 enum { LONG_CHAIN = 64 };
 
 /* A constant's column is filled only as far as any batch has reached. */

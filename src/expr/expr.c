@@ -1,7 +1,5 @@
 #include "expr/expr.h"
 
-#include "base/map.h"
-#include "data/compare.h"
 #include "expr/function.h"
 
 static void absorb(Expr *expr, const Expr *part) {
@@ -81,7 +79,7 @@ bool exprs_have_spread(const Expr *const *exprs, size_t count) {
     return false;
 }
 
-static const Expr *built_field(const Expr *tuple, size_t index) {
+const Expr *expr_built_field(const Expr *tuple, size_t index) {
     bool is_built = tuple->kind == EXPR_TUPLE && index < tuple->arg_count &&
                     !(tuple->has_spread && exprs_have_spread(tuple->args, index + 1));
     return is_built ? tuple->args[index] : NULL;
@@ -89,7 +87,7 @@ static const Expr *built_field(const Expr *tuple, size_t index) {
 
 const Expr *expr_field(Arena *arena, const Expr *tuple, size_t index) {
     Field field = schema_field(tuple->field.inner, index);
-    const Expr *built = built_field(tuple, index);
+    const Expr *built = expr_built_field(tuple, index);
     if (built && field_same_type(&built->field, &field))
         return built->field.name == field.name ? built : expr_with_field(arena, built, field);
     return expr_new(arena, (Expr){EXPR_FIELD, tuple->span, field, &tuple, 1, .index = index});
@@ -154,119 +152,4 @@ ExprList expr_list_copy(ExprList list, Arena *arena) {
 
 const Expr *expr_bag_element(Arena *arena, const Expr *bag) {
     return expr_column(arena, bag->span, 0, (Field){.type = TYPE_TUPLE, .inner = bag->field.inner});
-}
-
-/* Stricter than Pig's equality, to which 1.0BD is 1.00BD, a datetime is only its instant, and an
- * ObjectId is its text. */
-static bool same_constant(Value a, Value b) {
-    if (a.tag_ != b.tag_ || a.length != b.length || a.is_encoded)
-        return false;
-    if (type_is_word(a.type))
-        return a.integer == b.integer;
-    if (!type_is_nested(a.type))
-        return text_equal(value_text(a), value_text(b));
-    for (size_t i = 0; i < a.length; i++)
-        if (!same_constant(a.items_[i], b.items_[i]))
-            return false;
-    return true;
-}
-
-/* Of two schemas with the same types. */
-static bool same_names(const Schema *a, const Schema *b) {
-    for (size_t i = 0; a != b && i < a->count; i++) {
-        const Field *x = &a->fields[i], *y = &b->fields[i];
-        if ((x->name && y->name ? strcmp(x->name, y->name) != 0 : x->name != y->name) ||
-            !same_names(x->inner, y->inner))
-            return false;
-    }
-    return true;
-}
-
-bool expr_equal(const Expr *a, const Expr *b) {
-    if (a == b)
-        return true;
-    if (!a || !b || a->kind != b->kind || a->size != b->size || a->arg_count != b->arg_count ||
-        a->op != b->op || a->index != b->index || a->orders != b->orders || a->is_volatile ||
-        !callee_equal(a->callee, b->callee) || !field_same_type(&a->field, &b->field) ||
-        !same_constant(a->constant, b->constant) || !expr_equal(a->body, b->body))
-        return false;
-    if (a->kind == EXPR_CAST && !same_names(a->field.inner, b->field.inner))
-        return false;
-    for (size_t i = 0; i < a->arg_count; i++)
-        if (!expr_equal(a->args[i], b->args[i]))
-            return false;
-    return true;
-}
-
-uint64_t expr_hash(const Expr *expr) {
-    uint64_t hash = hash_pair(expr->kind + ((uint64_t)expr->op << 8), expr->index);
-    hash = hash_pair(hash, expr->callee ? (uintptr_t)expr->callee->overload : expr->field.type);
-    hash = value_hash(expr->constant, hash);
-    for (size_t i = 0; i < expr->arg_count; i++)
-        hash = hash_pair(hash, expr_hash(expr->args[i]));
-    return hash;
-}
-
-typedef struct Rewrite {
-    ExprChange change;
-    void *data;
-    Arena *arena;
-    bool enters_bodies;
-    Arena scratch;
-    Map done;
-} Rewrite;
-
-static const Expr *rewrite_node(Rewrite *rewrite, const Expr *expr) {
-    const Expr *result = map_get_by_address(&rewrite->done, expr);
-    if (result)
-        return result;
-    Expr model = *expr;
-    model.args = ARENA_ARRAY(&rewrite->scratch, const Expr *, expr->arg_count);
-    bool has_changed = false;
-    for (size_t i = 0; i < expr->arg_count; i++) {
-        model.args[i] = rewrite_node(rewrite, expr->args[i]);
-        has_changed |= model.args[i] != expr->args[i];
-    }
-    if (expr->body && rewrite->enters_bodies)
-        model.body = rewrite_node(rewrite, expr->body);
-    has_changed |= model.body != expr->body;
-    result = has_changed ? expr_new(rewrite->arena, model) : expr;
-    result = rewrite->change(result, rewrite->data, rewrite->arena);
-    map_put_by_address(&rewrite->done, expr, result, &rewrite->scratch);
-    return result;
-}
-
-static const Expr *run_rewrite(Rewrite rewrite, const Expr *expr) {
-    expr = rewrite_node(&rewrite, expr);
-    arena_free(&rewrite.scratch);
-    return expr;
-}
-
-const Expr *expr_rewrite(const Expr *expr, ExprChange change, void *data, Arena *arena) {
-    return run_rewrite((Rewrite){change, data, arena}, expr);
-}
-
-const Expr *expr_rewrite_all(const Expr *expr, ExprChange change, void *data, Arena *arena) {
-    return run_rewrite((Rewrite){change, data, arena, .enters_bodies = true}, expr);
-}
-
-static const Expr *substitute_node(const Expr *expr, void *data, Arena *arena) {
-    const Expr *const *columns = data;
-    const Expr *built = expr->kind == EXPR_FIELD ? built_field(expr->args[0], expr->index) : NULL;
-    const Expr *replacement = expr->kind == EXPR_COLUMN ? columns[expr->index] : built;
-    return replacement ? expr_cast(arena, replacement, expr->field) : expr;
-}
-
-const Expr *expr_substitute(const Expr *expr, const Expr *const *columns, Arena *arena) {
-    return expr_rewrite(expr, substitute_node, (void *)columns, arena);
-}
-
-static const Expr *shift_column(const Expr *expr, void *first, Arena *arena) {
-    return expr->kind == EXPR_COLUMN
-               ? expr_column(arena, expr->span, expr->index - *(size_t *)first, expr->field)
-               : expr;
-}
-
-const Expr *expr_from_column(const Expr *expr, size_t first, Arena *arena) {
-    return first ? expr_rewrite(expr, shift_column, &first, arena) : expr;
 }

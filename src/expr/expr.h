@@ -40,7 +40,7 @@ typedef enum ExprKind {
     EXPR_BAG_DISTINCT,
     EXPR_BAG_LIMIT,
     EXPR_BAG_CROSS,
-    EXPR_SORT_KEY, /* Bytes that sort as the arguments do by `orders`, then (with `op`) by arrival.
+    EXPR_SORT_KEY, /* Bytes that sort as the arguments do by `orders`; with `op`, then by arrival.
                     */
     EXPR_KIND_COUNT
 } ExprKind;
@@ -93,6 +93,9 @@ const Expr *expr_with_field(Arena *arena, const Expr *expr, Field field);
 
 /* `expr` itself if it has that type already. The name is kept. */
 const Expr *expr_cast(Arena *arena, const Expr *expr, Field to);
+
+/* The argument that is field `index` of a tuple which is built in place, or else NULL. */
+const Expr *expr_built_field(const Expr *tuple, size_t index);
 
 /* Field `index` of a tuple, which is just that argument if the tuple is built in place. */
 const Expr *expr_field(Arena *arena, const Expr *tuple, size_t index);

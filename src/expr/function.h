@@ -78,8 +78,7 @@ typedef struct Function {
      * argument only through its wall time cut to that unit; or 0. */
     int64_t (*resolution)(const Expr *call);
 
-    /* It builds text from its arguments, cannot fail, and seldom gives one result for two inputs.
-     */
+    /* It builds text from its arguments, cannot fail, and seldom gives two inputs one result. */
     bool glues_text;
 
     /* From a chararray to a chararray, it gives the start of its first argument, and no null. */

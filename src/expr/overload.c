@@ -14,38 +14,38 @@ typedef struct Signature {
     Field result;
 } Signature;
 
-static bool skip(SchemaParser *parser, const char *word) {
-    const char *at = source_skip_blanks(parser->at);
+static bool skip(TypeReader *reader, const char *word) {
+    const char *at = source_skip_blanks(reader->at);
     bool is_there = strncmp(at, word, strlen(word)) == 0;
-    parser->at = is_there ? at + strlen(word) : at;
+    reader->at = is_there ? at + strlen(word) : at;
     return is_there;
 }
 
-static bool parse_parameter(SchemaParser *parser, Field *field) {
-    const char *label_end = parser->at = source_skip_blanks(parser->at);
+static bool parse_parameter(TypeReader *reader, Field *field) {
+    const char *label_end = reader->at = source_skip_blanks(reader->at);
     while (is_word_char(*label_end))
         label_end++;
     const char *name = NULL;
     if (*label_end == ':') {
-        name = arena_string(parser->arena, text_between(parser->at, label_end));
-        parser->at = label_end + 1;
+        name = arena_string(reader->arena, text_between(reader->at, label_end));
+        reader->at = label_end + 1;
     }
     *field = (Field){.name = name};
-    return skip(parser, "any") || schema_parse_type(parser, field);
+    return skip(reader, "any") || schema_parse_type(reader, field);
 }
 
 static Signature parse_signature(const char *text, Arena *arena) {
     Error err;
-    SchemaParser parser = {.at = text, .arena = arena, .err = &err};
+    TypeReader reader = {.at = text, .arena = arena, .err = &err};
     Signature signature = {0};
-    bool ok = skip(&parser, "(");
-    while (ok && !skip(&parser, ")")) {
+    bool ok = skip(&reader, "(");
+    while (ok && !skip(&reader, ")")) {
         ok = signature.count < PARAMETERS_MAX &&
-             parse_parameter(&parser, &signature.parameters[signature.count++]);
-        signature.last_repeats = skip(&parser, "...");
-        skip(&parser, ",");
+             parse_parameter(&reader, &signature.parameters[signature.count++]);
+        signature.last_repeats = skip(&reader, "...");
+        skip(&reader, ",");
     }
-    ok = ok && skip(&parser, "->") && parse_parameter(&parser, &signature.result);
+    ok = ok && skip(&reader, "->") && parse_parameter(&reader, &signature.result);
     assert(ok && "a function's signature is malformed");
     if (signature.result.type == TYPE_NULL)
         signature.result.type = TYPE_BYTEARRAY;

@@ -1,5 +1,5 @@
 /* top_rows.h: the aggregate that a nested ORDER and LIMIT become.
- * It is given tuples of (how many to keep, a sort key, a row), and gives the bag of the first rows.
+ * It is given tuples of (how many to keep, a sort key, a row), and gives a bag of the first rows.
  */
 #pragma once
 

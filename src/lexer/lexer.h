@@ -26,10 +26,6 @@ typedef struct Token {
     Span span;
 } Token;
 
-static inline Span span_between(const Source *source, const char *start, const char *end) {
-    return (Span){source, (uint32_t)(start - source->text.bytes), (uint32_t)(end - start)};
-}
-
 static inline Text token_text(Token token) {
     return span_text(token.span);
 }

@@ -218,8 +218,8 @@ static AstExpr *parse_primary(Parser *parser) {
     return parse_column(parser);
 }
 
-static SchemaParser type_parser_at(const Parser *parser, Token token, Error *err) {
-    return (SchemaParser){token_text(token).bytes, parser->arena, err, token.span.source};
+static TypeReader type_reader_at(const Parser *parser, Token token, Error *err) {
+    return (TypeReader){token_text(token).bytes, parser->arena, err, token.span.source};
 }
 
 /* Whether "(" and `first` start a cast. "(word) name" can be nothing else, so that counts as one,
@@ -231,7 +231,7 @@ static bool starts_cast(const Parser *parser, Token first) {
         "OUTER", "PARALLEL", "PARTITION", "RIGHT", "THEN", "WHEN", NULL};
     if (token_is(first, "[")) {
         Error unused;
-        SchemaParser types = type_parser_at(parser, first, &unused);
+        TypeReader types = type_reader_at(parser, first, &unused);
         if (!schema_parse_type(&types, &(Field){0}))
             return false;
         Token closer = token_at(first.span.source, types.at);
@@ -264,7 +264,7 @@ static AstExpr *parse_inner_operand(Parser *parser) {
 static AstExpr *parse_cast(Parser *parser) {
     Token opener = parser_advance(parser);
     AstExpr *cast = ast_new(parser, AST_CAST, opener.span);
-    SchemaParser types = type_parser_at(parser, parser->token, parser->err);
+    TypeReader types = type_reader_at(parser, parser->token, parser->err);
     if (!schema_parse_type(&types, &cast->type))
         parser_stop(parser);
     parser_skip(parser, span_between(types.source, types.at, types.at));

@@ -120,7 +120,7 @@ static const Schema *parse_as(Parser *parser, Span *span) {
         parser_expected(parser, "a name or a schema");
         return NULL;
     }
-    SchemaParser fields = {token_text(first).bytes, parser->arena, parser->err, first.span.source};
+    TypeReader fields = {token_text(first).bytes, parser->arena, parser->err, first.span.source};
     const Schema *schema = NULL;
     Field field;
     if (token_is(first, "(") ? !schema_parse_tuple(&fields, &schema)

@@ -1,4 +1,5 @@
 #include "data/json.h"
+#include "data/json_string.h"
 
 #include "base/utf8.h"
 

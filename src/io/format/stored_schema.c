@@ -1,6 +1,7 @@
 #include "io/format/stored_schema.h"
 
 #include "data/json.h"
+#include "data/json_string.h"
 #include "data/number.h"
 #include "io/transport/listing.h"
 

@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "base/utf8.h"
 #include "data/json.h"
+#include "data/json_string.h"
 #include "data/number.h"
 #include "io/transport/file_system.h"
 

@@ -1,4 +1,5 @@
 #include "io/format/avro/avro_schemas.h"
+#include "data/json_string.h"
 
 /* Piggybank's name for the tuple around an array's element that is not a record. */
 #define WRAPPER "PIG_WRAPPER"

@@ -2,6 +2,7 @@
 
 #include "base/base64.h"
 #include "data/iso8601.h"
+#include "data/json_string.h"
 #include "data/number.h"
 
 #include <inttypes.h>

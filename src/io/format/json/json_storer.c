@@ -2,6 +2,7 @@
 
 #include "data/format.h"
 #include "data/json.h"
+#include "data/json_string.h"
 #include "data/number.h"
 #include "io/format/bson/bson_encoder.h"
 #include "io/format/options.h"
