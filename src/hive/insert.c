@@ -3,6 +3,7 @@
 #include "base/journal.h"
 #include "base/suggest.h"
 #include "data/hive_value.h"
+#include "io/transport/file_system.h"
 #include "io/transport/location.h"
 #include "io/warehouse/table_form.h"
 
@@ -97,6 +98,21 @@ static bool fail_width(const HiveInsert *insert, HiveColumns filled, size_t widt
     return error_hint(err, "they are: %s", buffer_finish(&names, arena));
 }
 
+/* Hive's manual fills them in the order of PARTITION, and Hive itself in that of the table. */
+static bool check_dynamic_order(const HivePartitionClause *clause, const TableWrite *target,
+                                Error *err) {
+    const HiveColumn *next = target->table->partition_columns.at + target->static_count;
+    for (const HivePartitionValue *given = clause->at; given < clause->at + clause->count;
+         given++) {
+        if (given->value.text || strcmp(given->column.text, next++->name) == 0)
+            continue;
+        error_set(err, ERROR_SCRIPT, given->column.span, "the table has \"%s\" before \"%s\"",
+                  next[-1].name, given->column.text);
+        return error_hint(err, "give them in the table's order, here and in the query");
+    }
+    return true;
+}
+
 static bool bind_target(HiveTables *tables, const HiveInsert *insert, TableWrite *target) {
     Error *err = tables->context.err;
     const Table *table = hive_find_table(tables, &insert->table);
@@ -110,6 +126,8 @@ static bool bind_target(HiveTables *tables, const HiveInsert *insert, TableWrite
         return error_set(err, ERROR_SCRIPT, insert->partition.span,
                          "PARTITION must name all %zu partition columns",
                          table->partition_columns.count);
+    if (insert->partition.count && !check_dynamic_order(&insert->partition, target, err))
+        return false;
     return !insert->if_not_exists ||
            (target->static_count && target->static_count == table->partition_columns.count) ||
            error_set(err, ERROR_SCRIPT, insert->span,
@@ -190,12 +208,30 @@ static bool bind_insert(HiveTables *tables, HiveBinder *binder, const HiveInsert
     return is_skipped || hive_add_write(tables, target, rows.node, columns, writes);
 }
 
-/* The second of two such would undo the first. */
-static bool collide(const TableWrite *a, const TableWrite *b) {
-    return strcmp(a->table->name, b->table->name) == 0 &&
-           (a->mode != WRITE_APPEND || b->mode != WRITE_APPEND) &&
-           (!*a->partition || !*b->partition || folder_holds(a->partition, b->partition) ||
-            folder_holds(b->partition, a->partition));
+/* The folder below which a write's files go, or the name of a table in MongoDB. */
+static const char *place_of(const TableWrite *write, Arena *arena) {
+    const char *folder = write->table->storage == STORAGE_MONGO
+                             ? NULL
+                             : table_write_folder(write, arena, &(Error){0});
+    if (!folder)
+        return write->table->name;
+    return path_resolve(table_write_is_dynamic(write) && *write->partition
+                            ? path_join(folder, write->partition, arena)
+                            : folder,
+                        arena);
+}
+
+/* One of two such would undo the other. */
+static bool collide(const TableWrite *a, const TableWrite *b, Arena *arena) {
+    if (a->mode == WRITE_APPEND && b->mode == WRITE_APPEND)
+        return false;
+    bool share_partitions =
+        strcmp(a->table->name, b->table->name) == 0 &&
+        (!*a->partition || !*b->partition || folder_holds(a->partition, b->partition) ||
+         folder_holds(b->partition, a->partition));
+    const char *first = place_of(a, arena), *second = place_of(b, arena);
+    return share_partitions || (a->mode != WRITE_APPEND && folder_holds(first, second)) ||
+           (b->mode != WRITE_APPEND && folder_holds(second, first));
 }
 
 bool hive_bind_inserts(HiveTables *tables, const HiveStatement *statement, HiveWrites *writes) {
@@ -206,7 +242,7 @@ bool hive_bind_inserts(HiveTables *tables, const HiveStatement *statement, HiveW
             return false;
     for (size_t i = 0; i < writes->count; i++)
         for (size_t j = 0; j < i; j++)
-            if (collide(&writes->at[i].target, &writes->at[j].target))
+            if (collide(&writes->at[i].target, &writes->at[j].target, tables->context.arena))
                 return error_set(tables->context.err, ERROR_SCRIPT, writes->at[i].target.span,
                                  "an earlier INSERT of this statement writes there too, and one of "
                                  "them overwrites");

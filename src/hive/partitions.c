@@ -12,6 +12,18 @@ static const char *name_level(const HiveColumn *column, Value value, Arena *aren
     return buffer_finish(&level, arena);
 }
 
+/* A value that was cut to fit would name some other partition, to be overwritten or dropped. */
+static bool was_cut(Text written, Value value, const HiveType *type) {
+    if (hive_type_is_string(type))
+        return value.length +
+                   strspn(written.bytes + value.length, type->kind == HIVE_CHAR ? " " : "") <
+               written.length;
+    const char *point = strchr(written.bytes, '.');
+    if (!point || !(hive_type_is_integer(type) || type->kind == HIVE_DECIMAL))
+        return false;
+    return strpbrk(point + size_min(strlen(point), (size_t)type->scale + 1), "123456789") != NULL;
+}
+
 static const char *read_level(const HiveContext *context, const HiveColumn *column,
                               HiveWord written) {
     Buffer scratch = {0};
@@ -21,7 +33,7 @@ static const char *read_level(const HiveContext *context, const HiveColumn *colu
     if (!*written.text)
         error_set(context->err, ERROR_SCRIPT, written.span,
                   "the value of a partition cannot be empty");
-    else if (cast.lost_digits ||
+    else if (cast.lost_digits || was_cut(text_of(written.text), value, column->type) ||
              (value_is_null(value) && strcmp(written.text, DEFAULT_PARTITION) != 0))
         error_set(context->err, ERROR_SCRIPT, written.span,
                   "the partition column \"%s\" is %s, and cannot be '%s'", column->name,

@@ -13,10 +13,6 @@ bool table_publish(const TableWrite *write, StagedFolder *staged, Error *err);
 /* Refuses what that would, as far as can be known before there are rows. */
 bool table_check_target(const TableWrite *write, const char *folder, Arena *arena, Error *err);
 
-static inline bool table_write_is_dynamic(const TableWrite *write) {
-    return write->static_count < write->table->partition_columns.count;
-}
-
 /* One partition's share of a write. */
 typedef struct Share {
     const char *name, *folder;

@@ -149,8 +149,7 @@ static const Storer *new_format(const TableWrite *write, StorageSpec *spec, Expr
     return form && !form->encoding ? hive_text_storer_new(spec, form, arena) : NULL;
 }
 
-/* That of the one partition, or else the table's. */
-static const char *target_of(const TableWrite *write, Arena *arena, Error *err) {
+const char *table_write_folder(const TableWrite *write, Arena *arena, Error *err) {
     const Warehouse *warehouse = write->warehouse;
     const char *folder = table_folder(write->table, warehouse->folder, warehouse->env, arena, err);
     if (!folder || table_write_is_dynamic(write))
@@ -162,7 +161,7 @@ static const char *target_of(const TableWrite *write, Arena *arena, Error *err) 
 
 static const Storer *new_file_storer(const TableWrite *write, StorageSpec *spec, ExprList *values,
                                      Arena *arena, Error *err) {
-    const char *target = target_of(write, arena, err);
+    const char *target = table_write_folder(write, arena, err);
     spec->location = write->rehearsal_folder ? write->rehearsal_folder : target;
     const FileStorer *format = target && table_check_target(write, target, arena, err)
                                    ? (const FileStorer *)new_format(write, spec, values, arena, err)

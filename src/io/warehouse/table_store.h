@@ -21,6 +21,13 @@ typedef struct TableWrite {
     const char *rehearsal_folder; /* In a draft: where the rows are to stay. */
 } TableWrite;
 
+static inline bool table_write_is_dynamic(const TableWrite *write) {
+    return write->static_count < write->table->partition_columns.count;
+}
+
+/* That of the one partition, or else the table's. */
+const char *table_write_folder(const TableWrite *write, Arena *arena, Error *err);
+
 /* `values` has the table's columns, in their table_stored_type, and then the dynamic partition
  * columns. It is changed to what the storer takes. */
 const Storer *table_storer_new(const TableWrite *write, ExprList *values, Arena *arena, Error *err);
