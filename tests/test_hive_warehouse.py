@@ -28,6 +28,10 @@ def hidden(folder):
     return sorted(path.name for path in folder.rglob(".*") if path.name != ".lock")
 
 
+def has_staged_rows(folder, count=1):
+    return sum(path.stat().st_size > 0 for path in folder.glob("warehouse/t/.*/*/*")) == count
+
+
 def test_version_1_is_read_and_extended(tmp_path, hive, catalog):
     shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
     assert hive("SELECT * FROM kinds") == (
@@ -122,11 +126,26 @@ def test_a_writer_waits_for_a_reader(tmp_path, hive, waiting):
     reader, pipe = waiting("SELECT * FROM slow UNION ALL SELECT * FROM t")
     with pipe:
         writer = start_mpig("--hive", "-e", "INSERT OVERWRITE TABLE t VALUES ('new')", cwd=tmp_path)
-        wait_for(lambda: any(path.stat().st_size for path in tmp_path.glob("warehouse/t/.*/*/*")), "the staged rows")
+        wait_for(lambda: has_staged_rows(tmp_path), "the staged rows")
         assert hive("CREATE TABLE other AS SELECT * FROM t; SELECT * FROM other") == "old\n"
     assert finish(reader) == (0, "old\n", "")
     assert finish(writer) == (0, "", "")
     assert hive("SELECT * FROM t") == "new\n"
+
+
+def test_an_overwrite_from_its_own_rows_undoes_no_other_change(tmp_path, hive, waiting):
+    """The reader holds them all up, until each has computed its rows."""
+    reader, pipe = waiting("SELECT * FROM slow UNION ALL SELECT * FROM t")
+    with pipe:
+        scripts = ["INSERT INTO t VALUES ('added')", "INSERT OVERWRITE TABLE t SELECT upper(s) FROM t"]
+        writers = [start_mpig("--hive", "-e", script, cwd=tmp_path) for script in scripts]
+        wait_for(lambda: has_staged_rows(tmp_path, 2), "the staged rows")
+        writers.append(start_mpig("--hive", "-e", scripts[1], cwd=tmp_path))
+        wait_for(lambda: any(writer.poll() is not None for writer in writers), "one overwrite to give way")
+    results = [finish(process) for process in [reader, *writers]]
+    assert sorted(result.returncode for result in results) == [0, 0, 0, 2]
+    assert any('also overwriting "t" from its own rows' in result.stderr for result in results)
+    assert hive("SELECT * FROM t") == "OLD\nadded\n"
 
 
 def test_a_writer_waits_for_hcatloader(tmp_path, hive, waiting):
@@ -134,7 +153,7 @@ def test_a_writer_waits_for_hcatloader(tmp_path, hive, waiting):
     reader = start_mpig("-e", script, cwd=tmp_path)
     with (tmp_path / "pipe").open("wb"):
         writer = start_mpig("--hive", "-e", "INSERT OVERWRITE TABLE t VALUES ('new')", cwd=tmp_path)
-        wait_for(lambda: any(path.stat().st_size for path in tmp_path.glob("warehouse/t/.*/*/*")), "the staged rows")
+        wait_for(lambda: has_staged_rows(tmp_path), "the staged rows")
         assert hive("CREATE TABLE other AS SELECT * FROM t; SELECT * FROM other") == "old\n"
     assert finish(reader) == (0, "(old)\n", "")
     assert finish(writer) == (0, "", "")

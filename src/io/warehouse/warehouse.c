@@ -3,19 +3,15 @@
 #include "base/aftermath.h"
 #include "base/file.h"
 #include "base/journal.h"
-#include "base/waiting.h"
 #include "io/transport/file_system.h"
 #include "io/transport/location.h"
+#include "io/warehouse/locks.h"
 #include "io/warehouse/moves.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { CATALOG_BYTE = 0, RETRY_MICROSECONDS = 2000 };
 
 typedef struct Request {
     Warehouse *warehouse;
@@ -29,57 +25,10 @@ bool warehouse_open(Warehouse *warehouse, const Environment *env, const atomic_b
                     Arena *arena, Error *err) {
     const char *named = environment_setting(env, WAREHOUSE_KEY);
     const char *path = location_path(named ? named : "warehouse", err);
-    *warehouse = (Warehouse){path ? path_resolve(path, arena) : NULL, env, cancelled, .holds = -1};
+    *warehouse =
+        (Warehouse){path ? path_resolve(path, arena) : NULL, env, cancelled, .holds = {-1}};
     return path ||
            error_hint(err, "a warehouse is a local folder; its tables may have any LOCATION");
-}
-
-/* Each lock is one byte of the file ".lock". Every release must agree on which: for a table it
- * comes from the FNV-1a hash of its name. */
-static off_t byte_of(const char *table) {
-    uint32_t hash = 2166136261U;
-    for (; *table; table++)
-        hash = (hash ^ (unsigned char)*table) * 16777619U;
-    return 1 + (off_t)(hash >> 2);
-}
-
-static int open_locks(const Warehouse *warehouse, int flags) {
-    Arena arena = {0};
-    int fd =
-        open(path_join(warehouse->folder, ".lock", &arena), flags | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    arena_free(&arena);
-    return fd;
-}
-
-/* It polls, since Ctrl-C would not end a wait in the kernel. */
-static bool lock(const Warehouse *warehouse, int fd, short type, off_t byte, Error *err) {
-    struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
-    while (fcntl(fd, F_OFD_SETLK, &range) != 0) {
-        if (errno != EAGAIN && errno != EACCES)
-            return error_errno(err, "lock the warehouse", warehouse->folder);
-        if (!pause_until(monotonic_microseconds() + RETRY_MICROSECONDS, warehouse->cancelled))
-            return error_set(err, ERROR_CANCELLED, NO_SPAN,
-                             "interrupted while another process was using the table");
-    }
-    return true;
-}
-
-static bool take_hold(void *data, Error *err) {
-    const Request *request = data;
-    Warehouse *warehouse = request->warehouse;
-    if (warehouse->holds < 0 && (warehouse->holds = open_locks(warehouse, O_RDONLY | O_CREAT)) < 0)
-        return true; /* There is no warehouse yet, or it cannot be written. */
-    return lock(warehouse, warehouse->holds, F_RDLCK, byte_of(request->table), err);
-}
-
-bool warehouse_hold(Warehouse *warehouse, const char *table, Error *err) {
-    return warehouse->draft || journal_effect(take_hold, &(Request){warehouse, table}, err);
-}
-
-void warehouse_release(Warehouse *warehouse) {
-    if (warehouse->holds >= 0)
-        close(warehouse->holds);
-    warehouse->holds = -1;
 }
 
 static bool read_catalog(const Warehouse *warehouse, Catalog *catalog, Arena *arena, Error *err) {
@@ -194,11 +143,9 @@ static bool create_durably(const char *folder, Arena *arena, Error *err) {
                                    folder_create(folder, err) && folder_sync(parent, err));
 }
 
-static bool change_under_lock(Request *request, Change *change, int fd, Error *err) {
+static bool change_under_lock(Request *request, Change *change, Error *err) {
     const Warehouse *warehouse = request->warehouse;
-    if ((request->table && !lock(warehouse, fd, F_WRLCK, byte_of(request->table), err)) ||
-        !lock(warehouse, fd, F_WRLCK, CATALOG_BYTE, err) ||
-        !read_catalog(warehouse, &change->catalog, change->arena, err) ||
+    if (!read_catalog(warehouse, &change->catalog, change->arena, err) ||
         !finish_earlier_change(change, err))
         return false;
     Catalog before = {map_copy(&change->catalog.tables, change->arena)};
@@ -212,12 +159,9 @@ static bool make_change(void *data, Error *err) {
     Arena arena = {0};
     Change change = {warehouse, &arena};
     int fd = -1;
-    if (request->table)
-        warehouse_release(warehouse);
     bool ok = create_durably(warehouse->folder, &arena, err) &&
-              ((fd = open_locks(warehouse, O_RDWR | O_CREAT)) >= 0 ||
-               error_errno(err, "change the warehouse", warehouse->folder)) &&
-              change_under_lock(request, &change, fd, err);
+              (fd = locks_take_for_change(warehouse, request->table, err)) >= 0 &&
+              change_under_lock(request, &change, err);
     if (fd >= 0)
         close(fd);
     request->needs_staging = change.needs_staging;
@@ -265,74 +209,4 @@ bool warehouse_change(Warehouse *warehouse, const char *table, Editor edit, void
         return false;
     draft->catalog.tables = change.catalog.tables;
     return true;
-}
-
-Table *change_table(Change *change, const Table *table) {
-    Table *copy = arena_copy(change->arena, table, sizeof *table);
-    copy->partitions = map_copy(&table->partitions, change->arena);
-    map_put(&change->catalog.tables, text_of(copy->name), copy, change->arena);
-    return copy;
-}
-
-bool change_remove(Change *change, const char *path, Error *err) {
-    Moves *moves = &change->catalog.unfinished;
-    Arena *arena = change->arena;
-    Draft *draft = change->warehouse->draft;
-    if (draft) {
-        map_put(&draft->removed, text_of(path), draft, arena);
-        return true;
-    }
-    if (!moves->staging) {
-        if (!(moves->staging = scratch_folder_create(
-                  arena_printf(arena, "%s/.mpig-XXXXXX", path_folder(path, arena)))))
-            return error_errno(err, "remove", path);
-        change->owns_staging = true;
-    }
-    change_add(change, path,
-               arena_printf(arena, "%s/old-%zu", moves->staging, moves->removal_count++));
-    return true;
-}
-
-void change_add(Change *change, const char *from, const char *to) {
-    Moves *moves = &change->catalog.unfinished;
-    ARENA_APPEND(change->arena, moves->at, moves->count, (Move){from, to});
-}
-
-static bool needs(const char *other, const char *folder, bool shares, Arena *arena) {
-    if (!other)
-        return false;
-    other = path_resolve(other, arena);
-    return shares ? folder_holds(folder, other) || folder_holds(other, folder)
-                  : folder_holds(folder, other) && !folder_holds(other, folder);
-}
-
-static bool table_needs(const Change *change, const Table *table, const char *folder, bool shares) {
-    const Warehouse *warehouse = change->warehouse;
-    Arena *arena = change->arena;
-    Error ignored;
-    const char *own = table_folder(table, warehouse->folder, warehouse->env, arena, &ignored);
-    bool is_needed = needs(own, folder, shares, arena);
-    for (size_t i = 0; !is_needed && i < table->partitions.count; i++) {
-        const Partition *partition = table->partitions.entries[i].value;
-        is_needed =
-            partition && partition->location &&
-            needs(partition_folder(partition, own ? own : "", warehouse->env, arena, &ignored),
-                  folder, shares, arena);
-    }
-    return is_needed;
-}
-
-const char *change_find_other_user(const Change *change, const Table *own, const char *folder,
-                                   bool shares) {
-    const Map *tables = &change->catalog.tables;
-    folder = path_resolve(folder, change->arena);
-    if (folder_holds(folder, change->warehouse->folder))
-        return "the warehouse";
-    for (size_t i = 0; i < tables->count; i++) {
-        const Table *table = tables->entries[i].value;
-        if (table && table->storage != STORAGE_MONGO && strcmp(table->name, own->name) != 0 &&
-            table_needs(change, table, folder, shares))
-            return arena_printf(change->arena, "the table \"%s\"", table->name);
-    }
-    return NULL;
 }

@@ -20,12 +20,20 @@ typedef struct Draft {
     Map removed;          /* The folders that would have gone. */
 } Draft;
 
+/* The tables that a process is reading. Private. */
+typedef struct Holds {
+    int fd; /* It keeps their locks. -1 if there are none. */
+    Map tables;
+    Arena arena;
+    bool is_kept; /* For the next change. */
+} Holds;
+
 typedef struct Warehouse {
     const char *folder; /* From the root. It is made by the first change. */
     const Environment *env;
     const atomic_bool *cancelled;
     Draft *draft; /* If set, it takes every change, and no file is touched. */
-    int holds;    /* A descriptor that keeps the readers' locks, or -1. */
+    Holds holds;
 } Warehouse;
 
 /* The one that the settings name. */
@@ -38,6 +46,10 @@ bool warehouse_read(Warehouse *warehouse, Catalog *catalog, Arena *arena, Error 
 /* Keeps other processes from changing a table until the next change or release. */
 bool warehouse_hold(Warehouse *warehouse, const char *table, Error *err);
 void warehouse_release(Warehouse *warehouse);
+
+/* If `table` is held, it stays so up to the next change, which must be of that table. So nothing
+ * that another process adds can be lost to an overwrite from the table's own rows. */
+bool warehouse_keep_hold(Warehouse *warehouse, const char *table, Error *err);
 
 typedef struct Change {
     const Warehouse *warehouse;
