@@ -110,7 +110,7 @@ static bool are_fractions(const Expr *expr, Arena *arena) {
 HiveExpr hive_bind_percentile(Site *site) {
     const HiveType *type = hive_type_of(HIVE_DOUBLE);
     if (site->args[1].type->kind == HIVE_ARRAY)
-        type = hive_type_new((HiveType){HIVE_ARRAY, .element = type}, site->arena);
+        type = hive_array_of(type, site->arena);
     HiveExpr fractions = hive_cast(site->context, site->args[1], type, site->span);
     if (!fractions.expr || !are_fractions(fractions.expr, site->arena))
         return site_fail(site, "\"%s\" needs a constant from 0 to 1, or an array of them",
@@ -130,6 +130,6 @@ HiveExpr hive_bind_collect(Site *site) {
         site,
         (Expr){EXPR_BAG_FILTER,
                .body = expr_logic(arena, EXPR_NOT, expr_logic(arena, EXPR_IS_NULL, member))},
-        hive_type_new((HiveType){HIVE_ARRAY, .element = value.type}, arena), HIVE_EXPRS({all}));
+        hive_array_of(value.type, arena), HIVE_EXPRS({all}));
     return site->function->variant ? site_call(site, "array_distinct", HIVE_EXPRS(list)) : list;
 }

@@ -63,7 +63,7 @@ static bool takes_integers(const Site *site) {
         HiveExpr *arg = &site->args[i];
         if (hive_type_is_integer(arg->type))
             continue;
-        if (!is_constant(*arg) || !value_is_null(arg->expr->constant))
+        if (!is_null_constant(*arg))
             return error_set(site->context->err, ERROR_SCRIPT, site->span,
                              "\"%s\" takes integers, not %s", site->name,
                              hive_type_text(arg->type, site->arena));

@@ -142,7 +142,7 @@ typedef struct HiveFormatClause {
 } HiveFormatClause;
 
 typedef struct HiveCreateTable {
-    bool is_external, is_temporary;
+    bool is_external;
     HiveTableName like;
     HiveColumns columns, partition_columns; /* No two have one name. */
     HiveWord comment, location;

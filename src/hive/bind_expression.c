@@ -11,20 +11,10 @@ bool hive_ast_has_aggregate(const HiveAst *ast) {
     return ast->kind == HIVE_AST_CALL && hive_is_aggregate(ast->name.text);
 }
 
-/* Adding zero makes -0.0 into 0.0, which would otherwise be two keys. */
-static const Expr *without_negative_zero(const Expr *real, Arena *arena) {
-    Value zero = real->field.type == TYPE_FLOAT ? value_float(0) : value_double(0);
-    const Expr *args[] = {real, expr_constant(arena, real->span, zero)};
-    return expr_new(arena, (Expr){EXPR_ARITHMETIC, real->span, real->field, args, 2, .op = '+'});
-}
-
 bool hive_grouping_keys(const HiveContext *context, HiveExprs values, ExprList *keys) {
     Arena *arena = context->arena;
-    for (size_t i = 0; i < values.count; i++) {
-        const Expr *key = values.at[i].expr;
-        expr_list_add(keys, type_is_real(key->field.type) ? without_negative_zero(key, arena) : key,
-                      arena);
-    }
+    for (size_t i = 0; i < values.count; i++)
+        expr_list_add(keys, hive_with_one_zero(context, values.at[i]).expr, arena);
     /* The key of a bag ignores its order, which an array's text shows. */
     for (size_t i = 0; i < values.count; i++) {
         if (!hive_type_holds(values.at[i].type, HIVE_ARRAY))
@@ -86,7 +76,7 @@ static HiveExpr bind_field(const HiveContext *context, HiveExpr owner, const Hiv
             return failed;
         const Expr *body = expr_tuple(arena, dot->span, expr_list_of(field.expr, arena));
         return (HiveExpr){expr_bag_map(arena, dot->span, expr_list_of(owner.expr, arena), body),
-                          hive_type_new((HiveType){HIVE_ARRAY, .element = field.type}, arena)};
+                          hive_array_of(field.type, arena)};
     }
     HiveColumns fields = owner.type->fields;
     size_t index = hive_columns_find(fields, dot->name.text);

@@ -9,6 +9,13 @@ HiveExpr hive_relation_column(const HiveRelation *relation, size_t index, Span s
     return (HiveExpr){expr_column(arena, span, index, field), column.type};
 }
 
+HiveExprs hive_relation_columns(const HiveRelation *relation, Span span, Arena *arena) {
+    HiveExprs all = {0};
+    for (size_t i = 0; i < relation->columns.count; i++)
+        ARENA_APPEND(arena, all.at, all.count, hive_relation_column(relation, i, span, arena));
+    return all;
+}
+
 static HiveColumns columns_copy(HiveColumns columns, Arena *arena) {
     return (HiveColumns){arena_copy(arena, columns.at, columns.count * sizeof(HiveColumn)),
                          columns.count};

@@ -262,7 +262,7 @@ static bool bind_order_keys(Select *select, ExprList *keys, KeyOrder **orders) {
         HiveExpr value = result ? result->value : hive_bind_expression(scope, key->expr);
         if (!value.expr)
             return false;
-        if (hive_type_holds(value.type, HIVE_ARRAY) || hive_type_holds(value.type, HIVE_MAP))
+        if (!hive_type_is_ordered(value.type))
             return hive_fail(scope->context, key->expr->span, "ORDER BY on %s is not supported",
                              hive_type_text(value.type, arena));
         if (key->has_nulls_first == key->is_descending) /* A null is otherwise the least value. */

@@ -86,6 +86,8 @@ bool scope_means_table(const HiveScope *scope, const HiveAst *ast);
 /* Appends the columns that a star stands for, with no values yet. */
 bool scope_expand_star(const HiveScope *scope, const HiveAst *star, Terms *out);
 
+/* bind_terms.c */
+
 Term term_of(const HiveScope *scope, const HiveAst *ast);
 
 void scope_set_keys(HiveScope *scope, const char *keyed_by, Terms keys);

@@ -1,13 +1,9 @@
 /* The types of the functions that build and read arrays, maps and structs. */
 #include "hive/site.h"
 
-static const HiveType *array_of(const Site *site, const HiveType *element) {
-    return hive_type_new((HiveType){HIVE_ARRAY, .element = element}, site->arena);
-}
-
 HiveExpr hive_bind_array(Site *site) {
     const HiveType *element = site_unify(site, site_args(site), 1, hive_common_type);
-    return element ? site_apply(site, "array", array_of(site, element), site_args(site))
+    return element ? site_apply(site, "array", hive_array_of(element, site->arena), site_args(site))
                    : (HiveExpr){0};
 }
 
@@ -72,7 +68,7 @@ static HiveExpr look_up(const Site *site, HiveExpr map, HiveExpr key) {
                            hive_type_is_string(map.type->key) ? hive_type_of(HIVE_STRING)
                                                               : map.type->key);
     key = as_key(site, key);
-    if (is_constant(key) && !value_is_null(key.expr->constant))
+    if (is_constant(key) && !is_null_constant(key))
         return site_node(site, (Expr){EXPR_LOOKUP, .constant = key.expr->constant},
                          map.type->element, HIVE_EXPRS(map));
     return site_apply(site, "subscript", map.type->element, HIVE_EXPRS(map, key));
@@ -102,7 +98,7 @@ HiveExpr hive_bind_array_contains(Site *site) {
     if (!type)
         return site_refuse(site);
     return site_apply(site, "array_contains", hive_type_of(HIVE_BOOLEAN),
-                      HIVE_EXPRS(site_convert(site, array, array_of(site, type)),
+                      HIVE_EXPRS(site_convert(site, array, hive_array_of(type, site->arena)),
                                  site_convert(site, wanted, type)));
 }
 
@@ -121,14 +117,14 @@ HiveExpr hive_bind_array_distinct(Site *site) {
 
 /* A null map gives an empty array. */
 static HiveExpr side_of_map(const Site *site, const char *body, const HiveType *element) {
-    HiveExpr side = site_apply(site, body, array_of(site, element), site_args(site));
+    HiveExpr side = site_apply(site, body, hive_array_of(element, site->arena), site_args(site));
     return site_call(site, "nvl", HIVE_EXPRS(side, site_call(site, "array", (HiveExprs){0})));
 }
 
 HiveExpr hive_bind_map_keys(Site *site) {
     const HiveType *key = hive_type_without_void(site->args->type->key, site->arena);
     return site_convert(site, side_of_map(site, "KEYSET", hive_type_of(HIVE_STRING)),
-                        array_of(site, key));
+                        hive_array_of(key, site->arena));
 }
 
 HiveExpr hive_bind_map_values(Site *site) {

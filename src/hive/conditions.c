@@ -20,10 +20,6 @@ static HiveExpr junction(const Site *site, ExprKind kind, HiveExprs tests) {
     return tests.count == 1 ? tests.at[0] : test(site, (Expr){kind}, tests);
 }
 
-static bool is_null_constant(HiveExpr value) {
-    return is_constant(value) && value_is_null(value.expr->constant);
-}
-
 static bool is_real_zero(HiveExpr value) {
     return is_constant(value) && type_is_real(value.expr->constant.type) &&
            value.expr->constant.real == 0;
@@ -80,8 +76,8 @@ static HiveExpr compare(const Site *site, int op, HiveExpr a, HiveExpr b) {
     if (is_real_zero(a))
         return compare_with_zero(site, is_symmetric ? op : op ^ COMPARE_UNEQUAL, b, a);
     if (!is_constant(a) && !is_constant(b)) {
-        a = site_with_one_zero(site, a);
-        b = site_with_one_zero(site, b);
+        a = hive_with_one_zero(site->context, a);
+        b = hive_with_one_zero(site->context, b);
     }
     return test(site, (Expr){EXPR_COMPARE, .op = op}, HIVE_EXPRS(a, b));
 }
@@ -113,8 +109,9 @@ HiveExpr hive_bind_null_safe_equal(Site *site) {
         return junction(site, EXPR_AND,
                         HIVE_EXPRS(compare(site, COMPARE_EQUAL, a, b),
                                    site_call(site, "isnotnull", HIVE_EXPRS(a))));
-    return test_by(site, "null_safe_equal",
-                   HIVE_EXPRS(site_with_one_zero(site, a), site_with_one_zero(site, b)));
+    return test_by(
+        site, "null_safe_equal",
+        HIVE_EXPRS(hive_with_one_zero(site->context, a), hive_with_one_zero(site->context, b)));
 }
 
 HiveExpr hive_bind_truth_test(Site *site) {

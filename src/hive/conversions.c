@@ -242,18 +242,19 @@ bool site_make_comparable(const Site *site, HiveExpr *a, HiveExpr *b) {
     return true;
 }
 
-HiveExpr site_with_one_zero(const Site *site, HiveExpr value) {
+HiveExpr hive_with_one_zero(const HiveContext *context, HiveExpr value) {
     if (!is_real(value.type))
         return value;
-    return site_node(site, (Expr){EXPR_ARITHMETIC, .op = '+'}, value.type,
-                     HIVE_EXPRS(value, site_convert(site, site_int(site, 0), value.type)));
+    Site site = site_at(context, value.expr->span);
+    return site_node(&site, (Expr){EXPR_ARITHMETIC, .op = '+'}, value.type,
+                     HIVE_EXPRS(value, site_convert(&site, site_int(&site, 0), value.type)));
 }
 
 bool hive_make_comparable(const HiveContext *context, HiveExpr *left, HiveExpr *right, Span span) {
     Site site = site_at(context, span);
     if (!site_make_comparable(&site, left, right))
         return false;
-    *left = site_with_one_zero(&site, *left);
-    *right = site_with_one_zero(&site, *right);
+    *left = hive_with_one_zero(context, *left);
+    *right = hive_with_one_zero(context, *right);
     return true;
 }

@@ -83,8 +83,7 @@ static bool check_columns(const Table *table, Span span, Arena *arena, Error *er
             (hive_type_is_nested(column->type) || column->type->kind == HIVE_BINARY))
             return error_set(err, ERROR_SCRIPT, at, "a partition column cannot be %s",
                              hive_type_text(column->type, arena));
-        if (strcmp(column->name, "input__file__name") == 0 ||
-            strcmp(column->name, "block__offset__inside__file") == 0)
+        if (strcmp(column->name, FILE_NAME_COLUMN) == 0 || strcmp(column->name, OFFSET_COLUMN) == 0)
             return error_set(err, ERROR_SCRIPT, at,
                              "\"%s\" is a virtual column; give this one another name",
                              column->name);
@@ -130,9 +129,6 @@ static bool check_absent(const Catalog *catalog, const HiveStatement *statement,
 static bool look_for_table(HiveTables *tables, const HiveStatement *statement, bool *exists) {
     Catalog catalog;
     *exists = false;
-    if (statement->create.is_temporary)
-        return error_set(tables->context.err, ERROR_SCRIPT, statement->table.span,
-                         "CREATE TEMPORARY TABLE is not supported");
     return hive_read_catalog(tables, &statement->table, &catalog) &&
            check_absent(&catalog, statement, statement->table.name.text, exists,
                         tables->context.err);
@@ -182,28 +178,20 @@ bool hive_create_table(HiveTables *tables, const HiveStatement *statement) {
     return table && hive_add_table(tables, statement, table);
 }
 
-/* Declared columns take the query's by position. Without any, partition columns do so by name. */
-static bool match_columns(const HiveContext *context, const HiveStatement *statement,
-                          const HiveRelation *rows, Table *model, HiveExprs *values) {
+/* Partition columns are taken from the query by name, and the table gets all of its others. */
+static bool match_columns(const HiveContext *context, Span span, const HiveRelation *rows,
+                          Table *model, HiveExprs *values) {
     Arena *arena = context->arena;
-    Span span = statement->table.span;
     HiveColumns given = rows->columns, keys = model->partition_columns;
-    bool is_declared = model->columns.count > 0;
-    if (is_declared && given.count != model->columns.count + keys.count)
-        return error_set(context->err, ERROR_SCRIPT, span,
-                         "the table has %zu columns, but the query gives %zu",
-                         model->columns.count + keys.count, given.count);
     for (size_t i = 0; i < given.count; i++) {
-        if (!is_declared && hive_columns_find(keys, given.at[i].name) < keys.count)
+        if (hive_columns_find(keys, given.at[i].name) < keys.count)
             continue;
-        if (!is_declared)
-            ARENA_APPEND(arena, model->columns.at, model->columns.count,
-                         (HiveColumn){given.at[i].name,
-                                      hive_type_without_void(given.at[i].type, arena),
-                                      .span = given.at[i].span});
+        ARENA_APPEND(arena, model->columns.at, model->columns.count,
+                     (HiveColumn){given.at[i].name, hive_type_without_void(given.at[i].type, arena),
+                                  .span = given.at[i].span});
         ARENA_APPEND(arena, values->at, values->count, hive_relation_column(rows, i, span, arena));
     }
-    for (size_t i = 0; !is_declared && i < keys.count; i++) {
+    for (size_t i = 0; i < keys.count; i++) {
         size_t index = hive_columns_find(given, keys.at[i].name);
         if (index == given.count)
             return error_set(context->err, ERROR_SCRIPT, keys.at[i].span,
@@ -211,8 +199,7 @@ static bool match_columns(const HiveContext *context, const HiveStatement *state
         ARENA_APPEND(arena, values->at, values->count,
                      hive_relation_column(rows, index, span, arena));
     }
-    return is_declared || hive_columns_check_names(given, context->err) ||
-           error_locate(context->err, span);
+    return hive_columns_check_names(given, context->err) || error_locate(context->err, span);
 }
 
 static bool check_is_vacant(HiveTables *tables, const Table *table, Span span) {
@@ -228,15 +215,14 @@ static bool check_is_vacant(HiveTables *tables, const Table *table, Span span) {
 
 bool hive_bind_create_as(HiveTables *tables, const HiveStatement *statement, HiveWrites *writes) {
     HiveBinder binder = hive_tables_binder(tables);
-    Table model = {.columns = statement->create.columns,
-                   .partition_columns = statement->create.partition_columns};
+    Table model = {.partition_columns = statement->create.partition_columns};
     HiveRelation rows;
     HiveExprs values = {0};
     bool exists;
     if (!look_for_table(tables, statement, &exists) || exists)
         return exists && statement->is_optional;
     if (!hive_bind_query(&binder, statement->query, &rows) ||
-        !match_columns(&tables->context, statement, &rows, &model, &values))
+        !match_columns(&tables->context, statement->table.span, &rows, &model, &values))
         return false;
     const Table *table = define_table(tables, statement, model);
     if (!table ||

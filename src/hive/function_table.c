@@ -197,6 +197,5 @@ const char hive_unsupported_functions[] =
     "mask_hash mask_last_n mask_show_first_n mask_show_last_n ngrams ntile parse_url_tuple "
     "percent_rank posexplode rank reflect reflect2 regr_avgx regr_avgy regr_count regr_intercept "
     "regr_r2 regr_slope regr_sxx regr_sxy regr_syy row_number sentences sort_array_by soundex "
-    "stack "
-    "version width_bucket xpath xpath_boolean xpath_double xpath_float xpath_int xpath_long "
+    "stack version width_bucket xpath xpath_boolean xpath_double xpath_float xpath_int xpath_long "
     "xpath_number xpath_short xpath_string";

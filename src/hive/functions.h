@@ -35,6 +35,10 @@ typedef struct HiveContext {
     Error *err;
 } HiveContext;
 
+static inline const HiveType *hive_array_of(const HiveType *element, Arena *arena) {
+    return hive_type_new((HiveType){HIVE_ARRAY, .element = element}, arena);
+}
+
 /* Whether a function or an aggregate has this name. If not, the error suggests one. */
 bool hive_function_exists(const char *name, Span span, Error *err);
 bool hive_is_aggregate(const char *name);
@@ -58,6 +62,12 @@ const HiveType *hive_common_type(const HiveType *a, const HiveType *b, Arena *ar
 /* Converts two values to the one type in which "=" compares them, and so that they are equal
  * exactly when their keys (data/key.h) are. For the keys of a join. */
 bool hive_make_comparable(const HiveContext *context, HiveExpr *left, HiveExpr *right, Span span);
+
+/* A real in which -0.0 has become 0.0. Any other value as it is. */
+HiveExpr hive_with_one_zero(const HiveContext *context, HiveExpr value);
+
+/* Whether the engine's order of its values is Hive's, which holds unless it has an ARRAY or MAP. */
+bool hive_type_is_ordered(const HiveType *type);
 
 /* The text that SELECT prints for a value: a STRING, or a BINARY if the value holds one. */
 HiveExpr hive_printed(const HiveContext *context, HiveExpr value, Span span);

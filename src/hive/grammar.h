@@ -83,7 +83,6 @@ const HiveQuery *hive_parse_query_after(Parser *parser, HiveQuery with, const Hi
 
 void hive_parse_create_table(Parser *parser, HiveStatement *statement);
 HiveFormatClause hive_parse_format(Parser *parser);
-HiveProperties hive_parse_properties(Parser *parser);
 
 /* Only where `may_be_dynamic` can a column go without a value. */
 HivePartitionClause hive_parse_partition(Parser *parser, bool may_be_dynamic);

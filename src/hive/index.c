@@ -40,8 +40,7 @@ static bool list_columns(const HiveStatement *statement, const Table *table, Hiv
         ARENA_APPEND(arena, columns->at, columns->count,
                      (HiveColumn){key->text, table->columns.at[at].type, .span = key->span});
     }
-    const HiveType *offsets =
-        hive_type_new((HiveType){HIVE_ARRAY, .element = hive_type_of(HIVE_BIGINT)}, arena);
+    const HiveType *offsets = hive_array_of(hive_type_of(HIVE_BIGINT), arena);
     ARENA_APPEND(arena, columns->at, columns->count,
                  (HiveColumn){"_bucketname", hive_type_of(HIVE_STRING)});
     ARENA_APPEND(arena, columns->at, columns->count, (HiveColumn){"_offsets", offsets});
@@ -55,8 +54,7 @@ bool hive_create_index(HiveTables *tables, const HiveStatement *statement) {
     if (!table || !hive_check_database(statement->index_table.database, err))
         return false;
     if (existing)
-        return statement->is_optional ||
-               error_set(err, ERROR_SCRIPT, statement->name.span,
+        return error_set(err, ERROR_SCRIPT, statement->name.span,
                          "the table already has the index \"%s\"", statement->name.text);
     if (table->storage == STORAGE_MONGO || table->index_name)
         return error_set(err, ERROR_SCRIPT, statement->table.span, "%s cannot be indexed",
@@ -119,8 +117,6 @@ static void add_partition_test(Buffer *out, const Table *table, const HivePartit
     for (const HivePartitionValue *given = clause->at; given < clause->at + clause->count;
          given++) {
         HiveColumns columns = table->partition_columns;
-        if (!given->value.text)
-            continue;
         add_name(out, lead, given->column.text, "");
         lead = " AND ";
         if (strcmp(given->value.text, DEFAULT_PARTITION) == 0) {
@@ -142,12 +138,12 @@ static const Source *write_query(const Table *index, const TableWrite *target,
                                  const HivePartitionClause *clause, Arena *arena) {
     Buffer text = {0};
     buffer_add(&text, "SELECT ");
-    add_list(&text, index, "input__file__name, collect_list(block__offset__inside__file)",
+    add_list(&text, index, FILE_NAME_COLUMN ", collect_list(" OFFSET_COLUMN ")",
              target->static_count);
     add_name(&text, " FROM ", index->indexed_table, "");
     add_partition_test(&text, index, clause, arena);
     buffer_add(&text, " GROUP BY ");
-    add_list(&text, index, "input__file__name", target->static_count);
+    add_list(&text, index, FILE_NAME_COLUMN, target->static_count);
     Source *source = ARENA_NEW(arena, Source);
     *source = (Source){target->span.source->name, text_of(buffer_finish(&text, arena)),
                        ARENA_NEW(arena, SourcePiece), 1};
@@ -175,9 +171,6 @@ bool hive_bind_rebuild(HiveTables *tables, const HiveStatement *statement, HiveW
                               context->arena, &query, context->err) ||
         !hive_bind_query(&binder, query.query, &rows))
         return false;
-    HiveExprs values = {0};
-    for (size_t i = 0; i < rows.columns.count; i++)
-        ARENA_APPEND(context->arena, values.at, values.count,
-                     hive_relation_column(&rows, i, statement->span, context->arena));
-    return hive_add_write(tables, target, rows.node, values, writes);
+    return hive_add_write(tables, target, rows.node,
+                          hive_relation_columns(&rows, statement->span, context->arena), writes);
 }

@@ -156,13 +156,11 @@ static bool bind_directory(HiveTables *tables, HiveBinder *binder, const HiveIns
     *table = (Table){.is_external = true,
                      .is_directory = true,
                      .location = hive_location(context, insert->directory.text)};
-    HiveExprs values = {0};
+    HiveExprs values = hive_relation_columns(&rows, insert->span, arena);
     for (size_t i = 0; i < rows.columns.count; i++) {
         const HiveColumn *column = &rows.columns.at[i];
         ARENA_APPEND(arena, table->columns.at, table->columns.count,
                      (HiveColumn){column->name, hive_type_without_void(column->type, arena)});
-        ARENA_APPEND(arena, values.at, values.count,
-                     hive_relation_column(&rows, i, insert->span, arena));
     }
     table_add_only_partition(table, arena);
     table->name = table_folder(table, NULL, context->env, arena, context->err);

@@ -21,6 +21,13 @@ static void place(Joined *joined, const JoinTree *part, size_t position, Arena *
            columns.count * sizeof(const Expr *));
 }
 
+static Joined first_input(const JoinTree *tree, Arena *arena) {
+    Joined joined = joined_new(tree, arena);
+    joined.node = join_tree_plan(tree->inputs[0], arena);
+    place(&joined, tree->inputs[0], 0, arena);
+    return joined;
+}
+
 /* `expr` on the node that join_tree_plan makes of `tree`. */
 static const Expr *on_tree(const JoinTree *tree, const Expr *expr, Arena *arena) {
     return expr_from_column(expr, tree->first, arena);
@@ -128,9 +135,7 @@ static const JoinTree *choose_next(const JoinTree *tree, const Joined *joined, C
 
 static PlanNode *plan_inner(const JoinTree *tree, Arena *arena) {
     Conditions pending = conditions_copy(tree->on, arena);
-    Joined joined = joined_new(tree, arena);
-    joined.node = join_tree_plan(tree->inputs[0], arena);
-    place(&joined, tree->inputs[0], 0, arena);
+    Joined joined = first_input(tree, arena);
     for (const JoinTree *next; (next = choose_next(tree, &joined, pending));) {
         PlanInput inputs[] = {{joined.node}, {join_tree_plan(next, arena)}};
         take_keys(&pending, joined, next, inputs, arena);
@@ -224,9 +229,7 @@ static PlanNode *plan_outer_with_test(const JoinTree *tree, PlanInput *inputs, C
 
 static PlanNode *plan_outer(const JoinTree *tree, Arena *arena) {
     Conditions pending = conditions_copy(tree->on, arena);
-    Joined left = joined_new(tree, arena);
-    left.node = join_tree_plan(tree->inputs[0], arena);
-    place(&left, tree->inputs[0], 0, arena);
+    Joined left = first_input(tree, arena);
     PlanInput inputs[] = {{left.node}, {join_tree_plan(tree->inputs[1], arena)}};
     take_keys(&pending, left, tree->inputs[1], inputs, arena);
     take_one_sided(&pending, tree, inputs, arena);

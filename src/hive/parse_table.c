@@ -28,7 +28,7 @@ static HiveColumns parse_column_definitions(Parser *parser) {
 }
 
 /* properties = "(" string "=" string ("," string "=" string)* ")" */
-HiveProperties hive_parse_properties(Parser *parser) {
+static HiveProperties parse_properties(Parser *parser) {
     HiveProperties properties = {0};
     Token opener = parser->token;
     parser_expect(parser, "(");
@@ -103,7 +103,7 @@ static bool parse_format_clause(Parser *parser, HiveFormatClause *format) {
         parse_stored(parser, format);
     else if ((format->serde.text || format->handler.text) &&
              accept_once(parser, "WITH SERDEPROPERTIES", format->serde_properties.count))
-        format->serde_properties = hive_parse_properties(parser);
+        format->serde_properties = parse_properties(parser);
     else
         return false;
     return true;
@@ -123,7 +123,7 @@ static bool parse_table_clause(Parser *parser, HiveCreateTable *create) {
     if (accept_once(parser, "PARTITIONED BY", create->partition_columns.count))
         create->partition_columns = parse_column_definitions(parser);
     else if (accept_once(parser, "TBLPROPERTIES", create->properties.count))
-        create->properties = hive_parse_properties(parser);
+        create->properties = parse_properties(parser);
     else
         return parse_string_clause(parser, "COMMENT", "a comment", &create->comment) ||
                parse_string_clause(parser, "LOCATION", "a location", &create->location) ||
@@ -141,12 +141,11 @@ static void check_column_names(Parser *parser, const HiveCreateTable *create) {
         parser_stop(parser);
 }
 
-/* create_table = "TEMPORARY"? "EXTERNAL"? "TABLE" ("IF" "NOT" "EXISTS")? table_name
+/* create_table = "EXTERNAL"? "TABLE" ("IF" "NOT" "EXISTS")? table_name
  *                (columns | "LIKE" table_name)? table_clause* ("AS" query)? */
 void hive_parse_create_table(Parser *parser, HiveStatement *statement) {
     HiveCreateTable *create = &statement->create;
     statement->kind = HIVE_STATEMENT_CREATE_TABLE;
-    create->is_temporary = parser_accept(parser, "TEMPORARY");
     create->is_external = parser_accept(parser, "EXTERNAL");
     parser_expect(parser, "TABLE");
     statement->is_optional = hive_accept(parser, "IF NOT EXISTS");

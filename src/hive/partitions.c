@@ -183,19 +183,17 @@ static bool drop_matching(Change *change, void *data, Error *err) {
     for (size_t i = 0; i < statement->partition_count; i++) {
         const HivePartitionClause *clause = &statement->partitions[i];
         const char **levels = read_levels(&self.context, self.table, clause);
-        size_t dropped_count = 0;
-        for (size_t j = 0; levels && j < clause->count; j++)
-            if (!clause->at[j].value.text)
-                return error_set(err, ERROR_SCRIPT, clause->at[j].column.span,
-                                 "\"%s\" needs a value", clause->at[j].column.text);
-        for (size_t j = 0; levels && j < self.table->partitions.count; j++) {
-            const Partition *partition = self.table->partitions.entries[j].value;
-            if (partition && matches(partition->name, levels) && ++dropped_count &&
-                !drop(&self, partition, err))
-                return false;
-        }
         if (!levels)
             return false;
+        size_t dropped_count = 0;
+        for (size_t j = 0; j < self.table->partitions.count; j++) {
+            const Partition *partition = self.table->partitions.entries[j].value;
+            if (!partition || !matches(partition->name, levels))
+                continue;
+            if (!drop(&self, partition, err))
+                return false;
+            dropped_count++;
+        }
         if (!dropped_count && !statement->is_optional && hive_may_see_files(self.edit->tables))
             hive_warn(self.edit->tables, clause->span, "the table has no such partition");
     }

@@ -36,3 +36,4 @@ bool hive_bind_inserted(HiveBinder *binder, const HiveQuery *query, HiveColumns 
 
 /* Column `index` of a relation, as an expression on its node. */
 HiveExpr hive_relation_column(const HiveRelation *relation, size_t index, Span span, Arena *arena);
+HiveExprs hive_relation_columns(const HiveRelation *relation, Span span, Arena *arena);

@@ -22,6 +22,8 @@ static const Refusal *const refusals[] = {
          one_database},
         {"CREATE FUNCTION,CREATE TEMPORARY FUNCTION,DROP FUNCTION,DROP TEMPORARY FUNCTION,RELOAD",
          "mpig runs no Java; a Pig script can read the table with HCatLoader, and call Python"},
+        {"CREATE TEMPORARY TABLE,CREATE TEMPORARY EXTERNAL TABLE",
+         "name the query with WITH, or DROP an ordinary table afterwards"},
         {"LOAD DATA", "CREATE EXTERNAL TABLE ... LOCATION reads files where they are"},
         {"UPDATE,DELETE FROM,MERGE INTO,TRUNCATE TABLE,TRUNCATE",
          "INSERT OVERWRITE replaces a table's rows"},

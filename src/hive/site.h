@@ -26,6 +26,10 @@ static inline bool is_constant(HiveExpr value) {
     return value.expr->kind == EXPR_CONSTANT;
 }
 
+static inline bool is_null_constant(HiveExpr value) {
+    return is_constant(value) && value_is_null(value.expr->constant);
+}
+
 static inline bool hive_type_is_time(const HiveType *type) {
     return type->kind == HIVE_DATE || type->kind == HIVE_TIMESTAMP;
 }
@@ -77,17 +81,11 @@ const HiveType *hive_comparison_type(const HiveType *a, const HiveType *b, Arena
 /* Converts two values for EXPR_COMPARE, but for the two zeros of a real. */
 bool site_make_comparable(const Site *site, HiveExpr *a, HiveExpr *b);
 
-/* A real in which -0.0 has become 0.0. Any other value as it is. */
-HiveExpr site_with_one_zero(const Site *site, HiveExpr value);
-
 /* The DECIMAL that holds every value of an integer or DECIMAL type. */
 const HiveType *hive_as_decimal(const HiveType *type, Arena *arena);
 
 /* Cut to 38 digits, at the cost of the whole ones. */
 const HiveType *hive_decimal_type(int whole_digits, int scale, Arena *arena);
-
-/* Whether the engine's order of its values is Hive's, which holds unless it has an ARRAY or MAP. */
-bool hive_type_is_ordered(const HiveType *type);
 
 /* The rest are the `bind` hooks of the table's rows. */
 

@@ -28,8 +28,7 @@ HiveExpr hive_bind_concat(Site *site) {
 }
 
 HiveExpr hive_bind_concat_ws(Site *site) {
-    const HiveType *strings =
-        hive_type_new((HiveType){HIVE_ARRAY, .element = hive_type_of(HIVE_STRING)}, site->arena);
+    const HiveType *strings = hive_array_of(hive_type_of(HIVE_STRING), site->arena);
     for (size_t i = 1; i < site->count; i++) {
         const HiveType *type = site->args[i].type;
         if (hive_type_is_nested(type->kind == HIVE_ARRAY ? type->element : type))

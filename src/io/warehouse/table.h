@@ -7,6 +7,10 @@
 
 #define DEFAULT_PARTITION "__HIVE_DEFAULT_PARTITION__"
 
+/* The virtual columns of a table of files. */
+#define FILE_NAME_COLUMN "input__file__name"
+#define OFFSET_COLUMN "block__offset__inside__file"
+
 typedef enum Storage {
     STORAGE_TEXT,
     STORAGE_JSON,

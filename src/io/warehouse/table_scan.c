@@ -147,10 +147,10 @@ static bool scan_files(const Warehouse *warehouse, const Table *table, StorageSp
     size_t index = plain->schema->count;
     for (size_t i = 0; i < table->partition_columns.count; i++)
         add_column(scan, table->partition_columns.at[i], index++, spec->span, arena);
-    add_column(scan, (HiveColumn){"input__file__name", hive_type_of(HIVE_STRING)}, index++,
-               spec->span, arena);
-    add_column(scan, (HiveColumn){"block__offset__inside__file", hive_type_of(HIVE_BIGINT)}, index,
-               spec->span, arena);
+    add_column(scan, (HiveColumn){FILE_NAME_COLUMN, hive_type_of(HIVE_STRING)}, index++, spec->span,
+               arena);
+    add_column(scan, (HiveColumn){OFFSET_COLUMN, hive_type_of(HIVE_BIGINT)}, index, spec->span,
+               arena);
     scan->virtual_count = 2;
     size_t own = table->columns.count;
     files->columns.schema = hive_columns_schema(
