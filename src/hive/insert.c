@@ -219,17 +219,27 @@ static const char *place_of(const TableWrite *write, Arena *arena) {
                         arena);
 }
 
-/* One of two such would undo the other. */
-static bool collide(const TableWrite *a, const TableWrite *b, Arena *arena) {
-    if (a->mode == WRITE_APPEND && b->mode == WRITE_APPEND)
-        return false;
-    bool share_partitions =
-        strcmp(a->table->name, b->table->name) == 0 &&
-        (!*a->partition || !*b->partition || folder_holds(a->partition, b->partition) ||
-         folder_holds(b->partition, a->partition));
-    const char *first = place_of(a, arena), *second = place_of(b, arena);
-    return share_partitions || (a->mode != WRITE_APPEND && folder_holds(first, second)) ||
-           (b->mode != WRITE_APPEND && folder_holds(second, first));
+static bool share_partitions(const TableWrite *a, const TableWrite *b) {
+    return strcmp(a->table->name, b->table->name) == 0 &&
+           (!*a->partition || !*b->partition || folder_holds(a->partition, b->partition) ||
+            folder_holds(b->partition, a->partition));
+}
+
+/* One INSERT must not undo another. */
+static bool check_apart(HiveWrites writes, Arena *arena, Error *err) {
+    const char **places = ARENA_ARRAY(arena, const char *, writes.count);
+    for (size_t i = 0; i < writes.count; i++)
+        places[i] = place_of(&writes.at[i].target, arena);
+    for (size_t i = 0; i < writes.count; i++) {
+        const TableWrite *write = &writes.at[i].target;
+        for (size_t j = 0; write->mode != WRITE_APPEND && j < writes.count; j++)
+            if (j != i && (share_partitions(write, &writes.at[j].target) ||
+                           folder_holds(places[i], places[j])))
+                return error_set(err, ERROR_SCRIPT, writes.at[size_max(i, j)].target.span,
+                                 "an earlier INSERT of this statement writes there too, and one of "
+                                 "them overwrites");
+    }
+    return true;
 }
 
 bool hive_bind_inserts(HiveTables *tables, const HiveStatement *statement, HiveWrites *writes) {
@@ -238,11 +248,5 @@ bool hive_bind_inserts(HiveTables *tables, const HiveStatement *statement, HiveW
         if (!(statement->inserts[i].directory.text ? bind_directory : bind_insert)(
                 tables, &binder, &statement->inserts[i], writes))
             return false;
-    for (size_t i = 0; i < writes->count; i++)
-        for (size_t j = 0; j < i; j++)
-            if (collide(&writes->at[i].target, &writes->at[j].target, tables->context.arena))
-                return error_set(tables->context.err, ERROR_SCRIPT, writes->at[i].target.span,
-                                 "an earlier INSERT of this statement writes there too, and one of "
-                                 "them overwrites");
-    return true;
+    return writes->count < 2 || check_apart(*writes, tables->context.arena, tables->context.err);
 }

@@ -14,10 +14,10 @@ static const char *name_level(const HiveColumn *column, Value value, Arena *aren
 
 /* A value that was cut to fit would name some other partition, to be overwritten or dropped. */
 static bool was_cut(Text written, Value value, const HiveType *type) {
-    if (hive_type_is_string(type))
-        return value.length +
-                   strspn(written.bytes + value.length, type->kind == HIVE_CHAR ? " " : "") <
-               written.length;
+    if (hive_type_is_string(type)) {
+        const char *rest = written.bytes + value.length;
+        return rest[type->kind == HIVE_CHAR ? strspn(rest, " ") : 0] != '\0';
+    }
     const char *point = strchr(written.bytes, '.');
     if (!point || !(hive_type_is_integer(type) || type->kind == HIVE_DECIMAL))
         return false;
@@ -26,6 +26,8 @@ static bool was_cut(Text written, Value value, const HiveType *type) {
 
 static const char *read_level(const HiveContext *context, const HiveColumn *column,
                               HiveWord written) {
+    if (strcmp(written.text, DEFAULT_PARTITION) == 0)
+        return name_level(column, value_null(), context->arena);
     Buffer scratch = {0};
     Cast cast = {context->arena, &scratch, context->env->zone};
     Value value = hive_text_scalar(text_of(written.text), column->type, &cast);
@@ -33,8 +35,8 @@ static const char *read_level(const HiveContext *context, const HiveColumn *colu
     if (!*written.text)
         error_set(context->err, ERROR_SCRIPT, written.span,
                   "the value of a partition cannot be empty");
-    else if (cast.lost_digits || was_cut(text_of(written.text), value, column->type) ||
-             (value_is_null(value) && strcmp(written.text, DEFAULT_PARTITION) != 0))
+    else if (value_is_null(value) || cast.lost_digits ||
+             was_cut(text_of(written.text), value, column->type))
         error_set(context->err, ERROR_SCRIPT, written.span,
                   "the partition column \"%s\" is %s, and cannot be '%s'", column->name,
                   hive_type_text(column->type, context->arena), written.text);
