@@ -12,7 +12,7 @@
 /* Under a second of backtracking, and more for each MB, since a plain loop takes steps too. */
 enum { STEPS_MAX = 100 * 1000 * 1000, STEPS_PER_MB = 10 * 1000 * 1000 };
 
-/* Past these, and two for each byte, a search starts again with care. */
+/* Past these from one position, and two for each byte, a search starts again with care. */
 enum { USUAL_STEPS = 200 * 1000 };
 
 /* Beside PCRE2's own errors. */
@@ -46,10 +46,11 @@ struct Regex {
     bool is_compiled; /* To machine code. */
     bool is_anchored; /* It is tried from one position only. */
     size_t search_start;
+    bool is_paced; /* The subject in hand was too long, or too hard, for one plain call. */
     RegexPace pace;
     pcre2_match_data *match;
     pcre2_match_context *limits;
-    uint32_t steps_max; /* As last set in those. */
+    size_t last_position, steps_max; /* As last set in those. */
     pcre2_jit_stack *stack;
     char failure[512];
 };
@@ -112,7 +113,7 @@ static RegexResult fail(Regex *regex, int code) {
     if (code == PCRE2_ERROR_NOMEMORY || code == PCRE2_ERROR_HEAP_FAILED)
         memory_ran_out();
     if (code == PCRE2_ERROR_MATCHLIMIT)
-        snprintf(reason, sizeof reason, "it takes more than %u million steps",
+        snprintf(reason, sizeof reason, "it takes more than %zu million steps",
                  regex->steps_max / 1000000);
     else if (code == ERROR_TOO_SLOW)
         snprintf(reason, sizeof reason, "it takes more than %d seconds to search %d KB of the text",
@@ -156,6 +157,7 @@ static void compile_translated(Regex *regex, Text translated) {
         return;
     }
     pcre2_set_heap_limit(regex->limits, STACK_MAX >> 10);
+    regex->last_position = PCRE2_UNSET;
     pcre2_set_callout(regex->limits, fail_unless_at_start, regex);
     pcre2_pattern_info(regex->code, PCRE2_INFO_ALLOPTIONS, &options);
     regex->is_anchored = options & PCRE2_ANCHORED;
@@ -201,34 +203,48 @@ static size_t next_character(Text text, size_t position) {
     return position;
 }
 
-/* Tries each position from `start` to `last`, and gives PCRE2's result. */
-static int try_from(Regex *regex, size_t start, size_t last, size_t steps_max) {
-    regex->steps_max = (uint32_t)size_min(steps_max, UINT32_MAX);
-    pcre2_set_match_limit(regex->limits, regex->steps_max);
-    pcre2_set_offset_limit(regex->limits, last < regex->subject.length ? last : PCRE2_UNSET);
-    int code = (regex->is_compiled ? pcre2_jit_match : pcre2_match)(
-        regex->code, (PCRE2_SPTR)regex->subject.bytes, regex->subject.length, start,
-        PCRE2_NO_UTF_CHECK, regex->match, regex->limits);
-    if (code != PCRE2_ERROR_JIT_STACKLIMIT || regex->stack ||
-        !(regex->stack = pcre2_jit_stack_create(STACK_START, STACK_MAX, NULL)))
-        return code;
-    pcre2_jit_stack_assign(regex->limits, NULL, regex->stack);
-    return try_from(regex, start, last, steps_max);
+/* Positions after `last` are not tried. The limits seldom change, and setting them takes time. */
+static inline void set_limits(Regex *regex, size_t last, size_t steps_max) {
+    if (last != regex->last_position)
+        pcre2_set_offset_limit(regex->limits, regex->last_position = last);
+    if (steps_max != regex->steps_max)
+        pcre2_set_match_limit(regex->limits, (uint32_t)(regex->steps_max = steps_max));
 }
 
-static int try_in_stretches(Regex *regex, size_t start, size_t steps_max) {
+static inline int call_pcre2(Regex *regex, size_t start) {
+    return (regex->is_compiled ? pcre2_jit_match : pcre2_match)(
+        regex->code, (PCRE2_SPTR)regex->subject.bytes, regex->subject.length, start,
+        PCRE2_NO_UTF_CHECK, regex->match, regex->limits);
+}
+
+static bool add_stack(Regex *regex) {
+    if (regex->stack || !(regex->stack = pcre2_jit_stack_create(STACK_START, STACK_MAX, NULL)))
+        return false;
+    pcre2_jit_stack_assign(regex->limits, NULL, regex->stack);
+    return true;
+}
+
+/* A pattern that is anchored has one stretch, in which every step is allowed. */
+static __attribute__((noinline)) int run_in_stretches(Regex *regex, size_t start) {
     RegexPace *pace = &regex->pace;
     size_t length = regex->subject.length;
+    size_t steps_max = size_min(STEPS_MAX + STEPS_PER_MB * (length >> 20), UINT32_MAX);
+    if (!regex->is_paced)
+        regex_pace_start(pace, length);
+    regex->is_paced = true;
     for (;;) {
-        if (start >= pace->end && !regex_pace_advance(pace, start))
+        if (!regex->is_anchored && start >= pace->end && !regex_pace_advance(pace, start))
             return ERROR_TOO_SLOW;
-        int code = try_from(regex, start, pace->end - 1,
-                            pace->is_careful ? steps_max : USUAL_STEPS + 2 * length);
-        if (code == PCRE2_ERROR_MATCHLIMIT && !pace->is_careful)
+        bool is_last = regex->is_anchored || pace->end > length;
+        bool is_careful = regex->is_anchored || pace->is_careful;
+        set_limits(regex, is_last ? PCRE2_UNSET : pace->end - 1,
+                   is_careful ? steps_max : size_min(USUAL_STEPS + 2 * length, steps_max));
+        int code = call_pcre2(regex, start);
+        if (code == PCRE2_ERROR_MATCHLIMIT && !is_careful)
             regex_pace_take_care(pace, start);
-        else if (code == PCRE2_ERROR_NOMATCH && pace->end <= length)
+        else if (code == PCRE2_ERROR_NOMATCH && !is_last)
             start = next_character(regex->subject, pace->end);
-        else
+        else if (code != PCRE2_ERROR_JIT_STACKLIMIT || !add_stack(regex))
             return code;
     }
 }
@@ -236,10 +252,14 @@ static int try_in_stretches(Regex *regex, size_t start, size_t steps_max) {
 static RegexResult run(Regex *regex, size_t start) {
     if (!regex->code || !regex->match || !regex->limits)
         return REGEX_FAILED;
-    size_t steps_max = STEPS_MAX + STEPS_PER_MB * (regex->subject.length >> 20);
     regex->search_start = start;
-    int code = regex->is_anchored ? try_from(regex, start, SIZE_MAX, steps_max)
-                                  : try_in_stretches(regex, start, steps_max);
+    int code = PCRE2_ERROR_MATCHLIMIT;
+    if (regex->subject.length <= REGEX_SHORT_TEXT && !regex->is_paced) {
+        set_limits(regex, PCRE2_UNSET, USUAL_STEPS);
+        code = call_pcre2(regex, start);
+    }
+    if (code == PCRE2_ERROR_MATCHLIMIT || code == PCRE2_ERROR_JIT_STACKLIMIT)
+        code = run_in_stretches(regex, start);
     return code > 0                      ? REGEX_MATCH
            : code == PCRE2_ERROR_NOMATCH ? REGEX_NO_MATCH
                                          : fail(regex, code);
@@ -296,8 +316,7 @@ static bool may_have_line_end(Text text) {
 
 RegexResult regex_match(Regex *regex, Text subject) {
     regex->subject = subject.bytes ? subject : text_of("");
-    if (regex->code && !regex->is_anchored)
-        regex_pace_start(&regex->pace, subject.length);
+    regex->is_paced = false;
     const Literal *literal = &regex->literal;
     if (regex->scope == REGEX_ANYWHERE || !literal->text.bytes)
         return search(regex, 0);

@@ -6,7 +6,6 @@
 #include <time.h>
 
 enum {
-    SHORT_TEXT = 64 << 10,            /* Is one stretch. */
     STRETCH_WORK = 500 * 1000 * 1000, /* The positions of a stretch times the length of the text. */
     QUICK_STRETCH = 256,              /* With fewer, the calls would cost more than the search. */
     QUICK_MICROSECONDS = 20,
@@ -27,7 +26,7 @@ static size_t safe_span(size_t length) {
 
 void regex_pace_start(RegexPace *pace, size_t length) {
     *pace = (RegexPace){.end = SIZE_MAX, .length = length};
-    if (length > SHORT_TEXT) {
+    if (length > REGEX_SHORT_TEXT) {
         pace->end = safe_span(length);
         pace->started_at = monotonic_microseconds();
     }

@@ -11,6 +11,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A text no longer than this is one stretch, until it needs care. */
+enum { REGEX_SHORT_TEXT = 64 << 10 };
+
 /* A search must get this much further within `regex_pace_seconds`. */
 enum { REGEX_PACE_BYTES = 100 * 1000 };
 
