@@ -118,6 +118,23 @@ static AvroField *new_fields(AvroPlan *plan, size_t count, Arena *arena) {
     return plan->fields = ARENA_ARRAY(arena, AvroField, count);
 }
 
+static AvroUsual usual_of(const AvroField *field) {
+    const AvroType *type = field->written;
+    const AvroPlan *plan = field->plan;
+    AvroUsual usual = {AVRO_NULL, type->kind == AVRO_UNION && type->member_count == 2};
+    if (usual.is_in_union) {
+        size_t index = type->members->type->kind == AVRO_NULL;
+        usual.branch = (char)(2 * index);
+        type = type->members[index].type;
+        plan = plan ? plan->fields[index].plan : NULL;
+    }
+    bool is_plain = type->kind == AVRO_INT || type->kind == AVRO_LONG ||
+                    type->kind == AVRO_DOUBLE || type->kind == AVRO_STRING;
+    if (is_plain && (!plan || (plan->kind == type->kind && !plan->converts_to)))
+        usual.kind = type->kind;
+    return usual;
+}
+
 static const AvroPlan *resolve_record(Resolver *resolver, AvroPlan *plan, const AvroType *written,
                                       const AvroType *wanted, const Usage *usage) {
     Arena *arena = resolver->arena;
@@ -143,6 +160,7 @@ static const AvroPlan *resolve_record(Resolver *resolver, AvroPlan *plan, const 
         else
             plan->fields[i].plan = resolve(resolver, field->type, wanted->members[position].type,
                                            usage_of_position(usage, position), field->name);
+        plan->fields[i].usual = usual_of(&plan->fields[i]);
     }
     for (size_t i = 0; i < wanted->member_count; i++) {
         const AvroMember *field = &wanted->members[i];

@@ -200,6 +200,45 @@ static Value read_nested(AvroReader *reader, const AvroPlan *plan, int depth) {
     return (plan->kind == AVRO_RECORD ? read_record : read_items)(reader, plan, depth);
 }
 
+/* Reads a field in its usual form into `out`, or skips it if that is NULL, and gives its end. NULL
+ * leaves it to read_field. The position stays in a register, which a Wire's cannot. */
+static inline const char *take_usual(const char *at, const char *end, AvroUsual usual, Value *out) {
+    if (end - at <= WIRE_LONG_MAX || !usual.kind || (usual.is_in_union && *at++ != usual.branch))
+        return NULL;
+    if (usual.kind == AVRO_DOUBLE) {
+        if (out)
+            *out = value_double((Value){.integer = (int64_t)load_u64(at)}.real);
+        return at + sizeof(double);
+    }
+    uint64_t bits = *at++ & 0x7F;
+    for (int shift = 7; at[-1] & 0x80; shift += 7) {
+        if (shift > 63)
+            return NULL;
+        bits |= (uint64_t)(*at++ & 0x7F) << shift;
+    }
+    if (usual.kind == AVRO_STRING) {
+        Text text = {at, bits / 2};
+        if (bits % 2 || text.length > (size_t)(end - at) || (out && !utf8_is_valid(text)))
+            return NULL;
+        if (out)
+            value_store(out, TYPE_CHARARRAY, (uintptr_t)text.bytes, (uint32_t)text.length);
+        return text_end(text);
+    }
+    if (out)
+        value_store(out, usual.kind == AVRO_INT ? TYPE_INT : TYPE_LONG,
+                    (uint64_t)wire_unzigzag(bits), 0);
+    return usual.kind == AVRO_INT && bits > UINT32_MAX ? NULL : at;
+}
+
+static __attribute__((noinline)) const char *take_unusual(AvroReader *reader, const char *at,
+                                                          const AvroField *field, Value *out) {
+    reader->wire.at = at;
+    Value value = read_field(reader, field, 0);
+    if (out)
+        *out = value;
+    return reader->wire.at;
+}
+
 void avro_read_row(AvroReader *reader, const AvroPlan *plan, const BatchStore *store, size_t row) {
     if (!(plan = take_branch(&reader->wire, plan)))
         return;
@@ -211,10 +250,12 @@ void avro_read_row(AvroReader *reader, const AvroPlan *plan, const BatchStore *s
         size_t column = store->used[i];
         store->columns[column][row] = plan->has_gaps ? plan->values[column] : value_null();
     }
-    const AvroField *end = plan->fields + plan->field_count;
-    for (const AvroField *field = plan->fields; field < end; field++)
-        if (field->plan)
-            store->columns[field->position][row] = read_field(reader, field, 0);
-        else
-            skip(reader, field->written, 0);
+    const char *at = reader->wire.at, *end = reader->wire.end;
+    const AvroField *fields_end = plan->fields + plan->field_count;
+    for (const AvroField *field = plan->fields; field < fields_end; field++) {
+        Value *out = field->plan ? &store->columns[field->position][row] : NULL;
+        const char *next = take_usual(at, end, field->usual, out);
+        at = next ? next : take_unusual(reader, at, field, out);
+    }
+    reader->wire.at = at;
 }

@@ -9,10 +9,18 @@
 
 typedef struct AvroPlan AvroPlan;
 
+/* What a field of a row holds when it is a plain scalar, or such a scalar or null. */
+typedef struct AvroUsual {
+    AvroKind kind; /* An int, long, double or string, that is not converted. Or else AVRO_NULL. */
+    bool is_in_union;
+    char branch; /* The byte that chooses it there. */
+} AvroUsual;
+
 typedef struct AvroField {
     const AvroType *written;
     const AvroPlan *plan; /* NULL if it is skipped. */
     size_t position;      /* In the tuple or row. */
+    AvroUsual usual;
 } AvroField;
 
 struct AvroPlan {
