@@ -33,6 +33,8 @@ Usage *usage_add_key(Usage *usage, Text key, Arena *arena) {
 void usage_merge(Usage *into, const Usage *from, Arena *arena) {
     if (!from)
         return;
+    if (from->is_whole)
+        into->is_only_double = from->is_only_double && (into->is_only_double || !into->is_whole);
     into->is_whole |= from->is_whole;
     if (into->is_whole)
         return;

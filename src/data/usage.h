@@ -8,6 +8,7 @@
 
 typedef struct Usage {
     bool is_whole;
+    bool is_only_double; /* It is whole, but only to be cast to a double. */
     struct Usage **positions;
     size_t position_count;
     Map keys; /* Of Usage. */

@@ -7,6 +7,8 @@
 /* For a bag whose tuples are only counted. */
 static const Usage usage_shape;
 
+static const Usage usage_double = {.is_whole = true, .is_only_double = true};
+
 static void mark(const Expr *expr, const Usage *wanted, Usage *row, Arena *arena);
 
 static void mark_arguments(const Expr *expr, size_t first, Usage *row, Arena *arena) {
@@ -45,6 +47,12 @@ static void mark_flattened(const Expr *expr, const Usage *wanted, Usage *row, Ar
     mark(expr->args[0], is_bag ? wanted : field ? &either : &usage_whole, row, arena);
 }
 
+static const Usage *wanted_by_cast(const Expr *cast, const Usage *wanted) {
+    if (cast->field.type == TYPE_DOUBLE)
+        return &usage_double;
+    return cast->field.type == TYPE_MAP && !cast->field.inner ? wanted : &usage_whole;
+}
+
 /* Adds to `row` what `expr` reads when `wanted` is read of its result. */
 static void mark(const Expr *expr, const Usage *wanted, Usage *row, Arena *arena) {
     if (!expr->reads_input)
@@ -66,9 +74,7 @@ static void mark(const Expr *expr, const Usage *wanted, Usage *row, Arena *arena
         mark(expr->args[0], &part, row, arena);
         break;
     case EXPR_CAST:
-        mark(expr->args[0],
-             expr->field.type == TYPE_MAP && !expr->field.inner ? wanted : &usage_whole, row,
-             arena);
+        mark(expr->args[0], wanted_by_cast(expr, wanted), row, arena);
         break;
     case EXPR_FLATTEN:
         mark_flattened(expr, wanted, row, arena);

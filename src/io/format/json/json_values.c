@@ -469,10 +469,13 @@ static void plan_used_keys(Target *target, const BoundField *values, const Usage
         *part = values ? target_of(values->field, target->column, 0) : *target->element;
         part->slot = 2 * i + 1;
         map_put(&target->parts_by_key, key->key, part, arena);
+        const Usage *used = key->value;
         if (values)
-            plan_field(part, values, key->value, arena);
+            plan_field(part, values, used, arena);
+        else if (used->is_only_double) /* The number's text would only be read again. */
+            part->shortcut = TAKE_DOUBLE;
         else
-            plan_used_keys(part, NULL, key->value, arena);
+            plan_used_keys(part, NULL, used, arena);
     }
     const Usage *elements = usage_of_position(usage, 0);
     if (elements && (target->is_untyped || target->type == TYPE_BAG)) {
