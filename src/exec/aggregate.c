@@ -1,55 +1,59 @@
 /* Hash aggregation, and DISTINCT, which is that with nothing to fold.
- * Each worker folds rows into a private table. When that is full, and at the end, its groups are
- * merged into shared tables, partitioned by hash so that workers seldom want the same one. Memory
- * therefore follows the number of groups, not of rows. If the shared tables outgrow the budget,
- * groups go to a row store instead, and each range of that is merged at the end. They go by their
- * hash or, if they are to be sorted next, by their keys, which saves spilling them a second time.
- */
+ * Each worker folds rows into a private table, and moves the groups to its backlog when that is
+ * full. While the table would save no work, rows go straight there. At the end any worker folds one
+ * part of all the backlogs, which fits in the cache. A part that grows is folded on the way too, so
+ * memory follows the number of groups, not of rows.
+ * If the backlogs outgrow the budget, their groups go to a row store, and each range of that is
+ * folded at the end. They go by their hash or, if they are to be sorted next, by their keys, which
+ * saves spilling them a second time. */
 #include "data/compare.h"
-#include "exec/group_table.h"
+#include "exec/folding.h"
 #include "exec/operator.h"
 #include "exec/row_store.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
-enum { PARTITION_COUNT = 64, PARTITION_SHIFT = 40 /* Below a slot's tag, and above its number. */ };
+/* How a worker takes its rows. The data may change, so it tries a large table now and then. */
+typedef enum Method {
+    METHOD_LARGE_TABLE,
+    METHOD_SMALL_TABLE, /* Only neighbours share a group. */
+    METHOD_NO_TABLE,
+} Method;
 
-/* A private table is large while it saves work. While it does not, it is a small list of rows that
- * stays in the cache, and a large one is tried again now and then, since the data may change. */
-enum { LARGEST_BYTES = 48 << 20, LARGE_BYTES = 8 << 20, SMALL_BYTES = 384 << 10 };
-enum { SMALL_ROUNDS = 512, BUDGET_SHARE = 32 };
+enum { LARGEST_BYTES = 48 << 20, LARGE_BYTES = 8 << 20, SMALL_BYTES = 256 << 10 };
+enum { ROWS_BETWEEN_TRIES = 16 << 20, BUDGET_SHARE = 32 };
 
-typedef struct Partition {
-    pthread_mutex_t lock;
-    GroupTable table;
-} Partition;
+/* A part is folded when it is several times as large as any has been after that. */
+enum { FOLDED_PART_MIN = 64 << 10, FOLDED_PART_FACTOR = 4 };
+
+enum { SPLIT_BYTES_MIN = 16 << 10 };
+
+/* What a worker keeps from one input to the next. */
+typedef struct Lane {
+    Backlog backlog;
+    Folding *folding; /* By the final keys. */
+    size_t counted_size, part_size_max, next_part;
+    Error err; /* Of its last spill. */
+} Lane;
 
 typedef struct Aggregation {
     Operator base;
-    size_t *slots; /* Where each fold's state starts, and then the width of them all. */
-    Partition partitions[PARTITION_COUNT];
-    atomic_size_t shared_size;
+    Lane *lanes;
+    atomic_size_t size; /* Of their backlogs. */
     atomic_bool is_spilling;
     RowStore *spilled;
     bool spills_by_key;
 } Aggregation;
 
 typedef struct AggregateStage {
-    GroupTable table;
-    size_t row_count, small_rounds_left;
-    GroupTable rekeyed; /* By the final keys, if there are any. */
+    Folding *folding;
+    Method method;
+    size_t row_count, run_count; /* In the table. A run is of neighbours that share a group. */
+    size_t rows_until_try;
     Evaluator *final_keys;
     BatchStore keys, output;
     Range range;
-    uint64_t hashes[BATCH_ROWS];
-    Value *groups[BATCH_ROWS];
 } AggregateStage;
-
-static GroupTable new_table(const Operator *op, size_t key_count) {
-    return group_table_new(key_count, ((const Aggregation *)op)->slots[op->node->fold_count],
-                           op->budget);
-}
 
 static bool is_sorted_next(const PlanNode *node) {
     const PlanNode *next = node->consumer_count == 1 ? node->consumers->node : NULL;
@@ -59,119 +63,43 @@ static bool is_sorted_next(const PlanNode *node) {
 
 static bool open_aggregation(Operator *op, Context *context) {
     Aggregation *aggregation = (Aggregation *)op;
-    const PlanNode *node = op->node;
-    size_t *slots = aggregation->slots = NEW_ARRAY(size_t, node->fold_count + 1);
-    for (size_t i = 0; i < node->fold_count; i++)
-        slots[i + 1] = slots[i] + node->folds[i].aggregate->state_width;
-    for (size_t i = 0; i < PARTITION_COUNT; i++) {
-        pthread_mutex_init(&aggregation->partitions[i].lock, NULL);
-        aggregation->partitions[i].table = new_table(op, plan_final_key_count(node));
-        aggregation->partitions[i].table.is_one_of_many = true;
-    }
+    aggregation->lanes = NEW_ARRAY(Lane, pool_size(op->pool));
+    for (size_t i = 0; i < pool_size(op->pool); i++)
+        backlog_init(&aggregation->lanes[i].backlog, op->node->input_count + 1, op->budget);
     aggregation->spilled = row_store_new(ARRANGE_TOGETHER, op->pool, context);
-    aggregation->spills_by_key = is_sorted_next(node);
+    aggregation->spills_by_key = is_sorted_next(op->node);
     return true;
+}
+
+static Lane *lane_of(const Stage *stage) {
+    return &((Aggregation *)stage->op)->lanes[stage->worker->index];
+}
+
+static Folding *lane_folding(const Operator *op, Lane *lane) {
+    if (!lane->folding)
+        lane->folding = folding_new(op->node, plan_final_key_count(op->node), op->budget);
+    return lane->folding;
+}
+
+static size_t worker_share(const Operator *op) {
+    return budget_limit(op->budget) / BUDGET_SHARE / pool_size(op->pool);
 }
 
 static void start(Stage *stage) {
     AggregateStage *state = stage->state;
     const PlanNode *node = stage->op->node;
-    state->table = new_table(stage->op, node->key_count);
-    state->rekeyed = new_table(stage->op, plan_final_key_count(node));
-    state->final_keys =
-        node->final_keys.count ? evaluator_new(node->final_keys, stage->context) : NULL;
-    batch_store_init(&state->keys, size_max(node->key_count, node->final_keys.count), &usage_whole,
-                     &stage->arena);
-}
-
-static void keep_earliest_keys(GroupTable *table, Value *group, const Batch *keys, size_t row,
-                               uint64_t split) {
-    GroupEntry *entry = group_entry_of(group);
-    if (split >= entry->first_split)
-        return;
-    bool is_new = entry->first_split == UINT64_MAX;
-    entry->first_split = split;
-    for (size_t k = 0; !is_new && k < table->key_count; k++) {
-        Value key = keys->columns[k][row];
-        if (type_is_text(key.type))
-            key.bytes = group[k].bytes;
-        group[k] = type_is_text(key.type) ? key : value_copy(key, &table->arena);
+    state->folding = folding_new(node, node->key_count, stage->op->budget);
+    if (node->final_keys.count) {
+        state->final_keys = evaluator_new(node->final_keys, stage->context);
+        batch_store_init(&state->keys, node->key_count, &usage_whole, &stage->arena);
     }
 }
 
-/* Merges up to a batch of entries that have `key_count` keys, through `rekey` if that is given. */
-static bool merge_batch(Stage *stage, GroupTable *into, GroupEntry *const *entries, size_t count,
-                        size_t key_count, Evaluator *rekey) {
-    const Aggregation *aggregation = (Aggregation *)stage->op;
-    const PlanNode *node = aggregation->base.node;
+static void stop(Stage *stage) {
     AggregateStage *state = stage->state;
-    for (size_t row = 0; row < count; row++) {
-        prefetch(entries[size_min(row + PREFETCH_AHEAD, count - 1)]);
-        state->hashes[row] = entries[row]->hash;
-        for (size_t k = 0; k < key_count; k++)
-            state->keys.columns[k][row] = entries[row]->values[k];
-    }
-    state->keys.batch.count = count;
-    const Batch *keys = rekey ? evaluator_run(rekey, &state->keys.batch) : &state->keys.batch;
-    if (!keys)
-        return false;
-    if (rekey)
-        batch_hash(keys, into->key_count, state->hashes);
-    group_table_find(into, keys, state->hashes, UINT64_MAX, state->groups);
-    for (size_t row = 0; row < count; row++)
-        keep_earliest_keys(into, state->groups[row], keys, row, entries[row]->first_split);
-    for (size_t slot = 0; slot < aggregation->slots[node->fold_count]; slot++)
-        if (!type_is_word(entries[0]->values[key_count + slot].type))
-            for (size_t row = 0; row < count; row++)
-                value_prefetch(state->groups[row][into->key_count + slot]);
-    for (size_t i = 0; i < node->fold_count; i++)
-        for (size_t row = 0, slot = aggregation->slots[i]; row < count; row++)
-            node->folds[i].aggregate->merge(state->groups[row] + into->key_count + slot,
-                                            entries[row]->values + key_count + slot, &into->arena);
-    return true;
-}
-
-static bool merge_entries(Stage *stage, GroupTable *into, GroupEntry *const *entries, size_t count,
-                          size_t key_count, Evaluator *rekey) {
-    for (size_t done = 0; done < count; done += BATCH_ROWS)
-        if (!merge_batch(stage, into, entries + done, size_min(BATCH_ROWS, count - done), key_count,
-                         rekey))
-            return false;
-    return true;
-}
-
-static void merge_into_partition(Stage *stage, size_t number, GroupEntry **entries, size_t count) {
-    Aggregation *aggregation = (Aggregation *)stage->op;
-    Partition *partition = &aggregation->partitions[number];
-    pthread_mutex_lock(&partition->lock);
-    size_t size_before = group_table_size(&partition->table);
-    merge_entries(stage, &partition->table, entries, count, partition->table.key_count, NULL);
-    if (group_table_size(&partition->table) != size_before)
-        aggregation->shared_size += group_table_size(&partition->table) - size_before;
-    pthread_mutex_unlock(&partition->lock);
-}
-
-static void merge_into_partitions(Stage *stage, const GroupTable *table) {
-    arena_reset(&stage->batch_arena);
-    GroupEntry *const *entries = table->entries;
-    GroupEntry **dealt = arena_alloc(&stage->batch_arena, table->count * sizeof(GroupEntry *));
-    uint8_t *numbers = arena_alloc(&stage->batch_arena, table->count);
-    size_t ends[PARTITION_COUNT + 1] = {0};
-
-    for (size_t i = 0; i < table->count; i++)
-        ends[(numbers[i] = (entries[i]->hash >> PARTITION_SHIFT) % PARTITION_COUNT) + 1]++;
-    for (size_t i = 0; i < PARTITION_COUNT; i++)
-        ends[i + 1] += ends[i];
-    for (size_t i = 0; i < table->count; i++)
-        dealt[ends[numbers[i]]++] = entries[i];
-
-    /* Each worker starts at a different one. */
-    size_t first = stage->worker->index * PARTITION_COUNT / pool_size(stage->op->pool);
-    for (size_t step = 0; step < PARTITION_COUNT; step++) {
-        size_t number = (first + step) % PARTITION_COUNT, begin = number ? ends[number - 1] : 0;
-        if (ends[number] > begin)
-            merge_into_partition(stage, number, dealt + begin, ends[number] - begin);
-    }
+    folding_free(state->folding);
+    evaluator_free(state->final_keys);
+    range_free(&state->range);
 }
 
 static void store_group(Buffer *out, const GroupTable *table, const GroupEntry *entry,
@@ -188,118 +116,166 @@ static void store_group(Buffer *out, const GroupTable *table, const GroupEntry *
     stored_row_end(out, start, entry->first_split);
 }
 
-static bool spill_groups(const Aggregation *aggregation, size_t worker, const GroupTable *table,
-                         Error *err) {
+static bool spill_backlog(const Aggregation *aggregation, size_t worker, Error *err) {
     RowStore *store = aggregation->spilled;
+    Lane *lane = &aggregation->lanes[worker];
+    GroupTable *table = &lane_folding(&aggregation->base, lane)->table;
     size_t *key_places = aggregation->spills_by_key ? NEW_ARRAY(size_t, table->key_count) : NULL;
     bool ok = true;
-    for (size_t row = 0; ok && row < table->count; row++) {
-        store_group(row_store_lane(store, worker), table, table->entries[row], key_places);
-        ok = (table->count - 1 - row) % BATCH_ROWS || row_store_settle(store, worker, err);
+    for (size_t part = 0; ok && part < BACKLOG_PARTS; part++) {
+        folding_take_part(lane->folding, &lane->backlog, part);
+        for (size_t row = 0; ok && row < table->count; row++) {
+            store_group(row_store_lane(store, worker), table, table->entries[row], key_places);
+            ok = (table->count - 1 - row) % BATCH_ROWS || row_store_settle(store, worker, err);
+        }
+        group_table_clear(table);
     }
     free(key_places);
     return ok;
 }
 
-static bool spill_partitions(Aggregation *aggregation, size_t worker, Error *err) {
-    bool ok = true;
-    for (size_t i = 0; ok && aggregation->shared_size && i < PARTITION_COUNT; i++) {
-        Partition *partition = &aggregation->partitions[i];
-        pthread_mutex_lock(&partition->lock);
-        ok = spill_groups(aggregation, worker, &partition->table, err);
-        aggregation->shared_size -= group_table_size(&partition->table);
-        group_table_free(&partition->table);
-        pthread_mutex_unlock(&partition->lock);
+/* Puts by up to a batch of a table's groups, with `keys` in place of their own if that is given. */
+static void put_groups(Backlog *backlog, Folding *folding, size_t first, const Batch *keys) {
+    const GroupTable *table = &folding->table;
+    Pile *piles = backlog_piles(backlog, KIND_STATES);
+    if (keys)
+        batch_hash(keys, keys->width, folding->hashes);
+    for (size_t row = 0; row < size_min(BATCH_ROWS, table->count - first); row++) {
+        const GroupEntry *entry = table->entries[first + row];
+        Pile *pile = pile_for(piles, keys ? folding->hashes[row] : entry->hash);
+        size_t start = pile_begin_row(pile, entry->first_split);
+        for (size_t k = 0; keys && k < keys->width; k++)
+            packed_add(&pile->open, keys->columns[k][row]);
+        for (size_t i = keys ? table->key_count : 0; i < table->width; i++)
+            packed_add(&pile->open, entry->values[i]);
+        pile_end_row(pile, start, backlog);
     }
-    return ok;
 }
 
-static bool flush(Stage *stage) {
-    Aggregation *aggregation = (Aggregation *)stage->op;
-    AggregateStage *state = stage->state;
-    const GroupTable *table = state->final_keys ? &state->rekeyed : &state->table;
-    if (state->final_keys &&
-        !merge_entries(stage, &state->rekeyed, state->table.entries, state->table.count,
-                       state->table.key_count, state->final_keys))
-        return false;
-    Error *err = &stage->context->err;
-    if (!aggregation->is_spilling)
-        merge_into_partitions(stage, table);
-    else if (!spill_partitions(aggregation, stage->worker->index, err) ||
-             !spill_groups(aggregation, stage->worker->index, table, err))
-        return false;
-    if (!budget_allows(stage->op->budget, aggregation->shared_size))
-        aggregation->is_spilling = true;
+/* Parts are alike, so one that does not shrink spares the others the attempt. */
+static void fold_next_part(const Operator *op, Lane *lane) {
+    size_t part = lane->next_part++ % BACKLOG_PARTS;
+    if (backlog_part_size(&lane->backlog, part) <= size_max(lane->part_size_max, FOLDED_PART_MIN))
+        return;
+    Folding *folding = lane_folding(op, lane);
+    folding_take_part(folding, &lane->backlog, part);
+    for (size_t first = 0; first < folding->table.count; first += BATCH_ROWS)
+        put_groups(&lane->backlog, folding, first, NULL);
+    group_table_clear(&folding->table);
+    lane->part_size_max =
+        size_max(lane->part_size_max, FOLDED_PART_FACTOR * backlog_part_size(&lane->backlog, part));
+}
 
-    bool was_large = !state->small_rounds_left;
-    bool has_reduced = 3 * state->table.count < 2 * state->row_count;
-    state->small_rounds_left = has_reduced ? 0
-                               : was_large ? SMALL_ROUNDS
-                                           : state->small_rounds_left - 1;
-    state->row_count = 0;
-    (was_large && !has_reduced ? group_table_free : group_table_clear)(&state->table);
-    group_table_clear(&state->rekeyed);
+/* After each batch that is put by. */
+static bool settle_backlog(Stage *stage) {
+    Aggregation *aggregation = (Aggregation *)stage->op;
+    Lane *lane = lane_of(stage);
+    if (aggregation->is_spilling)
+        return lane->backlog.size < worker_share(stage->op) ||
+               spill_backlog(aggregation, stage->worker->index, &stage->context->err);
+    fold_next_part(stage->op, lane);
+    aggregation->size += lane->backlog.size - lane->counted_size;
+    lane->counted_size = lane->backlog.size;
+    if (!budget_allows(stage->op->budget, aggregation->size))
+        aggregation->is_spilling = true;
     return true;
 }
 
-/* If one row in ten has found its group already, a few times the room will hold most groups. */
+static bool flush(Stage *stage) {
+    AggregateStage *state = stage->state;
+    GroupTable *table = &state->folding->table;
+    for (size_t first = 0; first < table->count; first += BATCH_ROWS) {
+        const Batch *keys = NULL;
+        if (state->final_keys) {
+            folding_read(state->folding, first, &state->keys);
+            if (!(keys = evaluator_run(state->final_keys, &state->keys.batch)))
+                return false;
+        }
+        put_groups(&lane_of(stage)->backlog, state->folding, first, keys);
+        if (!settle_backlog(stage))
+            return false;
+    }
+    group_table_clear(table);
+    state->row_count = state->run_count = 0;
+    return true;
+}
+
+static bool put_rows(Stage *stage, const Batch *rows) {
+    const AggregateStage *state = stage->state;
+    const PlanNode *node = stage->op->node;
+    const Batch *keys = state->final_keys ? evaluator_run(state->final_keys, rows) : rows;
+    if (!keys)
+        return false;
+    size_t key_count = plan_final_key_count(node);
+    uint64_t *hashes = state->folding->hashes, split = stage->context->split;
+    Backlog *backlog = &lane_of(stage)->backlog;
+    Pile *piles = backlog_piles(backlog, folding_kind(node, stage->input));
+    batch_hash(keys, key_count, hashes);
+    for (size_t row = 0; row < rows->count; row++) {
+        Pile *pile = pile_for(piles, hashes[row]);
+        size_t start = pile_begin_row(pile, split);
+        for (size_t k = 0; k < key_count; k++)
+            packed_add(&pile->open, keys->columns[k][row]);
+        for (size_t i = node->key_count; i < rows->width; i++)
+            packed_add(&pile->open, rows->columns[i][row]);
+        pile_end_row(pile, start, backlog);
+    }
+    return settle_backlog(stage);
+}
+
+/* If one run in ten has found its group already, a few times the room will hold most groups. */
 static bool has_room(const Stage *stage) {
     const AggregateStage *state = stage->state;
-    size_t share = budget_limit(stage->op->budget) / BUDGET_SHARE / pool_size(stage->op->pool);
-    size_t most = state->small_rounds_left                         ? SMALL_BYTES
-                  : 10 * state->table.count < 9 * state->row_count ? LARGEST_BYTES
-                                                                   : LARGE_BYTES;
-    return arena_used(&state->table.arena) < size_min(share, most);
+    const GroupTable *table = &state->folding->table;
+    size_t most = state->method == METHOD_SMALL_TABLE        ? SMALL_BYTES
+                  : 10 * table->count < 9 * state->run_count ? LARGEST_BYTES
+                                                             : LARGE_BYTES;
+    return arena_used(&table->arena) < size_min(worker_share(stage->op), most);
 }
 
-static void add_values(Stage *stage, const Batch *values) {
+static bool flush_full_table(Stage *stage) {
     AggregateStage *state = stage->state;
-    const Aggregation *aggregation = (Aggregation *)stage->op;
-    const PlanNode *node = aggregation->base.node;
-    for (size_t i = 0; i < node->fold_count; i++) {
-        const Fold *fold = &node->folds[i];
-        if (fold->input == stage->input)
-            fold->aggregate->add(&(AggregateInput){state->groups,
-                                                   node->key_count + aggregation->slots[i],
-                                                   values->columns[node->key_count + fold->value],
-                                                   values->count, &state->table.arena});
+    GroupTable *table = &state->folding->table;
+    bool was_large = state->method == METHOD_LARGE_TABLE;
+    state->method = 3 * table->count < 2 * state->run_count   ? METHOD_LARGE_TABLE
+                    : 3 * table->count < 2 * state->row_count ? METHOD_SMALL_TABLE
+                                                              : METHOD_NO_TABLE;
+    if (!flush(stage))
+        return false;
+    if (was_large && state->method != METHOD_LARGE_TABLE) {
+        state->rows_until_try = ROWS_BETWEEN_TRIES;
+        group_table_free(table);
     }
-}
-
-static void add_states(Stage *stage, const Batch *values) {
-    AggregateStage *state = stage->state;
-    const Aggregation *aggregation = (Aggregation *)stage->op;
-    const PlanNode *node = aggregation->base.node;
-    arena_reset(&stage->batch_arena);
-    Value *from = values_alloc(&stage->batch_arena, values->width);
-    for (size_t row = 0; row < values->count; row++) {
-        for (size_t column = node->key_count; column < values->width; column++)
-            from[column] = values->columns[column][row];
-        for (size_t i = 0; i < node->fold_count; i++) {
-            size_t slot = node->key_count + aggregation->slots[i];
-            node->folds[i].aggregate->merge(state->groups[row] + slot, from + slot,
-                                            &state->table.arena);
-        }
-    }
+    return true;
 }
 
 static bool push(Stage *stage, const Batch *rows, const Batch *values) {
     AggregateStage *state = stage->state;
-    const PlanNode *node = stage->op->node;
-    batch_hash(values, node->key_count, state->hashes);
-    (state->small_rounds_left ? group_table_append : group_table_find)(
-        &state->table, values, state->hashes, stage->context->split, state->groups);
-    (node->takes_states ? add_states : add_values)(stage, values);
+    state->rows_until_try -= size_min(state->rows_until_try, values->count);
+    if (state->method == METHOD_NO_TABLE)
+        return put_rows(stage, values);
+    Folding *folding = state->folding;
+    folding_add(folding, folding_kind(stage->op->node, stage->input), values,
+                stage->context->split);
+    size_t run_count = 1;
+    for (size_t row = 1; row < values->count; row++)
+        run_count += folding->groups[row] != folding->groups[row - 1];
+    state->run_count += run_count;
     state->row_count += values->count;
-    return has_room(stage) || flush(stage);
+    return has_room(stage) || flush_full_table(stage);
 }
 
-static void stop(Stage *stage) {
+/* Not sooner, since a split's states are folded before its other rows, and so must be earlier. */
+static bool end_split(Stage *stage) {
     AggregateStage *state = stage->state;
-    group_table_free(&state->table);
-    group_table_free(&state->rekeyed);
-    evaluator_free(state->final_keys);
-    range_free(&state->range);
+    if (!state->rows_until_try)
+        state->method = METHOD_LARGE_TABLE;
+    return true;
+}
+
+static void spill_lane(void *argument, size_t index) {
+    const Aggregation *aggregation = argument;
+    spill_backlog(aggregation, index, &aggregation->lanes[index].err);
 }
 
 static bool end_input(Operator *op, size_t input, Context *context) {
@@ -307,82 +283,60 @@ static bool end_input(Operator *op, size_t input, Context *context) {
     if (input + 1 < op->node->input_count || !aggregation->is_spilling)
         return true;
     op->gives_key_order = aggregation->spills_by_key;
-    return spill_partitions(aggregation, 0, &context->err) &&
-           row_store_seal(aggregation->spilled, &context->err);
+    pool_for_each(op->pool, pool_size(op->pool), spill_lane, op);
+    for (size_t i = 0; i < pool_size(op->pool); i++) {
+        if (aggregation->lanes[i].err.kind) {
+            context->err = aggregation->lanes[i].err;
+            return false;
+        }
+    }
+    return row_store_seal(aggregation->spilled, &context->err);
 }
 
-static bool emit_groups(Stage *stage, const GroupTable *table) {
-    const Aggregation *aggregation = (Aggregation *)stage->op;
+static bool emit_groups(Stage *stage, Folding *folding) {
     BatchStore *out = &((AggregateStage *)stage->state)->output;
-    for (size_t done = 0; done < table->count; done += BATCH_ROWS) {
-        GroupEntry *const *entries = table->entries + done;
-        out->batch.count = size_min(BATCH_ROWS, table->count - done);
-        arena_reset(&stage->batch_arena);
-        for (size_t i = 0; i < out->used_count; i++) {
-            size_t column = out->used[i], fold = column - table->key_count;
-            for (size_t row = 0; row < out->batch.count; row++) {
-                const Value *group = entries[row]->values;
-                out->columns[column][row] =
-                    column < table->key_count || aggregation->base.node->gives_states
-                        ? group[column]
-                        : aggregation->base.node->folds[fold].aggregate->finish(
-                              group + table->key_count + aggregation->slots[fold],
-                              &stage->batch_arena);
-            }
-        }
+    for (size_t first = 0; first < folding->table.count; first += BATCH_ROWS) {
+        folding_read(folding, first, out);
         if (!stage_emit(stage, &out->batch))
             return false;
     }
+    group_table_clear(&folding->table);
     return true;
 }
 
-/* Its memory is freed at once, for the next operator to use. */
-static bool emit_partition(Stage *stage, size_t number) {
-    GroupTable *table = &((Aggregation *)stage->op)->partitions[number].table;
-    bool ok = emit_groups(stage, table);
-    group_table_free(table);
-    return ok;
+static size_t split_count(const Aggregation *aggregation) {
+    return size_min(aggregation->size / SPLIT_BYTES_MIN + 1, BACKLOG_PARTS);
 }
 
-static GroupEntry *unpack_entry(const GroupTable *like, SortEntry stored, Arena *arena) {
-    GroupEntry *entry = arena_alloc(arena, sizeof *entry + like->width * sizeof(Value));
-    *entry = (GroupEntry){0, stored_row_of(stored)->split};
-    const char *at = record_payload(stored.record);
-    for (size_t i = 0; i < like->width; i++)
-        entry->values[i] = packed_read(&at, arena);
-    for (size_t k = 0; k < like->key_count; k++)
-        entry->hash = value_hash(entry->values[k], entry->hash);
-    return entry;
-}
-
-static bool is_stopping_place(const RowList *rows, size_t index, bool has_enough) {
-    return index == rows->count || (has_enough && rows->at[index].starts_run);
+static bool emit_parts(Stage *stage, size_t number) {
+    const Aggregation *aggregation = (Aggregation *)stage->op;
+    Folding *folding = lane_folding(stage->op, lane_of(stage));
+    for (size_t part = number; part < BACKLOG_PARTS; part += split_count(aggregation))
+        for (size_t i = 0; i < pool_size(stage->op->pool); i++)
+            folding_take_part(folding, &aggregation->lanes[i].backlog, part);
+    return emit_groups(stage, folding);
 }
 
 /* A few whole groups at a time, so that the table stays in the cache. It gives them in the order in
  * which it met them. */
 static bool emit_range(Stage *stage, size_t number) {
     AggregateStage *state = stage->state;
-    GroupTable *table = &state->rekeyed;
+    Folding *folding = lane_folding(stage->op, lane_of(stage));
     RowList *rows = &state->range.rows;
     if (!row_store_read(((Aggregation *)stage->op)->spilled, number, &state->range,
                         &stage->context->err))
         return false;
     row_list_sort(rows);
-    GroupEntry *entries[BATCH_ROWS];
-    for (size_t done = 0; done < rows->count;) {
-        size_t count = 0;
-        arena_reset(&stage->batch_arena);
-        do {
-            row_list_prefetch(rows, done);
-            entries[count++] = unpack_entry(table, rows->at[done++], &stage->batch_arena);
-        } while (count < BATCH_ROWS && !is_stopping_place(rows, done, count >= BATCH_ROWS / 2));
-        merge_batch(stage, table, entries, count, table->key_count, NULL);
-        if (!is_stopping_place(rows, done, true))
+    for (size_t i = 0, first = 0; i < rows->count;) {
+        row_list_prefetch(rows, i);
+        SortEntry row = rows->at[i++];
+        folding_take(folding, KIND_STATES, record_payload(row.record), stored_row_of(row)->split);
+        if (i < rows->count && (i - first < BATCH_ROWS / 2 || !rows->at[i].starts_run))
             continue;
-        if (!emit_groups(stage, table))
+        first = i;
+        folding_settle(folding);
+        if (!emit_groups(stage, folding))
             return false;
-        group_table_clear(table);
     }
     return true;
 }
@@ -394,25 +348,21 @@ static bool produce(Stage *stage) {
                      &stage->arena);
     if (aggregation->is_spilling)
         return stage_produce_splits(stage, row_store_range_count(aggregation->spilled), emit_range);
-    return stage_produce_splits(stage, PARTITION_COUNT, emit_partition);
+    return stage_produce_splits(stage, split_count(aggregation), emit_parts);
 }
 
 static void close_aggregation(Operator *op) {
     Aggregation *aggregation = (Aggregation *)op;
-    for (size_t i = 0; i < PARTITION_COUNT; i++)
-        group_table_free(&aggregation->partitions[i].table);
+    for (size_t i = 0; aggregation->lanes && i < pool_size(op->pool); i++) {
+        backlog_free(&aggregation->lanes[i].backlog);
+        folding_free(aggregation->lanes[i].folding);
+    }
+    free(aggregation->lanes);
     row_store_free(aggregation->spilled);
-    free(aggregation->slots);
 }
 
-const OperatorClass aggregate_operator = {sizeof(Aggregation),
-                                          sizeof(AggregateStage),
-                                          .holds_input = true,
-                                          .open = open_aggregation,
-                                          .start = start,
-                                          .push = push,
-                                          .flush = flush,
-                                          .stop = stop,
-                                          .end_input = end_input,
-                                          .produce = produce,
-                                          .close = close_aggregation};
+const OperatorClass aggregate_operator = {
+    sizeof(Aggregation),      sizeof(AggregateStage), .holds_input = true,
+    .open = open_aggregation, .start = start,         .push = push,
+    .end_split = end_split,   .flush = flush,         .stop = stop,
+    .end_input = end_input,   .produce = produce,     .close = close_aggregation};

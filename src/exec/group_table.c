@@ -112,7 +112,7 @@ __attribute__((always_inline)) static inline void find_all(GroupTable *table, co
     const Value *const *keys = batch->columns;
     const Tagged *slots = table->slots;
     size_t mask = table->slot_count - 1;
-    bool is_cached = table->entry_bytes <= CACHED_BYTES_MAX && !table->is_one_of_many;
+    bool is_cached = table->entry_bytes <= CACHED_BYTES_MAX;
     GroupEntry *guesses[BATCH_ROWS];
     if (!is_cached)
         guess_ahead(table, hashes, batch->count, guesses);
@@ -134,13 +134,6 @@ void group_table_find(GroupTable *table, const Batch *keys, const uint64_t *hash
         find_all(table, keys, 2, hashes, split, groups);
     else
         find_all(table, keys, table->key_count, hashes, split, groups);
-}
-
-void group_table_append(GroupTable *table, const Batch *keys, const uint64_t *hashes,
-                        uint64_t split, Value **groups) {
-    make_room(table, keys->count);
-    for (size_t row = 0; row < keys->count; row++)
-        groups[row] = add_entry(table, keys->columns, row, hashes[row], split)->values;
 }
 
 void group_table_clear(GroupTable *table) {

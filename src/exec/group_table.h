@@ -16,7 +16,6 @@ typedef struct GroupEntry {
 
 typedef struct GroupTable {
     size_t key_count, width;
-    bool is_one_of_many; /* So it is seldom in the cache, however small. */
     size_t count, entry_bytes;
     GroupEntry **entries; /* Oldest first, with room for half as many as slots. */
     Tagged *slots;        /* 0 if empty. */
@@ -33,14 +32,6 @@ static inline GroupEntry *group_entry_of(Value *values) {
 /* Finds or adds the group of each row, and gives its `values`. */
 void group_table_find(GroupTable *table, const Batch *keys, const uint64_t *hashes, uint64_t split,
                       Value **groups);
-
-/* The same with a new group for every row, which `group_table_find` will not find. */
-void group_table_append(GroupTable *table, const Batch *keys, const uint64_t *hashes,
-                        uint64_t split, Value **groups);
-
-static inline size_t group_table_size(const GroupTable *table) {
-    return table->arena.size + table->slot_count * (sizeof(Tagged) + sizeof(GroupEntry *) / 2);
-}
 
 /* Both forget the groups, and leave the table fit for use. The first keeps its memory. */
 void group_table_clear(GroupTable *table);
