@@ -3,8 +3,6 @@
 
 #include "base/bytes.h"
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
 enum { EIGHT_DIGITS = 100000000, DIGITS_EXACT_MAX = 19 };
 
 extern const uint64_t powers_of_ten[DIGITS_EXACT_MAX + 1];

@@ -12,25 +12,31 @@ static void add_code(Buffer *key, Type type, unsigned detail) {
     buffer_add_char(key, (char)(type * KEY_CODES_PER_TYPE + detail));
 }
 
-/* Whether no byte needs escaping or renumbering. It may say no for very short text. */
-static bool is_plain_text(const char *bytes, size_t length) {
-    const uint64_t ones = 0x0101010101010101U, least = (TEXT_ESCAPE + 1) * ones;
+/* Sets the top bit of some byte, if one of them needs escaping or renumbering. */
+static uint64_t unplain_bits(uint64_t word) {
+    return word | (word - EACH_BYTE(TEXT_ESCAPE + 1));
+}
+
+/* Copies text, and up to SHORT_BYTES_MAX after it. Says whether it can stay as it is. */
+static bool copy_plain_text(char *out, const char *bytes, size_t length) {
     uint64_t seen = 0;
-    for (; length > SHORT_BYTES_MAX; bytes += 8, length -= 8)
-        seen |= load_u64(bytes) | (load_u64(bytes) - least);
-    ShortBytes rest = short_bytes(bytes, length);
-    return !((seen | rest.low | (rest.low - least) | rest.high | (rest.high - least)) &
-             0x80 * ones);
+    for (; length > SHORT_BYTES_MAX; bytes += 16, out += 16, length -= 16) {
+        memcpy(out, bytes, 16);
+        seen |= unplain_bits(load_u64(bytes)) | unplain_bits(load_u64(bytes + 8));
+    }
+    ShortBytes rest = short_bytes(bytes, length), mask = short_mask(length);
+    store_short(out, rest);
+    seen |= (unplain_bits(rest.low) & mask.low) | (unplain_bits(rest.high) & mask.high);
+    return !(seen & EACH_BYTE(0x80));
 }
 
 static void add_text(Buffer *key, Value text, KeyOrder order) {
     Type sorts_as = order == KEY_GROUPED ? TYPE_CHARARRAY : text.type;
     add_code(key, TYPE_BYTEARRAY, 0); /* Untyped text equals the same chararray. */
-    uint8_t *start = (uint8_t *)buffer_reserve(key, 2 * (size_t)text.length + 1), *out = start;
-    if (is_plain_text(text.bytes, text.length)) {
-        bytes_copy((char *)out, text.bytes, text.length);
+    uint8_t *start = (uint8_t *)buffer_reserve(key, 2 * (size_t)text.length + SHORT_BYTES_MAX),
+            *out = start;
+    if (copy_plain_text((char *)out, text.bytes, text.length))
         out += text.length;
-    }
     for (size_t i = (size_t)(out - start); i < text.length; i++) {
         uint8_t byte = (uint8_t)text.bytes[i];
         if (byte <= TEXT_ESCAPE)

@@ -73,3 +73,8 @@ Value packed_read_other(const char **at, Arena *arena) {
         items[i] = packed_read(at, arena);
     return value_of_items(type, items, count);
 }
+
+void packed_read_column(const char **rows, size_t count, Value *out, size_t stride, Arena *arena) {
+    for (size_t row = 0; row < count; row++)
+        out[row * stride] = packed_read(&rows[row], arena);
+}

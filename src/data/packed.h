@@ -25,7 +25,7 @@ static inline char packed_tag(Type type, size_t count) {
     return (char)(type | count << PACKED_TYPE_BITS);
 }
 
-static inline void packed_add(Buffer *out, Value value) {
+__attribute__((always_inline)) static inline void packed_add(Buffer *out, Value value) {
     bool is_plain = !value.bson_type;
     if (is_plain && value.type <= TYPE_DOUBLE) {
         size_t count = (size_t)(71 - __builtin_clrsbll(value.integer)) / 8;
@@ -34,9 +34,9 @@ static inline void packed_add(Buffer *out, Value value) {
         store_u64(at + 1, (uint64_t)value.integer);
         out->length += 1 + count;
     } else if (is_plain && type_is_text(value.type) && value.length < PACKED_COUNT_FOLLOWS) {
-        char *at = buffer_reserve(out, PACKED_COUNT_FOLLOWS + PACKED_PADDING);
+        char *at = buffer_reserve(out, 1 + SHORT_BYTES_MAX);
         *at = packed_tag(value.type, value.length);
-        bytes_copy(at + 1, value.bytes, value.length);
+        store_short(at + 1, short_bytes(value.bytes, value.length));
         out->length += 1 + value.length;
     } else {
         packed_add_other(out, value);
@@ -54,7 +54,7 @@ static inline void packed_add_again(Buffer *out, Value value, size_t earlier) {
 }
 
 /* Reads what packed_add wrote at `*at`, and moves past it. Text is borrowed from there. */
-static inline Value packed_read(const char **at, Arena *arena) {
+__attribute__((always_inline)) static inline Value packed_read(const char **at, Arena *arena) {
     const char *bytes = *at + 1;
     Type type = (uint8_t)bytes[-1] & PACKED_TYPE_MASK;
     size_t count = (uint8_t)bytes[-1] >> PACKED_TYPE_BITS;
@@ -68,3 +68,7 @@ static inline Value packed_read(const char **at, Arena *arena) {
     *at = bytes + count;
     return value_of_text(type, (Text){bytes, count});
 }
+
+/* Reads the next value of each of `count` rows, into every `stride`th place of `out`. That is
+ * quicker than a row at a time, where each value must wait to learn where it starts. */
+void packed_read_column(const char **rows, size_t count, Value *out, size_t stride, Arena *arena);

@@ -23,16 +23,16 @@ typedef enum Method {
 enum { LARGEST_BYTES = 48 << 20, LARGE_BYTES = 8 << 20, SMALL_BYTES = 256 << 10 };
 enum { ROWS_BETWEEN_TRIES = 16 << 20, BUDGET_SHARE = 32 };
 
-/* A part is folded when it is several times as large as any has been after that. */
-enum { FOLDED_PART_MIN = 64 << 10, FOLDED_PART_FACTOR = 4 };
+/* A shelf is folded when it is several times as large as any has been after that. */
+enum { FOLDED_SHELF_MIN = 4 << 20, FOLDED_SHELF_FACTOR = 4 };
 
 enum { SPLIT_BYTES_MIN = 16 << 10 };
 
 /* What a worker keeps from one input to the next. */
 typedef struct Lane {
-    Backlog backlog;
+    Backlog *backlog;
     Folding *folding; /* By the final keys. */
-    size_t counted_size, part_size_max, next_part;
+    size_t counted_size, shelf_size_max, next_shelf;
     Error err; /* Of its last spill. */
 } Lane;
 
@@ -64,8 +64,7 @@ static bool is_sorted_next(const PlanNode *node) {
 static bool open_aggregation(Operator *op, Context *context) {
     Aggregation *aggregation = (Aggregation *)op;
     aggregation->lanes = NEW_ARRAY(Lane, pool_size(op->pool));
-    for (size_t i = 0; i < pool_size(op->pool); i++)
-        backlog_init(&aggregation->lanes[i].backlog, op->node->input_count + 1, op->budget);
+
     aggregation->spilled = row_store_new(ARRANGE_TOGETHER, op->pool, context);
     aggregation->spills_by_key = is_sorted_next(op->node);
     return true;
@@ -73,6 +72,13 @@ static bool open_aggregation(Operator *op, Context *context) {
 
 static Lane *lane_of(const Stage *stage) {
     return &((Aggregation *)stage->op)->lanes[stage->worker->index];
+}
+
+static Backlog *backlog_of(const Stage *stage) {
+    Lane *lane = lane_of(stage);
+    if (!lane->backlog)
+        lane->backlog = backlog_new(stage->op->node->input_count + 1, stage->op->budget);
+    return lane->backlog;
 }
 
 static Folding *lane_folding(const Operator *op, Lane *lane) {
@@ -109,61 +115,78 @@ static void store_group(Buffer *out, const GroupTable *table, const GroupEntry *
     for (size_t k = 0; k < placed_count; k++)
         key_places[k] = stored_row_add_key(out, entry->values[k], KEY_GROUPED);
     stored_row_end_key(out, start);
+    packed_add(out, value_long((int64_t)entry->first_split));
     for (size_t k = 0; k < placed_count; k++)
         packed_add_again(out, entry->values[k], key_places[k]);
     for (size_t i = placed_count; i < table->width; i++)
         packed_add(out, entry->values[i]);
-    stored_row_end(out, start, entry->first_split);
+    stored_row_end(out, start, 0);
+}
+
+static bool spill_groups(const Aggregation *aggregation, size_t worker, GroupTable *table,
+                         Error *err) {
+    RowStore *store = aggregation->spilled;
+    size_t *key_places = aggregation->spills_by_key ? NEW_ARRAY(size_t, table->key_count) : NULL;
+    bool ok = true;
+    for (size_t row = 0; ok && row < table->count; row++) {
+        store_group(row_store_lane(store, worker), table, table->entries[row], key_places);
+        ok = (table->count - 1 - row) % BATCH_ROWS || row_store_settle(store, worker, err);
+    }
+    free(key_places);
+    group_table_clear(table);
+    return ok;
 }
 
 static bool spill_backlog(const Aggregation *aggregation, size_t worker, Error *err) {
-    RowStore *store = aggregation->spilled;
     Lane *lane = &aggregation->lanes[worker];
-    GroupTable *table = &lane_folding(&aggregation->base, lane)->table;
-    size_t *key_places = aggregation->spills_by_key ? NEW_ARRAY(size_t, table->key_count) : NULL;
+    Folding *folding = lane_folding(&aggregation->base, lane);
     bool ok = true;
-    for (size_t part = 0; ok && part < BACKLOG_PARTS; part++) {
-        folding_take_part(lane->folding, &lane->backlog, part);
-        for (size_t row = 0; ok && row < table->count; row++) {
-            store_group(row_store_lane(store, worker), table, table->entries[row], key_places);
-            ok = (table->count - 1 - row) % BATCH_ROWS || row_store_settle(store, worker, err);
+    for (size_t shelf = 0; ok && shelf < BACKLOG_SHELVES; shelf++) {
+        Arena old = backlog_renew(lane->backlog, shelf);
+        for (size_t i = 0; i < SHELF_PARTS; i++) {
+            folding_take_part(folding, lane->backlog, shelf * SHELF_PARTS + i);
+            ok = ok && spill_groups(aggregation, worker, &folding->table, err);
         }
-        group_table_clear(table);
+        arena_free(&old);
     }
-    free(key_places);
     return ok;
 }
 
 /* Puts by up to a batch of a table's groups, with `keys` in place of their own if that is given. */
 static void put_groups(Backlog *backlog, Folding *folding, size_t first, const Batch *keys) {
     const GroupTable *table = &folding->table;
-    Pile *piles = backlog_piles(backlog, KIND_STATES);
-    if (keys)
-        batch_hash(keys, keys->width, folding->hashes);
+    Buffer *out = &backlog->batch;
     for (size_t row = 0; row < size_min(BATCH_ROWS, table->count - first); row++) {
         const GroupEntry *entry = table->entries[first + row];
-        Pile *pile = pile_for(piles, keys ? folding->hashes[row] : entry->hash);
-        size_t start = pile_begin_row(pile, entry->first_split);
+        folding->hashes[row] = entry->hash;
+        packed_add(out, value_long((int64_t)entry->first_split));
         for (size_t k = 0; keys && k < keys->width; k++)
-            packed_add(&pile->open, keys->columns[k][row]);
+            packed_add(out, keys->columns[k][row]);
         for (size_t i = keys ? table->key_count : 0; i < table->width; i++)
-            packed_add(&pile->open, entry->values[i]);
-        pile_end_row(pile, start, backlog);
+            packed_add(out, entry->values[i]);
+        backlog_end_row(backlog);
     }
+    if (keys)
+        batch_hash(keys, keys->width, folding->hashes);
+    backlog_end_batch(backlog, KIND_STATES, folding->hashes);
 }
 
-/* Parts are alike, so one that does not shrink spares the others the attempt. */
-static void fold_next_part(const Operator *op, Lane *lane) {
-    size_t part = lane->next_part++ % BACKLOG_PARTS;
-    if (backlog_part_size(&lane->backlog, part) <= size_max(lane->part_size_max, FOLDED_PART_MIN))
+/* Shelves are alike, so one that does not shrink spares the others the attempt. */
+static void fold_next_shelf(const Operator *op, Lane *lane) {
+    size_t shelf = lane->next_shelf++ % BACKLOG_SHELVES;
+    const Arena *arena = &lane->backlog->shelves[shelf].arena;
+    if (arena_used(arena) <= size_max(lane->shelf_size_max, FOLDED_SHELF_MIN))
         return;
     Folding *folding = lane_folding(op, lane);
-    folding_take_part(folding, &lane->backlog, part);
-    for (size_t first = 0; first < folding->table.count; first += BATCH_ROWS)
-        put_groups(&lane->backlog, folding, first, NULL);
-    group_table_clear(&folding->table);
-    lane->part_size_max =
-        size_max(lane->part_size_max, FOLDED_PART_FACTOR * backlog_part_size(&lane->backlog, part));
+    Arena old = backlog_renew(lane->backlog, shelf);
+    for (size_t i = 0; i < SHELF_PARTS; i++) {
+        folding_take_part(folding, lane->backlog, shelf * SHELF_PARTS + i);
+        for (size_t first = 0; first < folding->table.count; first += BATCH_ROWS)
+            put_groups(lane->backlog, folding, first, NULL);
+        group_table_clear(&folding->table);
+    }
+    arena_free(&old);
+    lane->shelf_size_max = size_max(lane->shelf_size_max, FOLDED_SHELF_FACTOR * arena_used(arena));
 }
 
 /* After each batch that is put by. */
@@ -171,11 +194,11 @@ static bool settle_backlog(Stage *stage) {
     Aggregation *aggregation = (Aggregation *)stage->op;
     Lane *lane = lane_of(stage);
     if (aggregation->is_spilling)
-        return lane->backlog.size < worker_share(stage->op) ||
+        return lane->backlog->size < worker_share(stage->op) ||
                spill_backlog(aggregation, stage->worker->index, &stage->context->err);
-    fold_next_part(stage->op, lane);
-    aggregation->size += lane->backlog.size - lane->counted_size;
-    lane->counted_size = lane->backlog.size;
+    fold_next_shelf(stage->op, lane);
+    aggregation->size += lane->backlog->size - lane->counted_size;
+    lane->counted_size = lane->backlog->size;
     if (!budget_allows(stage->op->budget, aggregation->size))
         aggregation->is_spilling = true;
     return true;
@@ -191,7 +214,7 @@ static bool flush(Stage *stage) {
             if (!(keys = evaluator_run(state->final_keys, &state->keys.batch)))
                 return false;
         }
-        put_groups(&lane_of(stage)->backlog, state->folding, first, keys);
+        put_groups(backlog_of(stage), state->folding, first, keys);
         if (!settle_backlog(stage))
             return false;
     }
@@ -207,19 +230,19 @@ static bool put_rows(Stage *stage, const Batch *rows) {
     if (!keys)
         return false;
     size_t key_count = plan_final_key_count(node);
-    uint64_t *hashes = state->folding->hashes, split = stage->context->split;
-    Backlog *backlog = &lane_of(stage)->backlog;
-    Pile *piles = backlog_piles(backlog, folding_kind(node, stage->input));
-    batch_hash(keys, key_count, hashes);
+    Backlog *backlog = backlog_of(stage);
+    Buffer *out = &backlog->batch;
+    Value split = value_long((int64_t)stage->context->split);
     for (size_t row = 0; row < rows->count; row++) {
-        Pile *pile = pile_for(piles, hashes[row]);
-        size_t start = pile_begin_row(pile, split);
+        packed_add(out, split);
         for (size_t k = 0; k < key_count; k++)
-            packed_add(&pile->open, keys->columns[k][row]);
+            packed_add(out, keys->columns[k][row]);
         for (size_t i = node->key_count; i < rows->width; i++)
-            packed_add(&pile->open, rows->columns[i][row]);
-        pile_end_row(pile, start, backlog);
+            packed_add(out, rows->columns[i][row]);
+        backlog_end_row(backlog);
     }
+    batch_hash(keys, key_count, state->folding->hashes);
+    backlog_end_batch(backlog, folding_kind(node, stage->input), state->folding->hashes);
     return settle_backlog(stage);
 }
 
@@ -275,7 +298,8 @@ static bool end_split(Stage *stage) {
 
 static void spill_lane(void *argument, size_t index) {
     const Aggregation *aggregation = argument;
-    spill_backlog(aggregation, index, &aggregation->lanes[index].err);
+    if (aggregation->lanes[index].backlog)
+        spill_backlog(aggregation, index, &aggregation->lanes[index].err);
 }
 
 static bool end_input(Operator *op, size_t input, Context *context) {
@@ -311,10 +335,20 @@ static size_t split_count(const Aggregation *aggregation) {
 static bool emit_parts(Stage *stage, size_t number) {
     const Aggregation *aggregation = (Aggregation *)stage->op;
     Folding *folding = lane_folding(stage->op, lane_of(stage));
-    for (size_t part = number; part < BACKLOG_PARTS; part += split_count(aggregation))
-        for (size_t i = 0; i < pool_size(stage->op->pool); i++)
-            folding_take_part(folding, &aggregation->lanes[i].backlog, part);
+    for (size_t part = number; part < BACKLOG_PARTS; part += split_count(aggregation)) {
+        for (size_t i = 0; i < pool_size(stage->op->pool); i++) {
+            Backlog *backlog = aggregation->lanes[i].backlog;
+            if (backlog) {
+                folding_take_part(folding, backlog, part);
+                backlog_release(backlog, part);
+            }
+        }
+    }
     return emit_groups(stage, folding);
+}
+
+static bool is_stopping_place(const RowList *rows, size_t index, bool has_enough) {
+    return index == rows->count || (has_enough && rows->at[index].starts_run);
 }
 
 /* A few whole groups at a time, so that the table stays in the cache. It gives them in the order in
@@ -327,15 +361,15 @@ static bool emit_range(Stage *stage, size_t number) {
                         &stage->context->err))
         return false;
     row_list_sort(rows);
-    for (size_t i = 0, first = 0; i < rows->count;) {
-        row_list_prefetch(rows, i);
-        SortEntry row = rows->at[i++];
-        folding_take(folding, KIND_STATES, record_payload(row.record), stored_row_of(row)->split);
-        if (i < rows->count && (i - first < BATCH_ROWS / 2 || !rows->at[i].starts_run))
-            continue;
-        first = i;
-        folding_settle(folding);
-        if (!emit_groups(stage, folding))
+    const char *packed[BATCH_ROWS];
+    for (size_t done = 0; done < rows->count;) {
+        size_t count = 0;
+        do {
+            row_list_prefetch(rows, done);
+            packed[count++] = record_payload(rows->at[done++].record);
+        } while (count < BATCH_ROWS && !is_stopping_place(rows, done, count >= BATCH_ROWS / 2));
+        folding_add_packed(folding, KIND_STATES, packed, count);
+        if (is_stopping_place(rows, done, true) && !emit_groups(stage, folding))
             return false;
     }
     return true;
@@ -354,7 +388,7 @@ static bool produce(Stage *stage) {
 static void close_aggregation(Operator *op) {
     Aggregation *aggregation = (Aggregation *)op;
     for (size_t i = 0; aggregation->lanes && i < pool_size(op->pool); i++) {
-        backlog_free(&aggregation->lanes[i].backlog);
+        backlog_free(aggregation->lanes[i].backlog);
         folding_free(aggregation->lanes[i].folding);
     }
     free(aggregation->lanes);

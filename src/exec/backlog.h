@@ -1,74 +1,57 @@
 /* backlog.h: packed rows that one worker has put by, dealt into parts by their hash.
  * A part of a large input is small enough to be grouped in the cache, and packed rows take a
  * fraction of the memory that a hash table would. Rows of different kinds are kept apart.
+ * Memory:  neighbouring parts share a shelf, which is freed once they have all been taken.
  * Threads: one adds. After that, several may take parts at once, each different ones. */
 #pragma once
 
-#include "base/prefetch.h"
+#include "data/batch.h"
 #include "data/packed.h"
 
-enum { BACKLOG_PARTS = 512, BACKLOG_SHIFT = 39 /* Below a slot's tag, and above its number. */ };
+#include <stdatomic.h>
 
-/* It lies after its rows. Each starts with a byte that says whether a new split's number follows.
- */
-typedef struct PileChunk {
-    Text rows;
-    struct PileChunk *next;
-} PileChunk;
+enum { BACKLOG_SHELVES = 16, SHELF_PARTS = 32, BACKLOG_PARTS = BACKLOG_SHELVES * SHELF_PARTS };
 
-/* The rows of one kind in one part, oldest first. */
-typedef struct Pile {
-    Buffer open; /* The chunk that is being filled. */
-    PileChunk *first, *last;
-    size_t size;    /* Of the others. */
-    uint64_t split; /* Of the last row. */
-} Pile;
+typedef struct Shelf {
+    Arena arena;
+    atomic_size_t taken_count;
+} Shelf;
 
 typedef struct Backlog {
-    Pile **piles; /* By kind, and then by part. NULL for a kind that has had no rows. */
+    struct Pile **piles; /* By kind, and then by part. NULL for a kind that has had no rows. */
     size_t kind_count;
-    _Atomic size_t size;
-    Budget *budget;
+    Shelf shelves[BACKLOG_SHELVES];
+    size_t size; /* Of the shelves, while rows are being added. */
+
+    /* The next batch. Pack a row into `batch`, and then call `backlog_end_row`. */
+    Buffer batch;
+    size_t count, ends[BATCH_ROWS];
 } Backlog;
 
-void backlog_init(Backlog *backlog, size_t kind_count, Budget *budget);
+Backlog *backlog_new(size_t kind_count, Budget *budget);
 void backlog_free(Backlog *backlog);
 
-Pile *backlog_piles(Backlog *backlog, size_t kind);
-
-static inline Pile *pile_for(Pile *piles, uint64_t hash) {
-    return &piles[(hash >> BACKLOG_SHIFT) % BACKLOG_PARTS];
+static inline void backlog_end_row(Backlog *backlog) {
+    backlog->ends[backlog->count++] = backlog->batch.length;
 }
 
-/* Pack a row's values into the pile's open chunk between these two. */
-static inline size_t pile_begin_row(Pile *pile, uint64_t split) {
-    Buffer *out = &pile->open;
-    size_t start = out->length;
-    buffer_add_char(out, (char)(split != pile->split));
-    if (split != pile->split)
-        packed_add(out, value_long((int64_t)split));
-    pile->split = split;
-    prefetch(out->bytes + start + 2 * (size_t)CACHE_LINE);
-    return start;
-}
+void backlog_end_batch(Backlog *backlog, size_t kind, const uint64_t *hashes);
 
-void backlog_extend(Backlog *backlog, Pile *pile, size_t row_size);
+/* What is left to read of the rows of one kind in one part, oldest first. */
+typedef struct BacklogRows {
+    const struct PileChunk *chunk;
+    const char *at;
+} BacklogRows;
 
-static inline void pile_end_row(Pile *pile, size_t start, Backlog *backlog) {
-    size_t row_size = pile->open.length - start;
-    if (pile->open.capacity - pile->open.length < 2 * row_size + CACHE_LINE)
-        backlog_extend(backlog, pile, row_size);
-}
+/* Takes those rows out. They last as long as the memory of their shelf. */
+BacklogRows backlog_take(Backlog *backlog, size_t kind, size_t part);
 
-size_t backlog_part_size(const Backlog *backlog, size_t part);
+/* Gives up to a batch of them, and how many. */
+size_t backlog_read(BacklogRows *rows, const char **packed);
 
-/* The chunks of a pile, or NULL. They last until it is cleared. */
-const PileChunk *backlog_chunks(Backlog *backlog, size_t kind, size_t part);
-void backlog_clear(Backlog *backlog, size_t kind, size_t part);
+/* Says that a part has been taken for good, and its rows are no longer needed. */
+void backlog_release(Backlog *backlog, size_t part);
 
-/* Where the values of the row at `at` start. `*split` is that of the row before, or 0. */
-static inline const char *pile_row_values(const char *at, uint64_t *split) {
-    if (*at++)
-        *split = (uint64_t)packed_read(&at, NULL).integer;
-    return at;
-}
+/* Starts a shelf anew, and gives its old memory, for the caller to free once it has taken each of
+ * its parts. A part may be added to as soon as it has been taken. */
+Arena backlog_renew(Backlog *backlog, size_t shelf);

@@ -75,11 +75,11 @@ static inline bool is_same(Value a, Value b) {
            (type_is_word(a.type) || type_is_text(a.type));
 }
 
-static void keep_earliest_keys(Folding *folding, const Batch *rows) {
+static void keep_earliest_keys(Folding *folding, const Batch *rows, const Value *splits) {
     GroupTable *table = &folding->table;
     for (size_t row = 0; row < rows->count; row++) {
         GroupEntry *entry = group_entry_of(folding->groups[row]);
-        uint64_t split = folding->splits[row], first_split = entry->first_split;
+        uint64_t split = (uint64_t)splits[row].integer, first_split = entry->first_split;
         entry->first_split = size_min(split, first_split);
         for (size_t k = 0; k < table->key_count; k++)
             if (!is_same(entry->values[k], rows->columns[k][row]) && split < first_split &&
@@ -88,67 +88,41 @@ static void keep_earliest_keys(Folding *folding, const Batch *rows) {
     }
 }
 
-static size_t column_count(const Folding *folding) {
-    return folding->kind == KIND_STATES ? folding->table.key_count : folding->width;
+static Value *unpack_column(Folding *folding, const char **rows, size_t count) {
+    Value *column = values_alloc(&folding->arena, count);
+    packed_read_column(rows, count, column, 1, &folding->arena);
+    return column;
 }
 
-void folding_settle(Folding *folding) {
-    if (!folding->count)
-        return;
-    Batch rows = {folding->count, column_count(folding)};
-    rows.columns = arena_alloc(&folding->arena, rows.width * sizeof(Value *));
-    for (size_t i = 0; i < rows.width; i++)
-        rows.columns[i] = folding->unpacked + i * BATCH_ROWS;
-    find_groups(folding, &rows, UINT64_MAX);
-    keep_earliest_keys(folding, &rows);
-    if (folding->kind == KIND_STATES)
-        add_states(folding, folding->unpacked + rows.width * BATCH_ROWS, rows.count);
-    else
-        add_values(folding, folding->kind - 1, &rows);
-    folding->count = 0;
+void folding_add_packed(Folding *folding, size_t kind, const char **rows, size_t count) {
+    const PlanNode *node = folding->node;
+    const GroupTable *table = &folding->table;
+    Batch batch = {count, table->key_count};
+    if (kind != KIND_STATES)
+        batch.width += node->inputs[kind - 1].exprs.count - node->key_count;
+    const Value *splits = unpack_column(folding, rows, count);
+    batch.columns = arena_alloc(&folding->arena, batch.width * sizeof(Value *));
+    for (size_t i = 0; i < batch.width; i++)
+        batch.columns[i] = unpack_column(folding, rows, count);
+    find_groups(folding, &batch, UINT64_MAX);
+    keep_earliest_keys(folding, &batch, splits);
+    if (kind == KIND_STATES) {
+        size_t width = table->width - table->key_count;
+        Value *states = values_alloc(&folding->arena, count * width);
+        for (size_t i = 0; i < width; i++)
+            packed_read_column(rows, count, states + i, width, &folding->arena);
+        add_states(folding, states, count);
+    } else {
+        add_values(folding, kind - 1, &batch);
+    }
     arena_reset(&folding->arena);
 }
 
-static void begin_batch(Folding *folding, size_t kind) {
-    const PlanNode *node = folding->node;
-    folding->kind = kind;
-    folding->width = kind == KIND_STATES ? folding->table.width
-                                         : folding->table.key_count +
-                                               node->inputs[kind - 1].exprs.count - node->key_count;
-    folding->unpacked = values_alloc(&folding->arena, folding->width * BATCH_ROWS);
-}
-
-inline const char *folding_take(Folding *folding, size_t kind, const char *packed, uint64_t split) {
-    if (!folding->count)
-        begin_batch(folding, kind);
-    size_t row = folding->count++, columns = column_count(folding);
-    size_t rest = folding->width - columns;
-    Value *unpacked = folding->unpacked, *state = unpacked + columns * BATCH_ROWS + row * rest;
-    folding->splits[row] = split;
-    for (size_t i = 0; i < columns; i++)
-        unpacked[i * BATCH_ROWS + row] = packed_read(&packed, &folding->arena);
-    for (size_t i = 0; i < rest; i++)
-        state[i] = packed_read(&packed, &folding->arena);
-    if (folding->count == BATCH_ROWS)
-        folding_settle(folding);
-    return packed;
-}
-
 void folding_take_part(Folding *folding, Backlog *backlog, size_t part) {
-    for (size_t kind = 0; kind < backlog->kind_count; kind++) {
-        const PileChunk *chunk = backlog_chunks(backlog, kind, part);
-        if (!chunk)
-            continue;
-        for (uint64_t split = 0; chunk; chunk = chunk->next) {
-            for (const char *at = chunk->rows.bytes; at < text_end(chunk->rows);) {
-                prefetch(at + 8 * (size_t)CACHE_LINE);
-                at = pile_row_values(at, &split);
-                at = folding_take(folding, kind, at, split);
-            }
-        }
-        folding_settle(folding);
-        backlog_clear(backlog, kind, part);
-    }
+    const char *packed[BATCH_ROWS];
+    for (size_t kind = 0; kind < backlog->kind_count; kind++)
+        for (BacklogRows rows = backlog_take(backlog, kind, part); rows.chunk;)
+            folding_add_packed(folding, kind, packed, backlog_read(&rows, packed));
 }
 
 void folding_read(Folding *folding, size_t first, BatchStore *out) {

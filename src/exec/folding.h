@@ -17,12 +17,7 @@ typedef struct Folding {
     GroupTable table;
     Value *groups[BATCH_ROWS]; /* Of the last batch of rows. */
     uint64_t hashes[BATCH_ROWS];
-
-    /* Rows that have been unpacked, and wait for a batch to fill. */
-    size_t kind, width, count;
-    Value *unpacked; /* Keys and values by column, and states by row. */
-    uint64_t splits[BATCH_ROWS];
-    Arena arena;
+    Arena arena; /* For one batch. */
 } Folding;
 
 Folding *folding_new(const PlanNode *node, size_t key_count, Budget *budget);
@@ -34,9 +29,8 @@ static inline size_t folding_kind(const PlanNode *node, size_t input) {
 
 void folding_add(Folding *folding, size_t kind, const Batch *rows, uint64_t split);
 
-/* Takes a packed row, whose bytes must last until `folding_settle`, and gives where it ends. */
-const char *folding_take(Folding *folding, size_t kind, const char *packed, uint64_t split);
-void folding_settle(Folding *folding);
+/* A packed row has the number of its split first. This uses up the pointers. */
+void folding_add_packed(Folding *folding, size_t kind, const char **rows, size_t count);
 
 /* Moves in the rows of one part. */
 void folding_take_part(Folding *folding, Backlog *backlog, size_t part);
