@@ -41,8 +41,7 @@ static bool emit_parcel(Stage *stage, size_t number) {
     for (size_t left = parcel->head.row_count; left; left -= batch->count) {
         arena_reset(&stage->batch_arena);
         batch->count = size_min(left, state->output.capacity);
-        for (size_t row = 0; row < batch->count; row++)
-            at = kept_columns_unpack(state->kept, at, row, &stage->batch_arena);
+        at = kept_columns_unpack_all(state->kept, at, batch->count, &stage->batch_arena);
         for (size_t i = 0; i < state->kept.count; i++)
             zone_table_translate(&zones, state->kept.targets[i], batch->count);
         if (!stage_emit(stage, batch))

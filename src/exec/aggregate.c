@@ -319,7 +319,7 @@ static bool end_input(Operator *op, size_t input, Context *context) {
 
 static bool emit_groups(Stage *stage, Folding *folding) {
     BatchStore *out = &((AggregateStage *)stage->state)->output;
-    for (size_t first = 0; first < folding->table.count; first += BATCH_ROWS) {
+    for (size_t first = 0; first < folding->table.count; first += out->capacity) {
         folding_read(folding, first, out);
         if (!stage_emit(stage, &out->batch))
             return false;
@@ -378,8 +378,8 @@ static bool emit_range(Stage *stage, size_t number) {
 static bool produce(Stage *stage) {
     const Aggregation *aggregation = (Aggregation *)stage->op;
     const PlanNode *node = aggregation->base.node;
-    batch_store_init(&((AggregateStage *)stage->state)->output, node->schema->count, node->usage,
-                     &stage->arena);
+    batch_store_init_fitted(&((AggregateStage *)stage->state)->output, node->schema->count,
+                            node->usage, &stage->arena);
     if (aggregation->is_spilling)
         return stage_produce_splits(stage, row_store_range_count(aggregation->spilled), emit_range);
     return stage_produce_splits(stage, split_count(aggregation), emit_parts);

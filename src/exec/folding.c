@@ -129,7 +129,7 @@ void folding_read(Folding *folding, size_t first, BatchStore *out) {
     const PlanNode *node = folding->node;
     const GroupTable *table = &folding->table;
     GroupEntry *const *entries = table->entries + first;
-    size_t count = out->batch.count = size_min(BATCH_ROWS, table->count - first);
+    size_t count = out->batch.count = size_min(out->capacity, table->count - first);
     arena_reset(&folding->arena);
     for (size_t i = 0; i < out->used_count; i++) {
         size_t column = out->used[i], fold = column - table->key_count;

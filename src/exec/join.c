@@ -10,8 +10,8 @@
 
 #include <stdlib.h>
 
-/* A longer chain would push the first rows out of the cache. */
-enum { PREFETCHED_DEPTH_MAX = 8 };
+/* More or longer chains would push the first rows out of the cache. */
+enum { PREFETCHED_CHAINS = 256, PREFETCHED_DEPTH_MAX = 8 };
 
 typedef struct Join {
     Operator base;
@@ -24,8 +24,9 @@ typedef struct Join {
 typedef struct JoinStage {
     BatchStore output;
 
-    KeptColumns kept[2];                /* Of each input. */
-    RowIndex streamed_rows[BATCH_ROWS]; /* Where each row of the output came from. */
+    KeptColumns kept[2];                  /* Of each input. */
+    RowIndex streamed_rows[BATCH_ROWS];   /* Where each row of the output comes from... */
+    const char *held_columns[BATCH_ROWS]; /* ...on each side. */
     uint64_t hashes[BATCH_ROWS];
     bool has_null[BATCH_ROWS], is_matched[BATCH_ROWS];
     uint64_t null_count;
@@ -59,7 +60,7 @@ static bool open_join(Operator *op, Context *context) {
 static void start(Stage *stage) {
     const PlanNode *node = stage->op->node;
     JoinStage *state = stage->state;
-    batch_store_init(&state->output, node->schema->count, node->usage, &stage->arena);
+    batch_store_init_fitted(&state->output, node->schema->count, node->usage, &stage->arena);
     for (size_t input = 0; input < 2; input++)
         state->kept[input] = kept_columns(&state->output, plan_first_column(node, input),
                                           width_of(node, input), &stage->arena);
@@ -189,18 +190,29 @@ static bool emit_rows(Stage *stage, const Batch *streamed, size_t count) {
     return ok;
 }
 
-static bool emit_unmatched_streamed(Stage *stage, const Batch *rows) {
+static bool emit_matches(Stage *stage, const Batch *streamed, size_t count) {
     JoinStage *state = stage->state;
-    size_t count = 0;
-    for (size_t row = 0; row < rows->count; row++) {
-        state->streamed_rows[count] = (RowIndex)row;
-        count += !state->is_matched[row];
-    }
-    pad_with_nulls(state->kept[stage->op->node->build_input], count);
-    return emit_rows(stage, rows, count);
+    kept_columns_unpack(state->kept[stage->op->node->build_input], state->held_columns, count,
+                        &stage->batch_arena);
+    return emit_rows(stage, streamed, count);
 }
 
-/* Lists the rows that may have a match.  */
+static bool emit_unmatched_streamed(Stage *stage, const Batch *rows) {
+    JoinStage *state = stage->state;
+    for (size_t row = 0; row < rows->count;) {
+        size_t count = 0;
+        for (; row < rows->count && count < state->output.capacity; row++) {
+            state->streamed_rows[count] = (RowIndex)row;
+            count += !state->is_matched[row];
+        }
+        pad_with_nulls(state->kept[stage->op->node->build_input], count);
+        if (!emit_rows(stage, rows, count))
+            return false;
+    }
+    return true;
+}
+
+/* Lists the rows that may have a match. */
 static size_t find_chains(const JoinStage *state, JoinTable table, size_t row_count, RowIndex *rows,
                           HeldRow **firsts) {
     size_t count = 0;
@@ -221,8 +233,8 @@ static size_t find_chains(const JoinStage *state, JoinTable table, size_t row_co
  * stay on the stack while the rows go through every later join. */
 static __attribute__((noinline)) void prefetch_chains(const JoinStage *state, const RowIndex *rows,
                                                       HeldRow *const *firsts, size_t count) {
-    const HeldRow *links[BATCH_ROWS];
-    uint64_t hashes[BATCH_ROWS];
+    const HeldRow *links[PREFETCHED_CHAINS];
+    uint64_t hashes[PREFETCHED_CHAINS];
     for (size_t i = 0; i < count; i++) {
         links[i] = firsts[i];
         hashes[i] = state->hashes[rows[i]];
@@ -259,9 +271,12 @@ static bool probe(Stage *stage, JoinTable table, const Batch *rows, const Batch 
     RowIndex *candidates = state->candidates;
     HeldRow **firsts = state->firsts;
     size_t candidate_count = find_chains(state, table, rows->count, candidates, firsts), count = 0;
-    prefetch_chains(state, candidates, firsts, candidate_count);
+
     memset(state->is_matched, false, rows->count);
     for (size_t i = 0; i < candidate_count; i++) {
+        if (i % PREFETCHED_CHAINS == 0)
+            prefetch_chains(state, candidates + i, firsts + i,
+                            size_min(PREFETCHED_CHAINS, candidate_count - i));
         size_t row = candidates[i];
         for (HeldRow *held = firsts[i]; held;
              held = join_table_follow(held->link, state->hashes[row])) {
@@ -271,19 +286,18 @@ static bool probe(Stage *stage, JoinTable table, const Batch *rows, const Batch 
             state->is_matched[row] = true;
             if (notes_matches)
                 held_row_match(held);
-            kept_columns_unpack(state->kept[node->build_input], columns, count,
-                                &stage->batch_arena);
+            state->held_columns[count] = columns;
             state->streamed_rows[count++] = (RowIndex)row;
-            if (count < BATCH_ROWS)
+            if (count < state->output.capacity)
                 continue;
-            if (!emit_rows(stage, rows, count))
+            if (!emit_matches(stage, rows, count))
                 return false;
             if (!stage_wants_rows(stage))
                 return true;
             count = 0;
         }
     }
-    return emit_rows(stage, rows, count) &&
+    return emit_matches(stage, rows, count) &&
            (!node->inputs[1 - node->build_input].is_kept || emit_unmatched_streamed(stage, rows));
 }
 
@@ -300,23 +314,30 @@ static bool push(Stage *stage, const Batch *rows, const Batch *keys) {
     return true;
 }
 
+static const char *skip_keys(const PlanNode *node, const HeldRow *row, Arena *arena) {
+    const char *at = row->values;
+    for (size_t i = 0; i < key_count(node); i++)
+        packed_read(&at, arena);
+    return at;
+}
+
 static bool emit_unmatched_held(Stage *stage, HeldChunk chunk) {
     const PlanNode *node = stage->op->node;
     JoinStage *state = stage->state;
     Batch *batch = &state->output.batch;
-    arena_reset(&stage->batch_arena);
-    batch->count = 0;
-    for (const HeldRow *row = chunk.first; row < chunk.end; row = held_row_after(row)) {
-        if (held_row_is_matched(row))
-            continue;
-        const char *at = row->values;
-        for (size_t i = 0; i < key_count(node); i++)
-            packed_read(&at, &stage->batch_arena);
-        kept_columns_unpack(state->kept[node->build_input], at, batch->count++,
+    for (const HeldRow *row = chunk.first; row < chunk.end;) {
+        arena_reset(&stage->batch_arena);
+        batch->count = 0;
+        for (; row < chunk.end && batch->count < state->output.capacity; row = held_row_after(row))
+            if (!held_row_is_matched(row))
+                state->held_columns[batch->count++] = skip_keys(node, row, &stage->batch_arena);
+        kept_columns_unpack(state->kept[node->build_input], state->held_columns, batch->count,
                             &stage->batch_arena);
+        pad_with_nulls(state->kept[1 - node->build_input], batch->count);
+        if (!stage_emit(stage, batch))
+            return false;
     }
-    pad_with_nulls(state->kept[1 - node->build_input], batch->count);
-    return stage_emit(stage, batch);
+    return true;
 }
 
 /* The chunks are numbered through all the workers' shares. */
@@ -334,7 +355,7 @@ static bool read_keys(Stage *stage, size_t input, size_t *next, Text *values,
     JoinStage *state = stage->state;
     const RowList *rows = &state->range.rows;
     Batch *keys = &state->keys.batch;
-    for (keys->count = 0; keys->count < BATCH_ROWS && *next < rows->count; ++*next) {
+    for (keys->count = 0; keys->count < state->streamed.capacity && *next < rows->count; ++*next) {
         const char *at = record_payload(rows->at[*next].record);
         if ((size_t)*at++ != input)
             continue;
@@ -370,8 +391,7 @@ static bool join_range(Stage *stage, size_t number) {
 
     bool ok = true;
     for (size_t next = 0; ok && read_keys(stage, 1 - node->build_input, &next, values, columns);) {
-        for (size_t row = 0; row < keys->count; row++)
-            kept_columns_unpack(state->streamed_columns, columns[row], row, &state->range.bytes);
+        kept_columns_unpack(state->streamed_columns, columns, keys->count, &state->range.bytes);
         state->streamed.batch.count = keys->count;
         ok = probe(stage, table, &state->streamed.batch, keys);
     }
@@ -391,7 +411,7 @@ static bool join_ranges(Stage *stage) {
     Usage used = {0};
     for (size_t i = 0; i < kept.count; i++)
         usage_add_position(&used, kept.sources[i], &stage->arena);
-    batch_store_init(&state->streamed, width_of(node, input), &used, &stage->arena);
+    batch_store_init_fitted(&state->streamed, width_of(node, input), &used, &stage->arena);
     state->streamed_columns =
         kept_columns(&state->streamed, 0, width_of(node, input), &stage->arena);
     return stage_produce_splits(stage, row_store_range_count(((Join *)stage->op)->spilled),

@@ -154,16 +154,17 @@ static bool emit_range(Stage *stage, size_t number) {
     Ranking ranking = {0};
     if (!rows || (ranks && !pass_ranking(stage, rows, &ranking)))
         return false;
+    const char *packed[BATCH_ROWS];
     for (size_t index = 0; index < rows->count;) {
         arena_reset(&stage->batch_arena);
         batch->count = size_min(state->base.output.capacity, rows->count - index);
         for (size_t row = 0; row < batch->count; row++, index++) {
             row_list_prefetch(rows, index);
-            kept_columns_unpack(state->kept, record_payload(rows->at[index].record), row,
-                                &stage->batch_arena);
+            packed[row] = record_payload(rows->at[index].record);
             if (ranks)
                 ranks[row] = value_long((int64_t)rank_row(node, rows->at[index], &ranking));
         }
+        kept_columns_unpack(state->kept, packed, batch->count, &stage->batch_arena);
         if (!stage_emit(stage, batch))
             return false;
     }

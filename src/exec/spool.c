@@ -44,8 +44,7 @@ static bool emit_range(Stage *stage, size_t number) {
         arena_reset(&stage->batch_arena);
         batch->count = load_u32(at);
         at += sizeof(uint32_t);
-        for (size_t row = 0; row < batch->count; row++)
-            at = kept_columns_unpack(state->kept, at, row, &stage->batch_arena);
+        kept_columns_unpack_all(state->kept, at, batch->count, &stage->batch_arena);
         if (!stage_emit(stage, batch))
             return false;
     }

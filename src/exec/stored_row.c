@@ -61,6 +61,14 @@ KeptColumns kept_columns(const BatchStore *output, size_t first, size_t width, A
     return kept;
 }
 
+const char *kept_columns_unpack_all(KeptColumns kept, const char *packed, size_t count,
+                                    Arena *arena) {
+    for (size_t row = 0; row < count; row++)
+        for (size_t i = 0; i < kept.count; i++)
+            kept.targets[i][row] = packed_read(&packed, arena);
+    return packed;
+}
+
 bool tuple_has_null(Value tuple, Arena *arena) {
     Items parts = value_items(tuple, arena);
     for (size_t i = 0; i < parts.count; i++)

@@ -104,18 +104,20 @@ static inline void kept_columns_pack(KeptColumns kept, const Batch *input, size_
         packed_add(out, input->columns[kept.sources[i]][row]);
 }
 
-/* Returns where the values end. */
-static inline const char *kept_columns_unpack(KeptColumns kept, const char *packed, size_t row,
-                                              Arena *arena) {
+/* From where each row's values start. This uses up the pointers. */
+static inline void kept_columns_unpack(KeptColumns kept, const char **rows, size_t count,
+                                       Arena *arena) {
     for (size_t i = 0; i < kept.count; i++)
-        kept.targets[i][row] = packed_read(&packed, arena);
-    return packed;
+        packed_read_column(rows, count, kept.targets[i], 1, arena);
 }
+
+/* The same for rows that lie back to back. Returns where they end. */
+const char *kept_columns_unpack_all(KeptColumns kept, const char *packed, size_t count,
+                                    Arena *arena);
 
 bool tuple_has_null(Value tuple, Arena *arena);
 
 /* Whether a key matches nothing in a JOIN or COGROUP: it has a null part. */
-
 static inline bool key_has_null(const Batch *keys, size_t key_count, size_t row, Arena *arena) {
     bool has_null = false;
     for (size_t i = 0; i < key_count; i++)

@@ -38,8 +38,8 @@ static void offer(Value *state, Value most, const Candidate *offered, Arena *are
     if (count < (size_t)most.integer)
         ARENA_APPEND(arena, best, count, (Candidate){0});
     Candidate last = best[count - 1];
-    for (size_t i = count - 1; i > at; i--)
-        best[i] = best[i - 1];
+    if (at + 1 < count)
+        memmove(best + at + 1, best + at, (count - 1 - at) * sizeof *best);
     best[at] = (Candidate){offered->prefix, value_copy_over(last.key, offered->key, arena),
                            value_copy_over(last.row, offered->row, arena)};
     state[STATE_MOST] = most;
