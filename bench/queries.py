@@ -16,7 +16,7 @@ from pathlib import Path
 from harness import MPIG, data_folder, duckdb, new_parser, print_table, run
 from workload import Query, read_workload
 
-WORKLOADS = ["web", "tpch", "sensors"]
+WORKLOADS = ["web", "tpch", "sensors", "films"]
 SIZES = {"small": 10_000, "large": 10_000_000}
 SMALL_RUNS_FACTOR = 3  # Short runs are noisier.
 
