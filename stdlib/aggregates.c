@@ -1,9 +1,8 @@
 /* The aggregates. After GROUP they run as the rows go by, and no bag is built. */
 #include "data/compare.h"
 #include "expr/arithmetic.h"
+#include "stdlib/big_sums.h"
 #include "stdlib/library.h"
-
-enum { DECIMAL128_DIGITS = 34 };
 
 static void count_add(const AggregateInput *input) {
     Value *const *states = input->states;
@@ -17,23 +16,20 @@ static Value count_finish(const Value *state, Arena *arena) {
     return value_long(state->integer);
 }
 
-static inline void add_to_sum(Value *sum, Value addend, Arena *arena) {
+static inline void add_to_sum(Value *sum, Value addend) {
     if (type_is_integer(addend.type))
         *sum = integer_arithmetic('+', TYPE_LONG, sum->integer, addend.integer);
     else if (type_is_real(addend.type))
         *sum = real_arithmetic('+', TYPE_DOUBLE, sum->real, addend.real);
-    else if (type_is_big(addend.type))
-        *sum = value_is_null(*sum) ? value_copy(addend, arena)
-                                   : bignum_arithmetic('+', *sum, addend, arena);
 }
 
 static void sum_add(const AggregateInput *input) {
     for (size_t i = 0; i < input->count; i++)
-        add_to_sum(&input->states[i][input->slot], input->values[i], input->arena);
+        add_to_sum(&input->states[i][input->slot], input->values[i]);
 }
 
 static void sum_merge(Value *into, const Value *from, Arena *arena) {
-    add_to_sum(into, *from, arena);
+    add_to_sum(into, *from);
 }
 
 static Value state_itself(const Value *state, Arena *arena) {
@@ -49,35 +45,15 @@ static void average_add(const AggregateInput *input) {
 }
 
 static void average_merge(Value *into, const Value *from, Arena *arena) {
-    add_to_sum(&into[0], from[0], arena);
-    add_to_sum(&into[1], from[1], arena);
-}
-
-/* Pig divides to 34 digits, with no more zeros at the end than the sum has. */
-static Value big_average(Value sum, Value count, Arena *arena) {
-    Decimal quotient, divisor;
-    decimal_of(&quotient, sum);
-    decimal_of(&divisor, count);
-    int64_t scale = quotient.scale;
-    int64_t spare = DECIMAL128_DIGITS + 1 + decimal_precision(&divisor);
-    decimal_divide(&quotient, &divisor, scale + spare, ROUND_TOWARD_ZERO);
-    mpz_set_ui(divisor.unscaled, 1);
-    int64_t excess = decimal_precision(&quotient) - DECIMAL128_DIGITS;
-    if (excess > 0)
-        decimal_divide(&quotient, &divisor, quotient.scale - excess, ROUND_HALF_UP);
-    decimal_strip_zeros(&quotient, scale);
-    Value average = decimal_to_value(&quotient, TYPE_BIGDECIMAL, arena);
-    decimal_clear(&quotient);
-    decimal_clear(&divisor);
-    return average;
+    add_to_sum(&into[0], from[0]);
+    add_to_sum(&into[1], from[1]);
 }
 
 static Value average_finish(const Value *state, Arena *arena) {
     Value sum = state[0], count = state[1];
     if (value_is_null(sum))
         return sum;
-    if (type_is_big(sum.type))
-        return big_average(sum, count, arena);
+
     return value_double((sum.type == TYPE_LONG ? (double)sum.integer : sum.real) /
                         (double)count.integer);
 }
@@ -156,11 +132,11 @@ static const Function typed_functions[] = {
     TYPED("DoubleAvg", "AVG", average, "double", "double", "2.5", "2.5"),
     TYPED("DoubleSum", "SUM", sum, "double", "double", "2.5", "2.5"),
     TYPED_EXTREMES("Double", "double", "2.5", "2.5"),
-    TYPED("BigIntegerAvg", "AVG", average, "biginteger", "bigdecimal", "2BI", "2"),
-    TYPED("BigIntegerSum", "SUM", sum, "biginteger", "biginteger", "2BI", "2"),
+    TYPED("BigIntegerAvg", "AVG", big_average, "biginteger", "bigdecimal", "2BI", "2"),
+    TYPED("BigIntegerSum", "SUM", big_sum, "biginteger", "biginteger", "2BI", "2"),
     TYPED_EXTREMES("BigInteger", "biginteger", "2BI", "2"),
-    TYPED("BigDecimalAvg", "AVG", average, "bigdecimal", "bigdecimal", "2.5BD", "2.5"),
-    TYPED("BigDecimalSum", "SUM", sum, "bigdecimal", "bigdecimal", "2.5BD", "2.5"),
+    TYPED("BigDecimalAvg", "AVG", big_average, "bigdecimal", "bigdecimal", "2.5BD", "2.5"),
+    TYPED("BigDecimalSum", "SUM", big_sum, "bigdecimal", "bigdecimal", "2.5BD", "2.5"),
     TYPED_EXTREMES("BigDecimal", "bigdecimal", "2.5BD", "2.5"),
     TYPED_EXTREMES("String", "chararray", "'fig'", "fig"),
     TYPED_EXTREMES("DateTime", "datetime", "ToDate(0L)", "1970-01-01T00:00:00.000Z"),
@@ -171,8 +147,8 @@ static const Function functions[] = {
      .overloads = OVERLOADS({"({(double)}) -> double", .aggregate = &average},
                             {"({(int)}) -> double", .aggregate = &average},
                             {"({(long)}) -> double", .aggregate = &average},
-                            {"({(biginteger)}) -> bigdecimal", .aggregate = &average},
-                            {"({(bigdecimal)}) -> bigdecimal", .aggregate = &average}),
+                            {"({(biginteger)}) -> bigdecimal", .aggregate = &big_average},
+                            {"({(bigdecimal)}) -> bigdecimal", .aggregate = &big_average}),
      .doc = "The mean of the values that are not null, or null if there are none.",
      .example = "AVG({(1), (2)})",
      .result = "1.5"},
@@ -200,8 +176,8 @@ static const Function functions[] = {
      .overloads = OVERLOADS({"({(double)}) -> double", .aggregate = &sum},
                             {"({(int)}) -> long", .aggregate = &sum},
                             {"({(long)}) -> long", .aggregate = &sum},
-                            {"({(biginteger)}) -> biginteger", .aggregate = &sum},
-                            {"({(bigdecimal)}) -> bigdecimal", .aggregate = &sum}),
+                            {"({(biginteger)}) -> biginteger", .aggregate = &big_sum},
+                            {"({(bigdecimal)}) -> bigdecimal", .aggregate = &big_sum}),
      .doc = "The sum of the values that are not null, or null if there are none.",
      .example = "SUM({(3), (4)})",
      .result = "7"},

@@ -40,7 +40,7 @@ static Value decimal_arithmetic(Call *call, const Value *args) {
         return warn_too_large(call, args[0]);
     if ((op == '/' || op == '%') && b.digits == 0)
         return value_null();
-    if (!fixed_arithmetic(op, &a, b, type->scale) && !wide_arithmetic(call, args, type->scale, &a))
+    if (!fixed_arithmetic(op, &a, &b, type->scale) && !wide_arithmetic(call, args, type->scale, &a))
         return warn_too_large(call, args[0]);
     return decimal_result(call, a, type, args[0]);
 }

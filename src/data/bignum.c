@@ -1,6 +1,6 @@
 #include "data/bignum.h"
 
-#include "data/number.h"
+#include "data/fixed.h"
 
 #include <stdlib.h>
 
@@ -117,7 +117,22 @@ void decimal_strip_zeros(Decimal *decimal, int64_t least_scale) {
         mpz_divexact_ui(decimal->unscaled, decimal->unscaled, 10);
 }
 
+/* Short numbers are worked on as Fixed, since GMP would allocate for each. Null if Java would
+ * write this one with an exponent. */
+__attribute__((always_inline)) static inline Value value_of_fixed(Fixed number, Type type,
+                                                                  Arena *arena) {
+    int zeros = number.scale + PLAIN_EXPONENT_MIN;
+    if (zeros >= DIGITS_EXACT_MAX || (zeros > 0 && number.digits / powers_of_ten[zeros] == 0))
+        return value_null();
+    char *text = arena_alloc(arena, FIXED_ROOM);
+    return value_of_text(type, text_between(text, fixed_put(text, number)));
+}
+
 bool bignum_parse(Text text, Type type, Arena *arena, Value *number) {
+    Fixed fixed;
+    if (fixed_parse_short(text, &fixed) && (type == TYPE_BIGDECIMAL || !fixed.scale) &&
+        !value_is_null(*number = value_of_fixed(fixed, type, arena)))
+        return true;
     Decimal decimal;
     mpz_init(decimal.unscaled);
     bool ok = read_decimal(text, &decimal) && llabs(decimal.scale) <= DECIMAL_SCALE_MAX;
@@ -129,8 +144,8 @@ bool bignum_parse(Text text, Type type, Arena *arena, Value *number) {
     return ok;
 }
 
-static int64_t quotient_scale(const Decimal *a, const Decimal *b) {
-    int64_t scale = a->scale + decimal_precision(b) + 1;
+static int64_t quotient_scale(int64_t dividend_scale, int64_t divisor_precision) {
+    int64_t scale = dividend_scale + divisor_precision + 1;
     return scale > QUOTIENT_SCALE_MIN ? scale : QUOTIENT_SCALE_MIN;
 }
 
@@ -143,7 +158,7 @@ static void apply(char op, Type type, Decimal *a, Decimal *b) {
     } else if (op == '%' && type == TYPE_BIGINTEGER) {
         mpz_mod(a->unscaled, a->unscaled, b->unscaled); /* Never negative, unlike int's. */
     } else if (op == '/') {
-        decimal_divide(a, b, quotient_scale(a, b), ROUND_HALF_UP);
+        decimal_divide(a, b, quotient_scale(a->scale, decimal_precision(b)), ROUND_HALF_UP);
     } else {
         set_scale(a->scale < b->scale ? a : b, a->scale < b->scale ? b->scale : a->scale);
         (op == '+'   ? mpz_add
@@ -152,11 +167,28 @@ static void apply(char op, Type type, Decimal *a, Decimal *b) {
     }
 }
 
+/* Null if it cannot be done so. */
+static Value short_arithmetic(char op, Value a, Value b, Arena *arena) {
+    Fixed x, y;
+    bool divides = op == '/' || op == '%';
+    if (!fixed_parse_short(value_text(a), &x) || !fixed_parse_short(value_text(b), &y) ||
+        (divides && (a.type == TYPE_BIGINTEGER || !y.digits)))
+        return value_null();
+    int precision = 1;
+    while (op == '/' && (uint64_t)llabs((int64_t)y.digits) >= powers_of_ten[precision])
+        precision++;
+    return fixed_arithmetic(op, &x, &y, (int)quotient_scale(x.scale, precision))
+               ? value_of_fixed(x, a.type, arena)
+               : value_null();
+}
+
 Value bignum_arithmetic(char op, Value a, Value b, Arena *arena) {
+    Value result = short_arithmetic(op, a, b, arena);
+    if (!value_is_null(result))
+        return result;
     Decimal x, y;
     decimal_of(&x, a);
     decimal_of(&y, b);
-    Value result = value_null();
     if ((op != '/' && op != '%') || mpz_sgn(y.unscaled) != 0) {
         apply(op, a.type, &x, &y);
         if (op != '*' || llabs(x.scale) <= PRODUCT_SCALE_MAX)
@@ -167,7 +199,26 @@ Value bignum_arithmetic(char op, Value a, Value b, Arena *arena) {
     return result;
 }
 
+Value bignum_of(Value number, Type type, Arena *arena) {
+    if (type_is_integer(number.type))
+        return value_of_fixed((Fixed){number.integer}, type, arena);
+    Value result;
+    char text[NUMBER_ROOM];
+    if (type_is_real(number.type) && type == TYPE_BIGDECIMAL &&
+        bignum_parse(text_between(text, number_put_double(text, number.real)), type, arena,
+                     &result))
+        return result;
+    Decimal decimal;
+    decimal_of(&decimal, number);
+    result = decimal_to_value(&decimal, type, arena);
+    decimal_clear(&decimal);
+    return result;
+}
+
 int64_t bignum_to_long(Value number) {
+    Fixed fixed;
+    if (fixed_parse_short(value_text(number), &fixed))
+        return (int64_t)fixed.digits / (int64_t)powers_of_ten[fixed.scale];
     Decimal decimal;
     decimal_of(&decimal, number);
     set_scale(&decimal, 0);
@@ -198,6 +249,9 @@ Significand bignum_significand(Value number) {
 }
 
 int bignum_compare(Value a, Value b) {
+    Fixed short_a, short_b;
+    if (fixed_parse_short(value_text(a), &short_a) && fixed_parse_short(value_text(b), &short_b))
+        return fixed_compare_short(short_a, short_b);
     Significand x = bignum_significand(a), y = bignum_significand(b);
     if (x.sign != y.sign || !x.sign)
         return x.sign - y.sign;

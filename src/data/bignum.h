@@ -35,6 +35,9 @@ void decimal_strip_zeros(Decimal *decimal, int64_t least_scale);
 
 bool bignum_parse(Text text, Type type, Arena *arena, Value *number);
 
+/* From a finite number of any type. */
+Value bignum_of(Value number, Type type, Arena *arena);
+
 /* `op` is one of + - * / %, and both numbers have one type. Dividing by zero gives null, and so
  * does a product whose scale is beyond PRODUCT_SCALE_MAX. */
 Value bignum_arithmetic(char op, Value a, Value b, Arena *arena);

@@ -109,20 +109,12 @@ static Value from_text(Value value, const Field *to, Cast *cast) {
     return result;
 }
 
-static Value to_big(Value number, Type to, Arena *arena) {
-    if (type_is_real(number.type) && !isfinite(number.real))
-        return value_null();
-    Decimal decimal;
-    decimal_of(&decimal, number);
-    Value result = decimal_to_value(&decimal, to, arena);
-    decimal_clear(&decimal);
-    return result;
-}
-
 /* From a number, a boolean, or the milliseconds of an untyped datetime. */
 static Value from_number(Value number, Type to, Cast *cast) {
     if (type_is_big(to))
-        return to_big(number, to, cast->arena);
+        return type_is_real(number.type) && !isfinite(number.real)
+                   ? value_null()
+                   : bignum_of(number, to, cast->arena);
     if (type_is_big(number.type)) {
         if (type_is_real(to))
             return text_to_real(value_text(number), to);

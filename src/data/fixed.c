@@ -1,7 +1,5 @@
 #include "data/fixed.h"
 
-#include "data/number.h"
-
 /* `exponent` is 0 to FIXED_DIGITS_MAX. */
 static __int128_t power_of_ten(int exponent) {
     int low = exponent < DIGITS_EXACT_MAX ? exponent : DIGITS_EXACT_MAX;
@@ -24,8 +22,7 @@ static int digit_at(Text whole, Text fraction, int64_t index) {
                                                  : 0;
 }
 
-/* Most numbers are a few digits and a point, and need no rounding. */
-static bool parse_short(Text text, int most_scale, Fixed *number) {
+bool fixed_parse_digits(Text text, Fixed *number) {
     bool is_negative = text_starts_with(text, "-");
     if (text.length > DIGITS_EXACT_MAX - 1 || !text.length || !is_digit(text_end(text)[-1]))
         return false;
@@ -39,11 +36,11 @@ static bool parse_short(Text text, int most_scale, Fixed *number) {
             return false;
     }
     *number = (Fixed){is_negative ? -digits : digits, (int)scale};
-    return scale <= most_scale;
+    return true;
 }
 
 bool fixed_parse(Text text, int most_scale, Fixed *number) {
-    if (parse_short(text, most_scale, number))
+    if (fixed_parse_short(text, number) && number->scale <= most_scale)
         return true;
     bool is_negative = number_skip_sign(&text);
     Text whole = number_take_digits(&text);
@@ -108,7 +105,8 @@ bool fixed_rescale(Fixed *number, int scale, FixedRounding rounding) {
     return true;
 }
 
-bool fixed_arithmetic(char op, Fixed *a, Fixed b, int quotient_scale) {
+bool fixed_arithmetic(char op, Fixed *a, const Fixed *other, int quotient_scale) {
+    Fixed b = {other->digits, other->scale};
     if (op == '*') {
         a->scale += b.scale;
         return !__builtin_mul_overflow(a->digits, b.digits, &a->digits);
@@ -121,7 +119,7 @@ bool fixed_arithmetic(char op, Fixed *a, Fixed b, int quotient_scale) {
         return true;
     }
     int scale = a->scale > b.scale ? a->scale : b.scale;
-    if (!fixed_rescale(a, scale, FIXED_DOWN) || !fixed_rescale(&b, scale, FIXED_DOWN))
+    if (a->scale != b.scale && !fixed_rescale(a->scale < scale ? a : &b, scale, FIXED_DOWN))
         return false;
     if (op != '%')
         return !__builtin_add_overflow(a->digits, op == '+' ? b.digits : -b.digits, &a->digits);
@@ -131,24 +129,36 @@ bool fixed_arithmetic(char op, Fixed *a, Fixed b, int quotient_scale) {
     return true;
 }
 
-char *fixed_put(char *out, Fixed number) {
-    __uint128_t wide = magnitude_of(number.digits);
+/* With no division: all eight digits are written, and then those after the point once more. */
+static char *put_short(char *out, uint32_t magnitude, size_t scale) {
+    uint64_t digits = digits_spread(magnitude), text = digits | EACH_BYTE('0');
+    size_t zeros = (size_t)__builtin_ctzll(digits | UINT64_C(1) << (56 - 8 * scale)) / 8;
+    char *point = out + 8 - zeros - scale;
+    store_u64(out, text >> 8 * zeros);
+    store_u64(point, (text >> (56 - 8 * scale) & ~UINT64_C(0xFF)) | '.');
+    return point + scale + (scale > 0);
+}
+
+char *fixed_put_digits(char *out, __int128_t number, int scale) {
+    __uint128_t wide = magnitude_of(number);
     *out = '-';
-    out += number.digits < 0;
-    if (wide <= UINT64_MAX && number.scale <= DIGITS_EXACT_MAX - 1) {
-        uint64_t unit = powers_of_ten[number.scale];
+    out += number < 0;
+    if (wide < EIGHT_DIGITS && scale < 8)
+        return put_short(out, (uint32_t)wide, (size_t)scale);
+    if (wide <= UINT64_MAX && scale <= DIGITS_EXACT_MAX - 1) {
+        uint64_t unit = powers_of_ten[scale];
         char *point = digits_put(out, (uint64_t)wide / unit);
-        if (!number.scale)
+        if (!scale)
             return point;
         char *end = digits_put(point, unit + (uint64_t)wide % unit); /* A 1 holds the zeros. */
         *point = '.';
         return end;
     }
     char digits[FIXED_ROOM], *end = digits + sizeof digits, *first = end;
-    for (; wide || end - first <= number.scale; wide /= 10)
+    for (; wide || end - first <= scale; wide /= 10)
         *--first = (char)('0' + wide % 10);
     for (; first < end; first++) {
-        if (end - first == number.scale)
+        if (end - first == scale)
             *out++ = '.';
         *out++ = *first;
     }

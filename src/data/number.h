@@ -36,8 +36,8 @@ static inline uint64_t number_take_minus(uint64_t *word, size_t length) {
     return minus;
 }
 
-/* These two are for hot loops. They take up to eight characters, which are digits but for a minus
- * and, in a double, a point: most numbers in data. */
+/* These are for hot loops. They take up to eight characters, which are digits but for a minus
+ * and, unless it is an integer, a point: most numbers in data. */
 __attribute__((always_inline)) static inline bool number_parse_short_integer(Text text,
                                                                              int64_t *number) {
     if (text.length - 1 >= 8)
@@ -49,23 +49,36 @@ __attribute__((always_inline)) static inline bool number_parse_short_integer(Tex
     return ok;
 }
 
-/* A quotient of two exact doubles is correctly rounded. */
-__attribute__((always_inline)) static inline bool number_parse_short_double(Text text,
-                                                                            double *number) {
+/* `minus` is all ones or 0. */
+typedef struct ShortDecimal {
+    uint64_t digits, minus;
+    size_t decimals;
+} ShortDecimal;
+
+__attribute__((always_inline)) static inline bool number_parse_short_decimal(Text text,
+                                                                             ShortDecimal *number) {
     if (text.length - 1 >= 8)
         return false;
-    uint64_t word = load_short(text.bytes, text.length),
-             minus = number_take_minus(&word, text.length);
+    uint64_t word = load_short(text.bytes, text.length);
+    number->minus = number_take_minus(&word, text.length);
     word = (word ^ EACH_BYTE('0')) << (64 - 8 * text.length);
-    uint64_t others = word ^ EACH_BYTE('.' ^ '0'), digits;
+    uint64_t others = word ^ EACH_BYTE('.' ^ '0');
     uint64_t points = (others - EACH_BYTE(1)) & ~others & EACH_BYTE(0x80);
     /* The digits before the point move up over it. One at the very end is left, and so refused. */
     uint64_t point = points & -points & INT64_MAX, moved = 2 * point - (point != 0);
-    size_t decimals = (size_t)(63 - __builtin_ctzll(point | UINT64_C(1) << 63)) / 8;
-    bool ok = digits_from_values((word & ~moved) | (word << 8 & moved), &digits);
-    *number =
-        (double)(int64_t)digits / (double)(int64_t)((powers_of_ten[decimals] ^ minus) - minus);
-    return ok;
+    number->decimals = (size_t)(63 - __builtin_ctzll(point | UINT64_C(1) << 63)) / 8;
+    return digits_from_values((word & ~moved) | (word << 8 & moved), &number->digits);
+}
+
+/* A quotient of two exact doubles is correctly rounded. */
+__attribute__((always_inline)) static inline bool number_parse_short_double(Text text,
+                                                                            double *number) {
+    ShortDecimal parts;
+    if (!number_parse_short_decimal(text, &parts))
+        return false;
+    *number = (double)(int64_t)parts.digits /
+              (double)(int64_t)((powers_of_ten[parts.decimals] ^ parts.minus) - parts.minus);
+    return true;
 }
 
 /* As Double.parseDouble and Float.parseFloat. */

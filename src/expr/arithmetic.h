@@ -28,7 +28,8 @@ static inline Value real_arithmetic(char op, Type type, double a, double b) {
     return type == TYPE_FLOAT ? value_float((float)result) : value_double(result);
 }
 
-static inline Value value_arithmetic(char op, Type type, Value a, Value b, Arena *arena) {
+__attribute__((always_inline)) static inline Value value_arithmetic(char op, Type type, Value a,
+                                                                    Value b, Arena *arena) {
     if (type_is_integer(type))
         return integer_arithmetic(op, type, a.integer, b.integer);
     if (type_is_real(type))

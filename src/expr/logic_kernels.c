@@ -2,10 +2,27 @@
 #include "data/compare.h"
 #include "expr/step.h"
 
+/* With no branch that the data could mislead. */
+static void compare_words(const Value *a, const Value *b, Rows rows, int op, bool is_real,
+                          Value *out) {
+    FOR_EACH_ROW (row, rows) {
+        int64_t x = is_real ? key_real_bits(a[row]) : a[row].integer;
+        int64_t y = is_real ? key_real_bits(b[row]) : b[row].integer;
+        bool is_known = !value_is_null(a[row]) & !value_is_null(b[row]);
+        value_store(&out[row], is_known ? TYPE_BOOLEAN : TYPE_NULL,
+                    op >> ((x >= y) + (x > y)) & is_known, 0);
+    }
+}
+
 static void run_compare(Step *step, Rows rows) {
     const Value *a = step_run(step->args[0], rows), *b = step_run(step->args[1], rows);
     Value *out = step->results;
     int op = step->expr->op;
+    Type type = step->expr->args[0]->field.type;
+    if (type == step->expr->args[1]->field.type && type_is_word(type)) {
+        compare_words(a, b, rows, op, type_is_real(type), out);
+        return;
+    }
     FOR_EACH_ROW (row, rows) {
         if (value_is_null(a[row]) || value_is_null(b[row])) {
             out[row] = value_null();

@@ -16,9 +16,9 @@ static void refuse_lost_products(Step *step, Rows rows, const Value *a, const Va
     }
 }
 
-__attribute__((always_inline)) static inline void apply(Step *step, Rows rows, char op) {
+__attribute__((always_inline)) static inline void apply_as(Step *step, Rows rows, char op,
+                                                           Type type) {
     const Value *a = step_run(step->args[0], rows), *b = step_run(step->args[1], rows);
-    Type type = step->expr->field.type;
     Value *out = step->results;
     FOR_EACH_ROW (row, rows) {
         bool has_null = value_is_null(a[row]) || value_is_null(b[row]);
@@ -27,6 +27,19 @@ __attribute__((always_inline)) static inline void apply(Step *step, Rows rows, c
     }
     if (op == '*' && type == TYPE_BIGDECIMAL)
         refuse_lost_products(step, rows, a, b);
+}
+
+/* A loop of its own for each common type. */
+__attribute__((always_inline)) static inline void apply(Step *step, Rows rows, char op) {
+    Type type = step->expr->field.type;
+    if (type == TYPE_INT)
+        apply_as(step, rows, op, TYPE_INT);
+    else if (type == TYPE_LONG)
+        apply_as(step, rows, op, TYPE_LONG);
+    else if (type == TYPE_DOUBLE)
+        apply_as(step, rows, op, TYPE_DOUBLE);
+    else
+        apply_as(step, rows, op, type);
 }
 
 static void run_arithmetic(Step *step, Rows rows) {

@@ -100,7 +100,7 @@ static void fixed_arithmetic_agrees_with_gmp(void **state) {
         int scale = (int)next_below(12);
         Fixed x = {0}, y = {0};
         assert_true(fixed_of(a, FIXED_DIGITS_MAX, &x) && fixed_of(b, FIXED_DIGITS_MAX, &y));
-        if (y.digits == 0 || !fixed_arithmetic(op, &x, y, scale))
+        if (y.digits == 0 || !fixed_arithmetic(op, &x, &y, scale))
             continue;
         Value got = fixed_value(x, FIXED_DIGITS_MAX, scale, &arena);
         Decimal wanted;
