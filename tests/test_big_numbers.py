@@ -41,7 +41,7 @@ def quotient(a, b):
 
 
 def test_arithmetic(run, pairs):
-    got = run("r = FOREACH t GENERATE a, a + b, a - b, a * b, a / b, (a < b ? -1 : (a == b ? 0 : 1)), (long)a;")
+    got = run("r = FOREACH t GENERATE a AS x, a + b, a - b, a * b, a / b, (a < b ? -1 : (a == b ? 0 : 1)), (long)a;")
     with localcontext(EXACT):
         for line, (a, b) in zip(got, ([Decimal(text) for text in pair] for pair in pairs), strict=True):
             low_bits = Decimal((int(a) + 2**63) % 2**64 - 2**63)

@@ -1,5 +1,6 @@
 """Each operator on enough rows for many splits, buckets and table flushes, against the same job in Python."""
 
+import math
 import random
 from collections import Counter, defaultdict
 from itertools import groupby
@@ -140,3 +141,27 @@ def test_join_on_a_key_that_many_rows_of_both_sides_have(dump, rows):
     for i, key, _ in rows:
         sums[key] += i
     assert got == lines((i, sums[key]) for i, key, _ in rows[:60])
+
+
+def test_equal_keys_keep_the_zone_of_the_first_row(dump, rows):
+    """Rows reach a group by a table, by a backlog and by a spill file, in any order."""
+    got = dump("""b = FOREACH a GENERATE ToDate(ToString(ToDate((key % 60000) * 1000)),
+            'yyyy-MM-dd\\'T\\'HH:mm:ss.SSSZ', (id % 3 == 0 ? '+01:00' : '+02:00')) AS time;
+        r = FOREACH (GROUP b BY time) GENERATE ToUnixTime(group), ToString(group, 'Z'), COUNT(b);""")
+    ids = defaultdict(list)
+    for i, key, _ in rows:
+        ids[int(math.fmod(key, 60000))].append(i)
+    want = [(key, "+0200" if ids[key][0] % 3 else "+0100", len(ids[key])) for key in sorted(ids)]
+    assert not first_difference(got, lines(want))
+
+
+@pytest.mark.parametrize("test", ["IsEmpty(b)", "NOT IsEmpty(b)", "COUNT(b) > 1", "SIZE(b) < 2"])
+def test_groups_that_are_chosen_by_another_input(dump, rows, test, tmp_path):
+    others = [key for i, key, _ in rows if i % 50 == 0]
+    (tmp_path / "b").write_text("".join(f"{key}\n" for key in others) + "\n")
+    got = dump(f"""b = LOAD '{tmp_path}/b' AS (key:long); c = FOREACH a GENERATE id, (id % 97 == 0 ? null : key) AS key;
+        r = FOREACH (FILTER (COGROUP c BY key, b BY key) BY {test}) GENERATE FLATTEN(c.id);""")
+    counts = Counter(others)
+    passes = {"I": lambda n: n == 0, "N": lambda n: n > 0, "C": lambda n: n > 1, "S": lambda n: n < 2}[test[0]]
+    keyed = sorted((key if i % 97 else math.inf, i) for i, key, _ in rows)
+    assert not first_difference(got, lines((i,) for key, i in keyed if passes(counts[key])))

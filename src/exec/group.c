@@ -3,9 +3,16 @@
  * A stored row's key is the group's, then the number of its input and any key that orders its bag.
  * Its values are the length of the group's key, the input's number, its tuple and the group. */
 #include "exec/holder.h"
+#include "exec/sieve_keys.h"
 
 /* A batch of groups ends at about this many tuples, so that it stays in the cache. */
 enum { BATCH_TUPLES = 2 * BATCH_ROWS };
+
+typedef struct Grouping {
+    Holder base;
+    SieveKeys sieve;
+    size_t ended_count; /* Of inputs, which need not end in their order. */
+} Grouping;
 
 /* The tuples of a batch's bags gather in the stage's scratch buffer, one bag after another. */
 typedef struct GroupStage {
@@ -16,6 +23,7 @@ typedef struct GroupStage {
 
 static bool open_group(Operator *op, Context *context) {
     ((Holder *)op)->store = row_store_new(ARRANGE_GROUPED, op->pool, context);
+    sieve_keys_init(&((Grouping *)op)->sieve, op->node->key_count, op->budget);
     return true;
 }
 
@@ -25,6 +33,20 @@ static void start(Stage *stage) {
     batch_store_init(&state->base.output, node->schema->count, &usage_whole, &stage->arena);
     state->bags = state->base.output.columns + 1;
     state->key_places = ARENA_ARRAY(&stage->arena, size_t, node->key_count);
+}
+
+/* Lists the rows that may be in a wanted group, and gives how many. */
+static size_t sift_rows(Stage *stage, const Batch *keys, RowIndex *rows) {
+    Sieve sieve = stage->op->node->sieve;
+    SieveKeys *set = &((Grouping *)stage->op)->sieve;
+    if (set->is_whole)
+        return sieve_keys_sift(set, keys, sieve.kind == SIEVE_KEEPS_MATCHES, rows,
+                               &stage->batch_arena);
+    if (sieve.kind && stage->input == sieve.input)
+        sieve_keys_add(set, keys);
+    for (size_t row = 0; row < keys->count; row++)
+        rows[row] = (RowIndex)row;
+    return keys->count;
 }
 
 static bool push(Stage *stage, const Batch *rows, const Batch *values) {
@@ -37,8 +59,9 @@ static bool push(Stage *stage, const Batch *rows, const Batch *values) {
     Value input = value_int((int32_t)stage->input);
     bool has_others = node->input_count > 1;
     arena_reset(&stage->batch_arena);
-    for (size_t row = 0; row < rows->count; row++) {
-        size_t start = stored_row_begin(out);
+    RowIndex wanted[BATCH_ROWS];
+    for (size_t next = 0, count = sift_rows(stage, values, wanted); next < count; next++) {
+        size_t row = wanted[next], start = stored_row_begin(out);
         for (size_t i = 0; i < key_count; i++)
             key_places[i] = stored_row_add_key(out, values->columns[i][row], KEY_GROUPED);
         if (has_others && key_has_null(values, key_count, row, &stage->batch_arena))
@@ -58,6 +81,16 @@ static bool push(Stage *stage, const Batch *rows, const Batch *values) {
         stored_row_end(out, start, stage->context->split);
     }
     return holder_settle(stage);
+}
+
+static bool end_input(Operator *op, size_t input, Context *context) {
+    Grouping *grouping = (Grouping *)op;
+    if (op->node->sieve.kind && input == op->node->sieve.input)
+        sieve_keys_seal(&grouping->sieve);
+    if (++grouping->ended_count < op->node->input_count)
+        return true;
+    sieve_keys_free(&grouping->sieve);
+    return row_store_seal(grouping->base.store, &context->err);
 }
 
 static Value read_key(const PlanNode *node, const char *at, Arena *arena) {
@@ -149,7 +182,12 @@ static bool produce(Stage *stage) {
     return holder_produce(stage, emit_range);
 }
 
+static void close_group(Operator *op) {
+    sieve_keys_free(&((Grouping *)op)->sieve);
+    holder_close(op);
+}
+
 const OperatorClass group_operator = {
-    sizeof(Holder),     sizeof(GroupStage),   .holds_input = true, .open = open_group,
-    .start = start,     .push = push,         .stop = holder_stop, .end_input = holder_end_input,
-    .produce = produce, .close = holder_close};
+    sizeof(Grouping),   sizeof(GroupStage),  .holds_input = true, .open = open_group,
+    .start = start,     .push = push,        .stop = holder_stop, .end_input = end_input,
+    .produce = produce, .close = close_group};

@@ -65,19 +65,23 @@ has_keys(const GroupEntry *entry, const Value *const *keys, size_t key_count, si
     return true;
 }
 
-static GroupEntry *find_or_add(GroupTable *table, const Value *const *keys, size_t row,
-                               uint64_t hash, uint64_t split) {
+/* That of the row's group, or the empty one where it would go. */
+static inline Tagged *find_slot(const GroupTable *table, const Value *const *keys, size_t row,
+                                uint64_t hash) {
     for (uint64_t at = hash;; at++) {
         Tagged *slot = &table->slots[at & (table->slot_count - 1)];
-        if (!*slot) {
-            GroupEntry *entry = add_entry(table, keys, row, hash, split);
-            *slot = tagged_tag(hash) | (uintptr_t)entry;
-            return entry;
-        }
-        if (!tagged_tag(*slot ^ hash) &&
-            has_keys(tagged_pointer(*slot), keys, table->key_count, row))
-            return tagged_pointer(*slot);
+        if (!*slot || (!tagged_tag(*slot ^ hash) &&
+                       has_keys(tagged_pointer(*slot), keys, table->key_count, row)))
+            return slot;
     }
+}
+
+static GroupEntry *find_or_add(GroupTable *table, const Value *const *keys, size_t row,
+                               uint64_t hash, uint64_t split) {
+    Tagged *slot = find_slot(table, keys, row, hash);
+    if (!*slot)
+        *slot = tagged_tag(hash) | (uintptr_t)add_entry(table, keys, row, hash, split);
+    return tagged_pointer(*slot);
 }
 
 /* The first entry with the hash's tag, which is nearly always the right one, or NULL. */
@@ -134,6 +138,15 @@ void group_table_find(GroupTable *table, const Batch *keys, const uint64_t *hash
         find_all(table, keys, 2, hashes, split, groups);
     else
         find_all(table, keys, table->key_count, hashes, split, groups);
+}
+
+void group_table_look_up(const GroupTable *table, const Batch *keys, const uint64_t *hashes,
+                         bool *is_found) {
+    GroupEntry *guesses[BATCH_ROWS] = {0};
+    if (table->count)
+        guess_ahead(table, hashes, keys->count, guesses);
+    for (size_t row = 0; row < keys->count; row++)
+        is_found[row] = guesses[row] && *find_slot(table, keys->columns, row, hashes[row]);
 }
 
 void group_table_clear(GroupTable *table) {

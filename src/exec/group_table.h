@@ -33,6 +33,10 @@ static inline GroupEntry *group_entry_of(Value *values) {
 void group_table_find(GroupTable *table, const Batch *keys, const uint64_t *hashes, uint64_t split,
                       Value **groups);
 
+/* Says of each row whether its group is there. Any threads may do this at once. */
+void group_table_look_up(const GroupTable *table, const Batch *keys, const uint64_t *hashes,
+                         bool *is_found);
+
 /* Both forget the groups, and leave the table fit for use. The first keeps its memory. */
 void group_table_clear(GroupTable *table);
 void group_table_free(GroupTable *table);

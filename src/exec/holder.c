@@ -28,8 +28,7 @@ void holder_stop(Stage *stage) {
 }
 
 bool holder_end_input(Operator *op, size_t input, Context *context) {
-    return input + 1 < op->node->input_count ||
-           row_store_seal(((Holder *)op)->store, &context->err);
+    return row_store_seal(((Holder *)op)->store, &context->err);
 }
 
 void holder_close(Operator *op) {

@@ -29,7 +29,7 @@ const RowList *holder_read(const Stage *stage, size_t number);
 
 bool holder_produce(Stage *stage, bool (*emit_range)(Stage *stage, size_t number));
 
-/* For the class's table. The first gives a store of sorted rows. */
+/* For the class's table. The first gives a store of sorted rows, of one input. */
 bool holder_open(Operator *op, Context *context);
 void holder_stop(Stage *stage);
 bool holder_end_input(Operator *op, size_t input, Context *context);

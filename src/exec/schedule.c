@@ -32,6 +32,8 @@ bool schedule_run(Schedule *schedule, const PlanNode *node) {
             return false;
     if (node->kind == PLAN_JOIN && !run_input(schedule, node, node->build_input))
         return false;
+    if (node->sieve.kind && !run_input(schedule, node, node->sieve.input))
+        return false;
     for (size_t i = 0; i < node->input_count; i++)
         if (!run_input(schedule, node, i))
             return false;

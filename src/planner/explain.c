@@ -87,6 +87,9 @@ void explain_add_heading(Buffer *out, const PlanNode *node) {
         buffer_printf(out, ", keeping the first %lld", (long long)node->limit);
     if (node->kind == PLAN_JOIN)
         buffer_printf(out, ", holding the %s input", node->build_input ? "second" : "first");
+    if (node->sieve.kind)
+        buffer_printf(out, ", of the keys that input %zu %s", node->sieve.input + 1,
+                      node->sieve.kind == SIEVE_KEEPS_MATCHES ? "has" : "lacks");
     buffer_printf(out, "  (%s%sline %zu)", node->alias ? node->alias : "", node->alias ? ", " : "",
                   span_position(node->span).line);
 }

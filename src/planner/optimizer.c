@@ -14,8 +14,9 @@ static const Rule *const passes[] = {
     &rule_merge_projects,     &rule_narrow_bags,    &rule_aggregate_groups,
     &rule_sort_within_groups, &rule_narrow_bags,    &rule_drop_unseen_order,
     &rule_push_filters,       &rule_merge_projects, &rule_cancel_round_trips,
-    &rule_fold_constants,     &rule_coarse_keys,    &rule_choose_build_side,
-    &rule_push_to_loader,     &rule_prune_columns,  &rule_share_expressions,
+    &rule_fold_constants,     &rule_coarse_keys,    &rule_sift_groups,
+    &rule_choose_build_side,  &rule_push_to_loader, &rule_prune_columns,
+    &rule_share_expressions,
 };
 
 /* Pig's rules that have nothing to do here. */

@@ -52,6 +52,12 @@ typedef struct Fold {
     size_t input, value;
 } Fold;
 
+/* How the keys of one input of a GROUP rule out rows of the others: see sift_groups.c. */
+typedef struct Sieve {
+    enum { SIEVE_NONE, SIEVE_KEEPS_MATCHES, SIEVE_DROPS_MATCHES } kind;
+    size_t input;
+} Sieve;
+
 struct PlanNode {
     PlanKind kind;
     Span span;
@@ -81,6 +87,7 @@ struct PlanNode {
 
     size_t key_count; /* GROUP's and AGGREGATE's. */
     bool needs_bags;  /* A GROUP that could not become an AGGREGATE. */
+    Sieve sieve;
     Fold *folds;
     size_t fold_count;
     /* If there are any, AGGREGATE's keys are only a first step: these are computed from them, once

@@ -26,6 +26,7 @@ static void add_node(Buffer *out, const PlanNode *node) {
                                node->scan.limit,
                                (int64_t)node->scalar_index,
                                (int64_t)node->build_input,
+                               (int64_t)node->sieve.input,
                                (int64_t)node->key_count,
                                node->is_dense};
     buffer_add_bytes(out, numbers, sizeof numbers);

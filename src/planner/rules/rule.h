@@ -20,7 +20,8 @@ enum { MERGED_SIZE_MAX = 500 };
 extern const Rule rule_aggregate_groups, rule_cancel_round_trips, rule_choose_build_side,
     rule_coarse_keys, rule_drop_unseen_order, rule_fold_constants, rule_isolate_volatile,
     rule_merge_projects, rule_merge_unions, rule_narrow_bags, rule_prune_columns, rule_push_filters,
-    rule_push_limits, rule_push_to_loader, rule_share_expressions, rule_sort_within_groups;
+    rule_push_limits, rule_push_to_loader, rule_share_expressions, rule_sift_groups,
+    rule_sort_within_groups;
 
 static inline bool exprs_are_volatile(ExprList exprs) {
     for (size_t i = 0; i < exprs.count; i++)
