@@ -48,9 +48,9 @@ class Measure:
     checksum: str
 
 
-def measure(arguments: list[str], runs: int) -> Measure:
-    """The median time and the highest peak. Rows are summed as they come, so that no disk is timed."""
-    command = f"set -o pipefail; {shlex.join(['/usr/bin/time', '--format=%M', MPIG, *arguments])} | cksum"
+def measure(arguments: list[str], runs: int, sink: str = "> /dev/null") -> Measure:
+    """The median time and the highest peak. No disk is timed, and by default no reader takes a core."""
+    command = f"set -o pipefail; {shlex.join(['/usr/bin/time', '--format=%M', MPIG, *arguments])} {sink}"
     results = [run("mpig", ["bash", "-c", command]) for _ in range(runs)]
     peak = max(int(process.stderr.split()[-1]) for _, process in results)
     return Measure(statistics.median(seconds for seconds, _ in results), peak / 1024, results[0][1].stdout)
@@ -95,7 +95,8 @@ def time_spilling(folder: Path, options: argparse.Namespace) -> None:
     rows, tables, lines = scaled(ROWS_IN_5_GB, options), sample()[0].tables, []
     for name, pig in HOLDING_EVERYTHING.items():
         arguments = script(Query(name, False, {"pig": pig}, tables), folder, rows, options.seed)
-        free, bound = (measure([*limit, *arguments], options.runs) for limit in ([], ["--memory", f"{BUDGET_MB}M"]))
+        limits = ([], ["--memory", f"{BUDGET_MB}M"])
+        free, bound = (measure([*limit, *arguments], options.runs, "| cksum") for limit in limits)
         if free.checksum != bound.checksum:
             sys.exit(f"the answers to {name} differ")
         times = [f"{free.seconds:.2f}", f"{bound.seconds:.2f}", f"{bound.seconds / free.seconds:.2f}x"]
