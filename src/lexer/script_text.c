@@ -73,12 +73,6 @@ static bool take_script(void *contents, Text bytes, Error *err) {
     return ((const Buffer *)contents)->length <= SCRIPT_SIZE_MAX;
 }
 
-static bool read_remote(const char *path, Buffer *contents, Error *err) {
-    Fact fact = {"the contents of", path, contents, err};
-    return fact_end(&fact,
-                    fact_begin(&fact) && input_file_pour(path, NULL, take_script, contents, err));
-}
-
 const Source *source_read(const char *path, Arena *arena, Error *err) {
     struct stat status;
     if (path_is_remote(path) && !(path = location_normalize(path, arena, err)))
@@ -86,9 +80,9 @@ const Source *source_read(const char *path, Arena *arena, Error *err) {
     if (stat(path, &status) == 0 && status.st_size > SCRIPT_SIZE_MAX)
         return fail_too_large(path, err);
     Buffer contents = {0};
-    const Source *source = (path_is_remote(path) ? read_remote : file_read)(path, &contents, err)
-                               ? source_new(path, buffer_text(&contents), arena, err)
-                               : NULL;
+    bool is_read = path_is_remote(path) ? input_file_pour(path, NULL, take_script, &contents, err)
+                                        : file_read(path, &contents, err);
+    const Source *source = is_read ? source_new(path, buffer_text(&contents), arena, err) : NULL;
     buffer_free(&contents);
     return source;
 }
