@@ -31,7 +31,7 @@ bool outlet_send(Outlet *outlet, size_t bucket, Buffer *block, size_t row_count,
                       (uint32_t)outlet->task,
                       outlet->block_count++,
                       row_count,
-                      hash_bytes(body.bytes, body.length)};
+                      hash_pair(hash_bytes(body.bytes, body.length), row_count)};
     memcpy(block->bytes, &label, sizeof label);
     memcpy(block->bytes + sizeof label, &head, sizeof head);
     outlet->shipment.size += label.length;

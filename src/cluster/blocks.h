@@ -10,7 +10,7 @@ typedef struct BlockHead {
     uint32_t node, input; /* The edge that it goes along. */
     uint32_t task, sequence;
     uint64_t row_count;
-    uint64_t digest;
+    uint64_t digest; /* Of the count too, since rows with no columns take no bytes. */
 } BlockHead;
 
 /* One link of one task. Threads: one at a time. */

@@ -2,7 +2,7 @@
 
 mpig connects to a Unix socket, once to start the application and once for each job. A job asks for
 one stage after another. Each stage is a Spark map stage whose tasks run `mpig --task`, and put the
-blocks that it prints into the buckets of a shuffle. spark.h lists the messages.
+blocks that it prints into the buckets of a shuffle. channel.h lists the messages.
 """
 
 from __future__ import annotations
