@@ -139,6 +139,7 @@ def test_a_script_past_a_limit_is_refused(name, tmp_path):
 
 WRAPPINGS = {
     "tuple": generate("(bytearray)TOTUPLE($0)"),
+    "doubling": generate("(bytearray)TOTUPLE($0, $0)"),
     "bag": generate("(bytearray)TOBAG($0)"),
     "map": generate("(bytearray)TOMAP('k', $0)"),
     "row": generate("TOTUPLE(*), $1 .."),

@@ -86,17 +86,6 @@ Value map_lookup(Value map, Text key, Arena *arena) {
     return entry ? entry[1] : value_null();
 }
 
-bool value_is_deeper_than(Value value, int depth) {
-    if (!type_is_nested(value.type))
-        return false;
-    if (value.is_encoded)
-        return bson_is_deeper_than(value_text(value), depth);
-    for (size_t i = 0; depth && i < value.length; i++)
-        if (value_is_deeper_than(value.items_[i], depth - 1))
-            return true;
-    return depth == 0;
-}
-
 Value value_copy_contents(Value value, Arena *arena) {
     if (!type_is_nested(value.type) || value.is_encoded) {
         value.bytes = arena_copy(arena, value.bytes, value.length);

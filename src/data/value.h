@@ -199,9 +199,6 @@ const Value *map_find_key(Items entries, Text key);
 /* Null if the key is absent, or if the map is null. */
 Value map_lookup(Value map, Text key, Arena *arena);
 
-/* Whether it has more than `depth` tuples, bags and maps, one inside another. */
-bool value_is_deeper_than(Value value, int depth);
-
 /* Asks for the start of what a value points to. */
 static inline void value_prefetch(Value value) {
     if (type_is_word(value.type))

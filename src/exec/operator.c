@@ -1,5 +1,7 @@
 #include "exec/operator.h"
 
+#include "data/value_depth.h"
+
 #include <stdlib.h>
 
 Operator *operator_new(const OperatorClass *class, const PlanNode *node, Pool *pool,
@@ -26,9 +28,9 @@ bool operator_streams(const Operator *op, size_t input) {
 
 static bool check_nesting(const Batch *values, Context *context) {
     for (size_t i = 0; i < values->width; i++) {
-        for (size_t row = 0; row < values->count; row++) {
-            if (!value_is_deeper_than(values->columns[i][row], BUILT_NESTING_MAX))
-                continue;
+        size_t row =
+            values_find_deeper_than((Items){values->columns[i], values->count}, BUILT_NESTING_MAX);
+        if (row < values->count) {
             error_set(&context->err, ERROR_DATA, NO_SPAN, "a value is nested more than %d deep",
                       BUILT_NESTING_MAX);
             return context_blame_row(context, values, row);
