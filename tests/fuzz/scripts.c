@@ -120,7 +120,7 @@ void fuzz_parameters(Trial *trial) {
 static void plan_query(Trial *trial, Draft *draft, const HiveQuery *query) {
     Arena *arena = &trial->arena;
     Error err = {0};
-    Warehouse warehouse = {".", &trial->env, trial->context.cancelled, draft, .holds = -1};
+    Warehouse warehouse = {".", &trial->env, trial->context.cancelled, draft, .holds = {-1}};
     HiveTables tables = {{arena, &trial->env, &err}, &warehouse};
     HiveBinder binder = hive_tables_binder(&tables);
     HiveRelation rows;
