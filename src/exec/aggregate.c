@@ -360,7 +360,7 @@ static bool emit_range(Stage *stage, size_t number) {
     if (!row_store_read(((Aggregation *)stage->op)->spilled, number, &state->range,
                         &stage->context->err))
         return false;
-    row_list_sort(rows);
+
     const char *packed[BATCH_ROWS];
     for (size_t done = 0; done < rows->count;) {
         size_t count = 0;

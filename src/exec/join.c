@@ -369,16 +369,12 @@ static bool read_keys(Stage *stage, size_t input, size_t *next, Text *values,
     return keys->count > 0;
 }
 
-static bool join_range(Stage *stage, size_t number) {
-    const PlanNode *node = stage->op->node;
+static void hold_piece(Stage *stage) {
     JoinStage *state = stage->state;
     const Batch *keys = &state->keys.batch;
     Text values[BATCH_ROWS];
     const char *columns[BATCH_ROWS];
-    if (!row_store_read(((Join *)stage->op)->spilled, number, &state->range, &stage->context->err))
-        return false;
-    held_rows_free(&state->held);
-    for (size_t next = 0; read_keys(stage, node->build_input, &next, values, columns);) {
+    for (size_t next = 0; read_keys(stage, stage->op->node->build_input, &next, values, columns);) {
         for (size_t row = 0; row < keys->count; row++) {
             size_t start = held_row_begin(&stage->scratch, state->hashes[row]);
             buffer_add_text(&stage->scratch, values[row]);
@@ -386,15 +382,47 @@ static bool join_range(Stage *stage, size_t number) {
         }
         held_rows_add(&state->held, &stage->scratch, keys->count);
     }
+}
+
+static bool probe_piece(Stage *stage, JoinTable table) {
+    JoinStage *state = stage->state;
+    const Batch *keys = &state->keys.batch;
+    Text values[BATCH_ROWS];
+    const char *columns[BATCH_ROWS];
+    for (size_t next = 0;
+         read_keys(stage, 1 - stage->op->node->build_input, &next, values, columns);) {
+        kept_columns_unpack(state->streamed_columns, columns, keys->count, &state->range.bytes);
+        state->streamed.batch.count = keys->count;
+        if (!probe(stage, table, &state->streamed.batch, keys))
+            return false;
+    }
+    return true;
+}
+
+static bool read_piece(Stage *stage, size_t number, size_t *next) {
+    return row_store_read_piece(((Join *)stage->op)->spilled, number, next,
+                                &((JoinStage *)stage->state)->range, &stage->context->err);
+}
+
+/* A range of several pieces is read once for each input. */
+static bool join_range(Stage *stage, size_t number) {
+    const PlanNode *node = stage->op->node;
+    JoinStage *state = stage->state;
+    size_t next = 0, piece_count = 0;
+    held_rows_free(&state->held);
+    do {
+        if (!read_piece(stage, number, &next))
+            return false;
+        hold_piece(stage);
+        piece_count++;
+    } while (next);
     JoinTable table = join_table_new(state->held.row_count, stage->op->budget);
     link_rows(table, &state->held);
 
-    bool ok = true;
-    for (size_t next = 0; ok && read_keys(stage, 1 - node->build_input, &next, values, columns);) {
-        kept_columns_unpack(state->streamed_columns, columns, keys->count, &state->range.bytes);
-        state->streamed.batch.count = keys->count;
-        ok = probe(stage, table, &state->streamed.batch, keys);
-    }
+    bool ok;
+    do
+        ok = (piece_count == 1 || read_piece(stage, number, &next)) && probe_piece(stage, table);
+    while (ok && next);
     for (size_t i = 0; ok && node->inputs[node->build_input].is_kept && i < state->held.chunk_count;
          i++)
         ok = emit_unmatched_held(stage, state->held.chunks[i]);

@@ -6,14 +6,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Runs grow with the input, so that there are never many. Those in a file cost more to search. */
-enum { RUN_SIZE_MIN = 1 << 20, SPILLED_RUN_SIZE_MIN = 32 << 20, RUNS_PER_DOUBLING = 16 };
+/* A range grows with the number of runs, and both are sorted best in the cache. So runs grow with
+ * the root of the input. Those in a file cost more to search. */
+enum { RUN_SIZE_MIN = 1 << 20, SPILLED_RUN_SIZE_MIN = 32 << 20, RUN_SIZE_PER_ROOT = 256 };
 
 /* Of the budget, for each worker's run or range. */
 enum { WORKING_SHARE = 12 };
 
 /* Reading a range costs a search in every run, so it should span several marks of each. */
 enum { RANGE_SIZE_MIN = 256 << 10, MARKS_PER_RANGE = 2, SAMPLES_PER_RANGE = 16 };
+
+/* A piece is more than an ordinary range takes, with the rows around it and its list. */
+enum { PIECE_RANGES = 4 };
 
 typedef struct Lane {
     Buffer pending;
@@ -35,7 +39,7 @@ struct RowStore {
     Arrangement arrangement;
     Pool *pool;
     Budget *budget;
-    size_t working_size;
+    size_t working_size, range_size;
     atomic_size_t size; /* Of all runs. */
     atomic_bool is_spilling;
     Cut *cuts;
@@ -110,7 +114,7 @@ static bool end_run(RowStore *store, Lane *lane, Error *err) {
 bool row_store_settle(RowStore *store, size_t worker, Error *err) {
     Lane *lane = &store->lanes[worker];
     size_t length = lane->pending.length;
-    size_t wanted = size_max(store->size / RUNS_PER_DOUBLING / store->lane_count,
+    size_t wanted = size_max(RUN_SIZE_PER_ROOT * (size_t)sqrt((double)store->size),
                              store->is_spilling ? SPILLED_RUN_SIZE_MIN : RUN_SIZE_MIN);
     bool has_room =
         length < size_min(wanted, store->working_size) && budget_allows(store->budget, length);
@@ -170,7 +174,8 @@ static void cut_after_group(RowStore *store, Text group) {
 }
 
 static void choose_cuts(RowStore *store) {
-    size_t step = range_size(store) / SAMPLES_PER_RANGE;
+    store->range_size = range_size(store);
+    size_t step = store->range_size / SAMPLES_PER_RANGE;
     Mark *samples = budget_alloc(store->budget, (store->size / step + 1) * sizeof(Mark));
     size_t count = sample_marks(store, step, samples);
     qsort(samples, count, sizeof *samples, compare_marks);
@@ -206,7 +211,9 @@ bool row_store_range_continues(const RowStore *store, size_t number) {
     return number > 0 && number <= store->cut_count && store->cuts[number - 1].is_inside_group;
 }
 
-bool row_store_read(const RowStore *store, size_t number, Range *range, Error *err) {
+/* From the run numbered `*next` among all the lanes', until `most` bytes are in hand. */
+static bool read_runs(const RowStore *store, size_t number, size_t *next, size_t most, Range *range,
+                      Error *err) {
     const Mark *after = number ? &store->cuts[number - 1].last : NULL;
     const Mark *last = number < store->cut_count ? &store->cuts[number].last : NULL;
     RowList *rows = &range->rows;
@@ -214,13 +221,33 @@ bool row_store_read(const RowStore *store, size_t number, Range *range, Error *e
     row_list_clear(rows);
     if (!row_store_range_continues(store, number))
         arena_reset(&range->bytes);
-    for (const Lane *lane = store->lanes; lane < store->lanes + store->lane_count; lane++)
-        for (const Run *run = lane->runs; run < lane->runs + lane->run_count; run++)
-            if (!run_read(run, after, last, rows, &range->bytes, err))
+    size_t first = 0;
+    for (const Lane *lane = store->lanes; lane < store->lanes + store->lane_count;
+         first += lane++->run_count) {
+        for (; *next < first + lane->run_count; ++*next) {
+            if (rows->count && arena_used(&range->bytes) + rows->count * sizeof(SortEntry) > most)
+                return true;
+            if (!run_read(&lane->runs[*next - first], after, last, rows, &range->bytes, err))
                 return false;
+        }
+    }
+    *next = 0;
+    return true;
+}
+
+bool row_store_read_piece(const RowStore *store, size_t number, size_t *next, Range *range,
+                          Error *err) {
+    return read_runs(store, number, next, PIECE_RANGES * store->range_size, range, err);
+}
+
+bool row_store_read(const RowStore *store, size_t number, Range *range, Error *err) {
+    if (!read_runs(store, number, &(size_t){0}, SIZE_MAX, range, err))
+        return false;
+    RowList *rows = &range->rows;
+    row_list_sort(rows);
     if (store->arrangement == ARRANGE_TOGETHER)
         return true;
-    row_list_sort(rows);
+    const Mark *after = number ? &store->cuts[number - 1].last : NULL;
     if (store->lane_count > 1)
         row_list_order_ties(rows);
     if (after && rows->count)

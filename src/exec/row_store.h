@@ -16,7 +16,7 @@ typedef enum Arrangement {
     ARRANGE_GROUPED,  /* The same, and only a large group spans ranges. A row's first value says how
                          much of its key is its group's. The byte after that, if any, is below 0xFF.
                        */
-    ARRANGE_TOGETHER, /* Equal keys share a range, which is in no order. */
+    ARRANGE_TOGETHER, /* By key, and equal keys share a range. */
 } Arrangement;
 
 RowStore *row_store_new(Arrangement arrangement, Pool *pool, const Context *context);
@@ -42,4 +42,10 @@ typedef struct Range {
 } Range;
 
 bool row_store_read(const RowStore *store, size_t number, Range *range, Error *err);
+
+/* A range that has a very common key comes in several pieces, whose rows are in no order. `*next`
+ * starts at 0, and is 0 again after the last piece. */
+bool row_store_read_piece(const RowStore *store, size_t number, size_t *next, Range *range,
+                          Error *err);
+
 void range_free(Range *range);
