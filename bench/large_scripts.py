@@ -104,6 +104,13 @@ def chained_union(n: int) -> Job:
 
 
 @shape(STATEMENTS)
+def chained_union_and_foreach(n: int) -> Job:
+    """Each step brings in rows, which pass through all the later ones."""
+    step = f"c = {LOAD}; a = UNION a, c; a = FOREACH a GENERATE x + 1 AS x, y;"
+    return summed(chain(step, n) + "a = FILTER a BY x < 4;", 8)
+
+
+@shape(STATEMENTS)
 def chained_wrapping(n: int) -> Job:
     step = "a = FOREACH a GENERATE (bytearray)TOBAG(x) AS x; a = FOREACH a GENERATE FLATTEN((bag{{(int)}})x) AS x;"
     return summed(chain(step, n), 6)

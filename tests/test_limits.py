@@ -16,7 +16,7 @@ MEMORY_CAP, CPU_SECONDS_CAP = 3 << 30, 10
 AT_FULL_SIZE = [
     *["chained foreach and filter", "chained group", "chained join", "chained union"],
     *["in strings", "case branches", "columns in join", "columns in bags", "columns in CSV", "line of text"],
-    *["keys of a whole document", "keys in a block", "positions of an array"],
+    *["keys of a whole document", "keys in a block", "positions of an array", "chained union and foreach"],
 ]
 
 

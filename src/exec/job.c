@@ -12,6 +12,7 @@ typedef struct Task {
     Operator *op;
     Operator **spools; /* By input, or NULL. */
     bool is_open;
+    bool is_spooled; /* For every consumer, ready or not. */
 } Task;
 
 typedef struct Job {
@@ -56,7 +57,9 @@ static bool open_node(Job *job, const PlanNode *node) {
 }
 
 static bool is_ready(const Job *job, PlanEdge edge) {
-    return schedule_is_ready(&job->schedule, edge) && !job->tasks[edge.node->id].spools[edge.input];
+    return schedule_is_ready(&job->schedule, edge) &&
+           !job->tasks[edge.node->id].spools[edge.input] &&
+           !job->tasks[edge.node->inputs[edge.input].node->id].is_spooled;
 }
 
 /* A spool has the shape of a sort with no keys. */
@@ -153,6 +156,30 @@ static bool finish_node(Schedule *schedule, const PlanNode *node) {
     return true;
 }
 
+/* Each source sets up a stage for every later operator. Where many meet before a long chain, their
+ * rows are gathered, so that the chain is set up once. */
+static void spool_busy_unions(Job *job) {
+    enum { SOURCES_MIN = 32, CHAIN_MIN = 32, STAGES_MIN = 50000 };
+    const Plan *plan = job->plan;
+    size_t *chains = ARENA_ARRAY(&job->arena, size_t, plan->node_count);
+    size_t *sources = ARENA_ARRAY(&job->arena, size_t, plan->node_count);
+    for (size_t id = plan->node_count; id-- > 0;)
+        for (size_t i = 0; i < plan->nodes[id]->consumer_count; i++) {
+            PlanEdge edge = plan->nodes[id]->consumers[i];
+            bool goes_on = operator_streams(job->tasks[edge.node->id].op, edge.input);
+            chains[id] = size_max(chains[id], 1 + (goes_on ? chains[edge.node->id] : 0));
+        }
+    for (size_t id = 0; id < plan->node_count; id++) {
+        Task *task = &job->tasks[id];
+        const PlanNode *node = plan->nodes[id];
+        for (size_t i = 0; i < node->input_count; i++)
+            sources[id] += operator_streams(task->op, i) ? sources[node->inputs[i].node->id] : 0;
+        task->is_spooled = node->kind == PLAN_UNION && sources[id] >= SOURCES_MIN &&
+                           chains[id] >= CHAIN_MIN && sources[id] * chains[id] >= STAGES_MIN;
+        sources[id] = task->is_spooled ? 1 : size_max(sources[id], 1);
+    }
+}
+
 static bool run_stores(Job *job, size_t *committed_count) {
     const Plan *plan = job->plan;
     for (size_t i = 0; i < plan->store_count; i++)
@@ -208,6 +235,8 @@ bool job_run(const Plan *plan, Pool *pool, Meter *meter, atomic_bool *cancelled,
         job.tasks[i] = (Task){operator_new(class, node, pool, budget),
                               ARENA_ARRAY(&job.arena, Operator *, node->input_count)};
     }
+
+    spool_busy_unions(&job);
 
     *result = (JobResult){0};
     bool ok = run_stores(&job, &result->committed_count);
