@@ -111,8 +111,9 @@ def test_nested_distinct_and_top(dump, rows):
     assert not first_difference(got, lines(want))
 
 
-def test_full_outer_join_of_a_relation_with_itself(dump, rows):
-    got = dump("b = FOREACH a GENERATE id; j = JOIN a BY key FULL, b BY id; r = FOREACH j GENERATE a::id, b::id;")
+@pytest.mark.parametrize("sides", ["a BY key FULL, b BY id", "b BY id FULL, a BY key"])
+def test_full_outer_join_of_a_relation_with_itself(dump, rows, sides):
+    got = dump(f"b = FOREACH a GENERATE id; j = JOIN {sides}; r = FOREACH j GENERATE a::id, b::id;")
     want = [(i, key if 0 <= key < COUNT else "") for i, key, _ in rows]
     want += [("", i) for i in set(range(COUNT)) - {key for _, key, _ in rows}]
     assert not first_difference(sorted(got), sorted(lines(want)))

@@ -15,6 +15,7 @@ SCRIPTS = {
     "distinct": "r = DISTINCT a;",
     "join": "b = FOREACH a GENERATE *; r = JOIN a BY id, b BY id;",
     "hot-key": "b = FOREACH a GENERATE 5 AS id, url; r = JOIN a BY id, b BY id;",
+    "hot-streamed-key": "b = FOREACH a GENERATE 5 AS id, url; r = JOIN b BY id, a BY id;",
     "one-bag": "r = FOREACH (GROUP a ALL) { s = ORDER a BY url; GENERATE FLATTEN(s); };",
 }
 
@@ -32,12 +33,23 @@ def command(location, name, folder, memory):
 
 
 @pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer has memory of its own")
-@pytest.mark.parametrize("name", ["order", "distinct", "join"])
+@pytest.mark.parametrize("name", ["order", "distinct", "join", "hot-streamed-key"])
 def test_peak_memory_follows_the_budget(name, rows, tmp_path):
     measured = ["/usr/bin/time", "--format=%M", *command(rows, name, tmp_path, "64M")]
     run = subprocess.run(measured, capture_output=True, check=True)
     assert run.stdout.count(b"\n") == ROW_COUNT
     assert int(run.stderr) < 1.25 * 64 * 1024 < rows.stat().st_size / 1024
+
+
+def test_memory_follows_the_groups_and_not_the_rows(rows):
+    """Each key comes again only after all the others, so no private table saves any work. The rows take 500 MB."""
+    script = f"""a = LOAD '{rows}' AS (id:int, url:chararray); b = LOAD '{rows}' AS (n:int); c = CROSS a, (LIMIT b 5);
+        g = FOREACH (GROUP c BY (5 * id + n) % 125000) GENERATE COUNT(c) AS n, MIN(c.id) AS id, MAX(c.url) AS url;
+        DUMP (FOREACH (GROUP g BY n) GENERATE group, COUNT(g), MAX(g.id), MAX(g.url));"""
+    measured = ["/usr/bin/time", "--format=%M", MPIG, "--threads", "2", "-e", script]
+    run = subprocess.run(measured, capture_output=True, check=True, text=True)
+    assert run.stdout == f"(40,125000,24999,https://example.org/{ROW_COUNT - 1:070})\n"
+    assert IS_SANITIZED or int(run.stderr) < 300 * 1024
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
