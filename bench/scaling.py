@@ -95,7 +95,7 @@ def time_spilling(folder: Path, options: argparse.Namespace) -> None:
     rows, tables, lines = scaled(ROWS_IN_5_GB, options), sample()[0].tables, []
     for name, pig in HOLDING_EVERYTHING.items():
         arguments = script(Query(name, False, {"pig": pig}, tables), folder, rows, options.seed)
-        limits = ([], ["--memory", f"{BUDGET_MB}M"])
+        limits: list[list[str]] = [[], ["--memory", f"{BUDGET_MB}M"]]
         free, bound = (measure([*limit, *arguments], options.runs, "| cksum") for limit in limits)
         if free.checksum != bound.checksum:
             sys.exit(f"the answers to {name} differ")

@@ -1,5 +1,6 @@
 """What the whole-program tests share: the program, ways to run it, and the means to start a server."""
 
+import atexit
 import collections
 import os
 import re
@@ -76,9 +77,12 @@ def tool(name):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """It stays bound, so that the system gives it to no other test. A server may still listen on it."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    atexit.register(holder.close)
+    return holder.getsockname()[1]
 
 
 def is_listening(port):

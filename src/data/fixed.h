@@ -55,7 +55,7 @@ static inline int fixed_compare_short(Fixed a, Fixed b) {
 
 /* Writes a number whose scale is 0 to 38, with no exponent, and gives the end. */
 enum { FIXED_ROOM = 56 };
-char *fixed_put_digits(char *out, __int128_t digits, int scale);
+char *fixed_put_digits(char *out, __int128_t number, int scale);
 
 /* Passed whole to a function that is not inlined, a Fixed would be copied, and that stalls. */
 static inline char *fixed_put(char *out, Fixed number) {

@@ -64,7 +64,6 @@ static bool is_sorted_next(const PlanNode *node) {
 static bool open_aggregation(Operator *op, Context *context) {
     Aggregation *aggregation = (Aggregation *)op;
     aggregation->lanes = NEW_ARRAY(Lane, pool_size(op->pool));
-
     aggregation->spilled = row_store_new(ARRANGE_TOGETHER, op->pool, context);
     aggregation->spills_by_key = is_sorted_next(op->node);
     return true;
@@ -360,7 +359,6 @@ static bool emit_range(Stage *stage, size_t number) {
     if (!row_store_read(((Aggregation *)stage->op)->spilled, number, &state->range,
                         &stage->context->err))
         return false;
-
     const char *packed[BATCH_ROWS];
     for (size_t done = 0; done < rows->count;) {
         size_t count = 0;

@@ -8,7 +8,7 @@ static void compare_words(const Value *a, const Value *b, Rows rows, int op, boo
     FOR_EACH_ROW (row, rows) {
         int64_t x = is_real ? key_real_bits(a[row]) : a[row].integer;
         int64_t y = is_real ? key_real_bits(b[row]) : b[row].integer;
-        bool is_known = !value_is_null(a[row]) & !value_is_null(b[row]);
+        bool is_known = (a[row].type != TYPE_NULL) & (b[row].type != TYPE_NULL);
         value_store(&out[row], is_known ? TYPE_BOOLEAN : TYPE_NULL,
                     op >> ((x >= y) + (x > y)) & is_known, 0);
     }
