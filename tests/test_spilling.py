@@ -33,7 +33,7 @@ def command(location, name, folder, memory):
 
 
 @pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer has memory of its own")
-@pytest.mark.parametrize("name", ["order", "distinct", "join", "hot-streamed-key"])
+@pytest.mark.parametrize("name", ["order", "distinct", "join", "hot-streamed-key", "one-bag"])
 def test_peak_memory_follows_the_budget(name, rows, tmp_path):
     measured = ["/usr/bin/time", "--format=%M", *command(rows, name, tmp_path, "64M")]
     run = subprocess.run(measured, capture_output=True, check=True)

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/thread.h"
+#include "base/waiting.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +14,7 @@
 #include <unistd.h>
 
 /* Smaller blocks are not worth a file. */
-enum { MAPPED_SIZE_MIN = 256 << 10, WATCH_MICROSECONDS = 500 };
+enum { MAPPED_SIZE_MIN = 256 << 10, WATCH_MICROSECONDS = 500, COPY_STEP = 1 << 20 };
 
 enum { LARGE_HEAP = 8 << 20, LARGE_BLOCK = 16 << 10 };
 
@@ -31,10 +32,13 @@ struct Budget {
     atomic_size_t released; /* Since the allocator was last made to give back what is free. */
     atomic_size_t spilled;
 
-    pthread_mutex_t lock; /* For what follows. */
-    Header *mapped;
+    pthread_mutex_t lock; /* For changing what follows. */
+    Header *_Atomic mapped;
+    _Atomic int64_t next_trim;
+    int statm;
     pthread_t watcher;
-    bool is_watched, is_ending;
+    bool is_watched;
+    atomic_bool is_ending;
 };
 
 /* The rest is for code, input blocks, batches and the resident part of mapped files. */
@@ -46,16 +50,17 @@ Budget *budget_new(size_t limit, const char *folder) {
     Budget *budget = NEW(Budget);
     budget->limit = limit;
     budget->folder = folder;
+    budget->statm = -1;
     pthread_mutex_init(&budget->lock, NULL);
     return budget;
 }
 
 void budget_free(Budget *budget) {
-    pthread_mutex_lock(&budget->lock);
     budget->is_ending = true;
-    pthread_mutex_unlock(&budget->lock);
     if (budget->is_watched)
         pthread_join(budget->watcher, NULL);
+    if (budget->statm >= 0)
+        close(budget->statm);
     pthread_mutex_destroy(&budget->lock);
     free(budget);
 }
@@ -84,18 +89,21 @@ static size_t resident_size(int statm) {
 }
 
 /* Dropping the pages of a shared mapping loses nothing, so it is safe while others use them. */
+void budget_trim(Budget *budget) {
+    if (!budget || !budget->mapped || monotonic_microseconds() < budget->next_trim)
+        return;
+    pthread_mutex_lock(&budget->lock);
+    if (resident_size(budget->statm) > budget->limit / 8 * 7)
+        for (Header *block = budget->mapped; block; block = block->older)
+            madvise(block, block->size, MADV_DONTNEED);
+    budget->next_trim = monotonic_microseconds() + WATCH_MICROSECONDS;
+    pthread_mutex_unlock(&budget->lock);
+}
+
+/* Trims for those in a long loop, such as a function that reads a whole bag. */
 static void *watch(void *argument) {
-    Budget *budget = argument;
-    int statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    for (bool is_ending = false; !is_ending; usleep(WATCH_MICROSECONDS)) {
-        pthread_mutex_lock(&budget->lock);
-        if (budget->mapped && resident_size(statm) > budget->limit / 8 * 7)
-            for (Header *block = budget->mapped; block; block = block->older)
-                madvise(block, block->size, MADV_DONTNEED);
-        is_ending = budget->is_ending;
-        pthread_mutex_unlock(&budget->lock);
-    }
-    close(statm);
+    for (Budget *budget = argument; !budget->is_ending; usleep(WATCH_MICROSECONDS))
+        budget_trim(budget);
     return NULL;
 }
 
@@ -118,6 +126,8 @@ static Header *map_file(Budget *budget, size_t size) {
     if (block->older)
         block->older->newer = block;
     budget->mapped = block;
+    if (budget->statm < 0)
+        budget->statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
     if (!budget->is_watched)
         budget->is_watched = thread_start(&budget->watcher, 0, watch, budget);
     pthread_mutex_unlock(&budget->lock);
@@ -128,7 +138,10 @@ static void unmap_file(Budget *budget, Header *block) {
     pthread_mutex_lock(&budget->lock);
     if (block->older)
         block->older->newer = block->newer;
-    *(block->newer ? &block->newer->older : &budget->mapped) = block->older;
+    if (block->newer)
+        block->newer->older = block->older;
+    else
+        budget->mapped = block->older;
     pthread_mutex_unlock(&budget->lock);
     ASAN_UNPOISON_MEMORY_REGION(block, block->size);
     munmap(block, block->size);
@@ -161,9 +174,12 @@ void *budget_zeroed(Budget *budget, size_t size) {
 void *budget_resize(Budget *budget, void *memory, size_t size) {
     if (!budget)
         return memory_resize(memory, size);
-    void *resized = budget_alloc(budget, size);
-    if (memory)
-        memcpy(resized, memory, size_min(size, ((Header *)memory)[-1].size - sizeof(Header)));
+    char *resized = budget_alloc(budget, size);
+    size_t kept = memory ? size_min(size, ((Header *)memory)[-1].size - sizeof(Header)) : 0;
+    for (size_t at = 0; at < kept; at += COPY_STEP) {
+        memcpy(resized + at, (char *)memory + at, size_min(COPY_STEP, kept - at));
+        budget_trim(budget);
+    }
     budget_release(budget, memory);
     return resized;
 }

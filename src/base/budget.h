@@ -20,6 +20,10 @@ size_t budget_limit(const Budget *budget);
  * others leave, so that there is always room for the operators after it. */
 bool budget_allows(const Budget *budget, size_t held);
 
+/* Drops the pages of mapped files if the process nears the limit. A thread does so too, but only a
+ * caller is held back meanwhile, so call it between pieces of work. It costs next to nothing. */
+void budget_trim(Budget *budget);
+
 /* A tally of the bytes that went to disk for lack of memory. The budget may be NULL. */
 void budget_count_spill(Budget *budget, size_t size);
 size_t budget_spilled_size(const Budget *budget);

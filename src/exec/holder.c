@@ -10,6 +10,7 @@ bool holder_settle(const Stage *stage) {
 
 const RowList *holder_read(const Stage *stage, size_t number) {
     Range *range = &((HolderStage *)stage->state)->range;
+    budget_trim(stage->op->budget);
     return row_store_read(holder_store(stage), number, range, &stage->context->err) ? &range->rows
                                                                                     : NULL;
 }

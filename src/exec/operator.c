@@ -61,6 +61,7 @@ static __attribute__((noinline)) bool push_in_slices(Stage *stage, const Batch *
 bool stage_emit(Stage *stage, const Batch *batch) {
     if (*stage->context->cancelled)
         return context_give_up(stage->context);
+    budget_trim(stage->op->budget);
     gauge_add(&stage->gauge->rows, batch->count);
     for (size_t i = 0; batch->count && i < stage->next_count; i++) {
         Stage *next = stage->next[i];
