@@ -107,3 +107,13 @@ bool iso8601_parse(Text text, Zone zone, Value *datetime) {
     *datetime = value_datetime(instant, zone);
     return true;
 }
+
+bool iso8601_is_finer_than_milliseconds(Text text) {
+    const char *at = text.bytes, *end = text_end(text);
+    while (at < end && *at != '.' && *at != ',')
+        at++;
+    for (int place = 1; at + place < end && is_digit(at[place]); place++)
+        if (place > 3 && at[place] != '0')
+            return true;
+    return false;
+}

@@ -116,9 +116,13 @@ static Value to_column(const BsonElement *element, Type declared, Cast *cast) {
     Value value = value_null();
     if (declared == TYPE_DATETIME && element->type == BSON_TYPE_TIMESTAMP)
         return value_datetime((int64_t)load_u32(element->value.bytes + 4) * SECOND_MS, cast->zone);
-    if (declared == TYPE_DATETIME && !value_is_null(value = to_datetime(element, cast->zone)))
+    if (declared == TYPE_DATETIME && !value_is_null(value = to_datetime(element, cast->zone))) {
         value.zone = cast->zone;
-    else if (declared == TYPE_BYTEARRAY && element->type == BSON_TYPE_UTF8)
+        cast->lost_digits |= element->type == BSON_TYPE_UTF8 &&
+                             iso8601_is_finer_than_milliseconds(bson_string(element->value));
+        return value;
+    }
+    if (declared == TYPE_BYTEARRAY && element->type == BSON_TYPE_UTF8)
         value = value_bytearray(bson_string(element->value));
     else if (declared == TYPE_BYTEARRAY && element->type == BSON_TYPE_BINARY)
         value = value_bytearray(

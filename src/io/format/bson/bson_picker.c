@@ -3,6 +3,7 @@
  * One masked comparison then replaces finding the key's end and looking the key up. */
 #include "io/format/bson/bson_picker.h"
 
+#include "data/hive_value.h"
 #include "data/value_list.h"
 
 enum {
@@ -123,7 +124,8 @@ static const char *subject_of(const BsonPicker *self, const Pick *pick) {
 }
 
 static bool has_losses(const BsonPicker *self) {
-    return self->converter->cast.lost_value || self->converter->cast.lost_bytes;
+    const Cast *cast = &self->converter->cast;
+    return cast->lost_value || cast->lost_bytes || cast->lost_digits;
 }
 
 static __attribute__((noinline)) bool warn_of_losses(BsonPicker *self, const Pick *pick,
@@ -142,8 +144,10 @@ static __attribute__((noinline)) bool warn_of_losses(BsonPicker *self, const Pic
                context_warn(self->context, &mistyped, offender, self->batch, self->row)) &&
               (!cast->lost_bytes ||
                context_warn(self->context, &garbled, offender, self->batch, self->row));
-    cast->lost_value = cast->lost_bytes = false;
-    return ok;
+    if (ok && cast->lost_digits)
+        hive_report_cut_timestamp(self->context, mistyped, offender, self->batch, self->row);
+    cast->lost_value = cast->lost_bytes = cast->lost_digits = false;
+    return ok && !context_failed(self->context);
 }
 
 static __attribute__((noinline)) bool take_anything(BsonPicker *self, const Slot *slot, Text value,
