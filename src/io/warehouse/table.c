@@ -54,7 +54,7 @@ const char *table_folder(const Table *table, const char *warehouse, const Enviro
                          Arena *arena, Error *err) {
     return !table->location     ? path_join(warehouse, table->name, arena)
            : table->is_external ? path_of(table->location, env, arena, err)
-                                : table->location;
+                                : location_normalize(table->location, arena, err);
 }
 
 const char *partition_folder(const Partition *partition, const char *table_folder,
