@@ -71,6 +71,14 @@ def test_a_catalog_that_cannot_be_read_is_left_alone(tmp_path, catalog, text, me
     assert catalog.read_text() == text
 
 
+@pytest.mark.parametrize("statement", ["SELECT * FROM t", "INSERT INTO t VALUES (1)", "DROP TABLE t"])
+def test_a_table_at_an_unknown_kind_of_location_is_refused(tmp_path, hive, catalog, statement):
+    hive("CREATE TABLE t (n INT) LOCATION 'rows'")
+    catalog.write_text(catalog.read_text().replace(str(tmp_path), "gs://bucket"))
+    result = run_mpig("--hive", "-e", statement, cwd=tmp_path)
+    assert result.returncode == 2 and "files at gs:// locations are not supported" in result.stderr
+
+
 @pytest.mark.parametrize("done", range(5))
 def test_an_unfinished_change_is_completed(tmp_path, hive, catalog, done):
     """The warehouse is as a crash would leave it after that many renames, and has since been moved."""
@@ -133,19 +141,36 @@ def test_a_writer_waits_for_a_reader(tmp_path, hive, waiting):
     assert hive("SELECT * FROM t") == "new\n"
 
 
-def test_an_overwrite_from_its_own_rows_undoes_no_other_change(tmp_path, hive, waiting):
+@pytest.mark.parametrize("first", ["", "INSERT INTO archive SELECT s"])
+def test_an_overwrite_from_its_own_rows_undoes_no_other_change(tmp_path, hive, waiting, first):
     """The reader holds them all up, until each has computed its rows."""
+    hive("CREATE TABLE archive (s STRING)")
     reader, pipe = waiting("SELECT * FROM slow UNION ALL SELECT * FROM t")
     with pipe:
-        scripts = ["INSERT INTO t VALUES ('added')", "INSERT OVERWRITE TABLE t SELECT upper(s) FROM t"]
+        scripts = ["INSERT INTO t VALUES ('added')", f"FROM t {first} INSERT OVERWRITE TABLE t SELECT upper(s)"]
         writers = [start_mpig("--hive", "-e", script, cwd=tmp_path) for script in scripts]
         wait_for(lambda: has_staged_rows(tmp_path, 2), "the staged rows")
         writers.append(start_mpig("--hive", "-e", scripts[1], cwd=tmp_path))
         wait_for(lambda: any(writer.poll() is not None for writer in writers), "one overwrite to give way")
     results = [finish(process) for process in [reader, *writers]]
     assert sorted(result.returncode for result in results) == [0, 0, 0, 2]
-    assert any('also overwriting "t" from its own rows' in result.stderr for result in results)
+    assert any('another process is also writing "t"' in result.stderr for result in results)
     assert hive("SELECT * FROM t") == "OLD\nadded\n"
+    assert hive("SELECT * FROM archive") == ("old\n" if first else "")
+
+
+def test_two_overwrites_from_own_rows_never_wait_for_each_other(hive, waiting):
+    hive("CREATE TABLE u AS SELECT 'other' AS s; CREATE TABLE archive (s STRING)")
+    moving = "FROM {0} INSERT INTO {1} SELECT s INSERT OVERWRITE TABLE {2} SELECT upper(s)"
+    first, pipe = waiting(moving.format("(SELECT * FROM t UNION ALL SELECT * FROM slow) x", "archive", "t"))
+    with pipe:
+        with pytest.raises(AssertionError, match='another process is also writing "t"'):
+            hive(moving.format("u", "t", "u"))
+        with pytest.raises(AssertionError, match='another process is also writing "archive"'):
+            hive(moving.format("archive", "u", "archive"))
+        hive(moving.format("u", "archive", "u"))
+    assert finish(first) == (0, "", "")
+    assert hive("SELECT * FROM t; SELECT * FROM u; SELECT * FROM archive") == "OLD\nOTHER\nother\nold\n"
 
 
 def test_a_writer_waits_for_hcatloader(tmp_path, hive, waiting):

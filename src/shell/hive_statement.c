@@ -154,10 +154,28 @@ static bool guard_timestamps(Environment *env, HiveWrites writes, Error *err) {
     return true;
 }
 
+static bool replaces_what_is_read(const TableWrite *write) {
+    return write->mode != WRITE_APPEND && write->table->storage != STORAGE_MONGO &&
+           warehouse_is_holding(write->warehouse, write->table->name);
+}
+
+static bool claim_tables(HiveWrites writes, Error *err) {
+    bool keeps_any = false;
+    for (size_t i = 0; i < writes.count; i++)
+        keeps_any |= replaces_what_is_read(&writes.at[i].target);
+    for (size_t i = 0; keeps_any && i < writes.count; i++) {
+        const TableWrite *write = &writes.at[i].target;
+        if (!warehouse_claim(write->warehouse, write->table->name, replaces_what_is_read(write),
+                             err))
+            return error_locate(err, write->span);
+    }
+    return true;
+}
+
 static bool run_stores(Step *step, HiveWrites writes, PlanNode *const *nodes) {
     Session *session = step->run.session;
     int64_t began = monotonic_microseconds();
-    bool ok = true;
+    bool ok = claim_tables(writes, &session->err);
     for (size_t i = 0; ok && i < writes.count; i++)
         ok = segment_add(session, nodes[i]);
     ok = ok && segment_end(session);

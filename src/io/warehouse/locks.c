@@ -28,9 +28,8 @@ static int open_locks(const Warehouse *warehouse, int access) {
     return fd;
 }
 
-/* A `length` of 0 reaches to the end. */
-static bool set_lock(int fd, short type, off_t start, off_t length) {
-    struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = start, .l_len = length};
+static bool set_lock(int fd, short type, off_t byte) {
+    struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
     return fcntl(fd, F_OFD_SETLK, &range) == 0;
 }
 
@@ -40,7 +39,7 @@ static bool errno_is_conflict(void) {
 
 /* It polls, since Ctrl-C would not end a wait in the kernel. */
 static bool lock(const Warehouse *warehouse, int fd, short type, off_t byte, Error *err) {
-    while (!set_lock(fd, type, byte, 1)) {
+    while (!set_lock(fd, type, byte)) {
         if (!errno_is_conflict())
             return error_errno(err, "lock the warehouse", warehouse->folder);
         if (!pause_until(monotonic_microseconds() + RETRY_MICROSECONDS, warehouse->cancelled))
@@ -72,37 +71,62 @@ void warehouse_release(Warehouse *warehouse) {
     warehouse->holds = (Holds){-1};
 }
 
-/* Two that both kept their holds would wait for each other, so only one may claim that. */
-bool warehouse_keep_hold(Warehouse *warehouse, const char *table, Error *err) {
-    Holds *holds = &warehouse->holds;
-    off_t byte = byte_of(table);
-    if (!map_get(&holds->tables, text_of(table)))
-        return true;
-    holds->is_kept = set_lock(holds->fd, F_UNLCK, 0, byte) &&
-                     set_lock(holds->fd, F_UNLCK, byte + 1, 0) &&
-                     set_lock(holds->fd, F_WRLCK, byte + TABLE_BYTE_COUNT, 1);
-    if (holds->is_kept || !errno_is_conflict())
-        return holds->is_kept || error_errno(err, "lock the warehouse", warehouse->folder);
-    error_set(err, ERROR_IO, NO_SPAN,
-              "another process is also overwriting \"%s\" from its own rows", table);
-    return error_hint(err, "this would undo that change; run it again");
+bool warehouse_is_holding(const Warehouse *warehouse, const char *table) {
+    return map_get(&warehouse->holds.tables, text_of(table));
 }
 
-int locks_take_for_change(Warehouse *warehouse, const char *table, Error *err) {
-    int fd = -1;
-    if (table && warehouse->holds.is_kept) {
-        fd = warehouse->holds.fd;
-        warehouse->holds.fd = -1;
-    }
-    if (table)
+static bool is_kept(const Holds *holds, const char *table) {
+    return map_get(&holds->kept, text_of(table));
+}
+
+bool warehouse_claim(Warehouse *warehouse, const char *table, bool keeps_hold, Error *err) {
+    Holds *holds = &warehouse->holds;
+    if (keeps_hold)
+        map_put(&holds->kept, text_of(table), holds, &holds->arena);
+    if (set_lock(holds->fd, is_kept(holds, table) ? F_WRLCK : F_RDLCK,
+                 byte_of(table) + TABLE_BYTE_COUNT))
+        return true;
+    if (!errno_is_conflict())
+        return error_errno(err, "lock the warehouse", warehouse->folder);
+    error_set(err, ERROR_IO, NO_SPAN,
+              "another process is also writing \"%s\", in a statement that overwrites a table from "
+              "its own rows",
+              table);
+    return error_hint(err, "one could undo the other; run this again when that has ended");
+}
+
+static void release_all_but_kept(Warehouse *warehouse) {
+    const Holds *holds = &warehouse->holds;
+    if (!holds->kept.count)
         warehouse_release(warehouse);
-    if (fd < 0 && (fd = open_locks(warehouse, O_RDWR)) < 0) {
+    for (size_t i = 0; i < holds->tables.count; i++) {
+        const char *table = holds->tables.entries[i].key.bytes;
+        if (!is_kept(holds, table))
+            set_lock(holds->fd, F_UNLCK, byte_of(table));
+    }
+}
+
+int locks_begin_change(Warehouse *warehouse, const char *table, Error *err) {
+    if (table)
+        release_all_but_kept(warehouse);
+    int fd = table && is_kept(&warehouse->holds, table) ? warehouse->holds.fd
+                                                        : open_locks(warehouse, O_RDWR);
+    if (fd < 0) {
         error_errno(err, "change the warehouse", warehouse->folder);
         return -1;
     }
     if ((!table || lock(warehouse, fd, F_WRLCK, byte_of(table), err)) &&
         lock(warehouse, fd, F_WRLCK, CATALOG_BYTE, err))
         return fd;
-    close(fd);
+    locks_end_change(warehouse, table, fd);
     return -1;
+}
+
+void locks_end_change(const Warehouse *warehouse, const char *table, int fd) {
+    if (fd == warehouse->holds.fd) {
+        set_lock(fd, F_UNLCK, CATALOG_BYTE);
+        set_lock(fd, F_RDLCK, byte_of(table));
+    } else {
+        close(fd);
+    }
 }

@@ -252,8 +252,6 @@ bool table_publish(const TableWrite *write, StagedFolder *staged, Error *err) {
     Publication self = {write, staged};
     bool is_rehearsed = write->warehouse->draft, needs_staging = is_rehearsed;
     bool ok = entries_list_deep(staged->path, &self.files, &arena, err) &&
-              (write->mode == WRITE_APPEND ||
-               warehouse_keep_hold(write->warehouse, write->table->name, err)) &&
               (path_is_remote(staged->target)
                    ? send_files(&self, &arena, err)
                    : warehouse_change(write->warehouse, write->table->name,

@@ -160,10 +160,10 @@ static bool make_change(void *data, Error *err) {
     Change change = {warehouse, &arena};
     int fd = -1;
     bool ok = create_durably(warehouse->folder, &arena, err) &&
-              (fd = locks_take_for_change(warehouse, request->table, err)) >= 0 &&
+              (fd = locks_begin_change(warehouse, request->table, err)) >= 0 &&
               change_under_lock(request, &change, err);
     if (fd >= 0)
-        close(fd);
+        locks_end_change(warehouse, request->table, fd);
     request->needs_staging = change.needs_staging;
     if (change.owns_staging && !change.needs_staging)
         scratch_remove(change.catalog.unfinished.staging);

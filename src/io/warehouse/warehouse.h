@@ -2,7 +2,8 @@
  * A change is all or nothing. One that takes several renames is first written into the catalog, as
  * "unfinished". That is its commit: if the process then dies, the next to come carries them out.
  * Locks: a table may be held by many readers or changed by one writer, and one process at a time
- * writes the catalog. Tables are locked before the catalog, and a writer holds no other table. */
+ * writes the catalog. Tables are locked before the catalog. A writer holds no other table, unless
+ * it has claimed both. */
 #pragma once
 
 #include "io/warehouse/catalog.h"
@@ -23,9 +24,8 @@ typedef struct Draft {
 /* The tables that a process is reading. Private. */
 typedef struct Holds {
     int fd; /* It keeps their locks. -1 if there are none. */
-    Map tables;
+    Map tables, kept;
     Arena arena;
-    bool is_kept; /* For the next change. */
 } Holds;
 
 typedef struct Warehouse {
@@ -47,9 +47,12 @@ bool warehouse_read(Warehouse *warehouse, Catalog *catalog, Arena *arena, Error 
 bool warehouse_hold(Warehouse *warehouse, const char *table, Error *err);
 void warehouse_release(Warehouse *warehouse);
 
-/* If `table` is held, it stays so up to the next change, which must be of that table. So nothing
- * that another process adds can be lost to an overwrite from the table's own rows. */
-bool warehouse_keep_hold(Warehouse *warehouse, const char *table, Error *err);
+bool warehouse_is_holding(const Warehouse *warehouse, const char *table);
+
+/* With `keeps_hold`, a held table stays so through every change, up to the release. So nothing that
+ * another process adds can be lost to an overwrite from the table's own rows. Whoever keeps a hold
+ * must claim each table that it will change. That fails where two could wait for each other. */
+bool warehouse_claim(Warehouse *warehouse, const char *table, bool keeps_hold, Error *err);
 
 typedef struct Change {
     const Warehouse *warehouse;
