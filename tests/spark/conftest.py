@@ -16,6 +16,7 @@ def running_cluster(tmp_path_factory):
         settings = {
             "spark.hadoop.fs.s3a.secret.key": SECRET,
             "spark.executorEnv.UNUSED": f"mongodb://user:{SECRET}@127.0.0.1/",
+            "spark.shuffle.readHostLocalDisk": "false",  # Else a dead worker's output can still be read.
         }
         cluster.start_worker()
         cluster.serve(MPIG, settings)

@@ -140,7 +140,8 @@ def run_and_kill_a_worker(cluster, folder, script):
     """It dies with part of the first stage's output, while each worker is in a task of the second."""
     process = start_mpig(*cluster.options, "-Dpig.maxCombinedSplitSize=15000", "-e", LOADS + script, cwd=folder)
     try:
-        cluster.kill_worker(having=await_waiting(folder, 2)[0])
+        await_waiting(folder, 2)
+        cluster.kill_worker()  # The other may have joined too late for the first stage.
         cluster.start_worker()
     except BaseException:
         process.send_signal(signal.SIGINT)
