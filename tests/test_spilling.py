@@ -74,6 +74,11 @@ def open_files_in(folder, pid):
 
 
 def test_spill_files_are_private_and_have_no_name(rows, tmp_path):
+    try:
+        os.close(os.open(tmp_path, os.O_TMPFILE | os.O_RDWR))
+    except OSError:
+        pytest.skip("this file system cannot make a file without a name")
+    os.utime(tmp_path, (0, 0))
     with subprocess.Popen(command("-", "order", tmp_path, "1M"), stdin=subprocess.PIPE) as mpig:
         mpig.stdin.write(rows.read_bytes()[: 8 << 20])
         mpig.stdin.flush()
@@ -81,3 +86,4 @@ def test_spill_files_are_private_and_have_no_name(rows, tmp_path):
         mpig.send_signal(signal.SIGKILL)
     assert {(file.st_mode & 0o777, file.st_nlink) for file in files} == {(0o600, 0)}
     assert not list(tmp_path.iterdir())
+    assert tmp_path.stat().st_mtime == 0  # Not even for a moment, in which a kill would leave it.

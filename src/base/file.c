@@ -105,12 +105,15 @@ bool folder_sync(const char *path, Error *err) {
 }
 
 int file_open_temporary(const char *folder, Error *err) {
-    Buffer path = {0};
-    buffer_printf(&path, "%s/mpig-XXXXXX", folder);
-    int fd = scratch_open_unnamed(path.bytes);
+    int fd = open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0 && errno == EOPNOTSUPP) { /* As on NFS. */
+        Buffer path = {0};
+        buffer_printf(&path, "%s/mpig-XXXXXX", folder);
+        fd = scratch_open_unnamed(path.bytes);
+        buffer_free(&path);
+    }
     if (fd < 0)
         error_errno(err, "create a temporary file in", folder);
-    buffer_free(&path);
     return fd;
 }
 

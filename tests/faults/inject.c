@@ -140,8 +140,11 @@ int renameat2(int from_folder, const char *from, int to_folder, const char *to, 
 int open(const char *path, int flags, ...) {
     va_list rest;
     va_start(rest, flags);
-    mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
+    bool is_unnamed = (flags & O_TMPFILE) == O_TMPFILE;
+    mode_t mode = flags & O_CREAT || is_unnamed ? va_arg(rest, mode_t) : 0;
     va_end(rest);
+    if (is_unnamed && is_due("unnamed", EOPNOTSUPP))
+        return -1;
     return is_due("open", EMFILE) ? -1 : REAL(open)(path, flags, mode);
 }
 

@@ -19,7 +19,7 @@ from support import IS_SANITIZED, MPIG, bare_environment, finish, start_mpig, wr
 
 pytestmark = pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer replaces the same functions")
 
-# What a message must hold. Short reads and writes must not fail a run at all.
+# What a message must hold. A kind with no cause must not fail a run at all.
 CAUSES = {
     "allocate": ["out of memory", "Cannot allocate memory", '"latin1" is not known'],  # iconv_open hides the cause.
     "thread": ["Resource temporarily unavailable"],
@@ -30,6 +30,7 @@ CAUSES = {
     "short": [],
     "sync": ["Input/output error"],
     "rename": ["Input/output error"],
+    "unnamed": [],  # A file system without O_TMPFILE, which only a job that spills meets.
 }
 LIBRARY = MPIG.with_name("libinject.so")
 EXIT_AFTER_A_COMMIT = 3
@@ -42,7 +43,7 @@ class Job:
     start: str
     stores: list
     options: tuple = ()
-    kinds: tuple = tuple(CAUSES)
+    kinds: tuple = tuple(kind for kind in CAUSES if kind != "unnamed")
     set_up: str = ""  # Makes more of the earlier data.
     next_run: str = ""  # Finishes a change that was decided, and then cut short.
 
@@ -78,6 +79,7 @@ JOBS = {
             "STORE (LOAD 'new/folder/priced.zst') INTO 'copy.gz';",
         ],
         ("--memory", "0.01K"),
+        kinds=tuple(CAUSES),
     ),
     "dump": Job(
         {
